@@ -1,0 +1,56 @@
+// Package diag describes findings and their fixes as plain data.
+package diag
+
+import "cuda-lsp/analysis/source"
+
+// Severity says how sure a finding is. A greater value is more severe.
+type Severity int
+
+// The severities.
+const (
+	Hint    Severity = iota + 1 // advice
+	Warning                     // very likely wrong
+	Error                       // certain to fail
+)
+
+func (s Severity) String() string {
+	switch s {
+	case Error:
+		return "error"
+	case Warning:
+		return "warning"
+	default:
+		return "hint"
+	}
+}
+
+// Location is a byte range in a file. An empty Path means that the place is unknown.
+type Location struct {
+	Path string
+	Span source.Span
+}
+
+// Related is a place that holds evidence for a finding.
+type Related struct {
+	Location
+	Message string
+}
+
+// Diagnostic is one finding.
+type Diagnostic struct {
+	Location
+	Rule     string
+	Severity Severity
+	Message  string
+	// Function is the qualified name of the function or macro that holds the finding, if any.
+	Function string
+	Related  []Related
+	// Fixes are alternatives, the preferred one first.
+	Fixes []Fix
+}
+
+// Skipped is a file or function that was not checked.
+type Skipped struct {
+	Path   string
+	Reason string
+}
