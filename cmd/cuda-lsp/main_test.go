@@ -1,0 +1,9 @@
+package main
+
+import (
+	"testing"
+
+	"cuda-lsp/internal/testtools"
+)
+
+func TestMain(m *testing.M) { testtools.Main(m) }

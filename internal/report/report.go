@@ -1,0 +1,118 @@
+// Package report writes findings for people and for machines.
+package report
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"cuda-lsp/analysis/diag"
+	"cuda-lsp/analysis/source"
+)
+
+// Report is the outcome of a command.
+type Report struct {
+	// Files counts the files that were checked.
+	Files int
+	// Diagnostics are written in this order.
+	Diagnostics []diag.Diagnostic
+	Skipped     []diag.Skipped
+	// Baselined counts the findings that a baseline hid.
+	Baselined int
+	// Source returns the text that a path's spans refer to. For nil, the path is given with line 0.
+	Source func(path string) *source.File
+	// Dir is the folder to which the paths below it are made relative.
+	Dir string
+	// Run, unless nil, is the "run" member of the JSON format.
+	Run any
+	// NoSummary leaves the closing lines of the text format to the caller.
+	NoSummary bool
+	// Color styles the text format for a terminal.
+	Color bool
+	// Version is the version of cuda-lsp.
+	Version string
+}
+
+// Format is a way to write a report. It serves as the value of a flag.
+type Format string
+
+// The formats.
+const (
+	Text   Format = "text"
+	JSON   Format = "json"
+	GCC    Format = "gcc"
+	GitHub Format = "github"
+	SARIF  Format = "sarif"
+)
+
+// Write writes the report in a format.
+func (r Report) Write(to io.Writer, format Format) error {
+	out := bufio.NewWriterSize(to, 64<<10)
+	var err error
+	switch format {
+	case Text:
+		r.writeText(out)
+	case JSON:
+		err = r.writeJSON(out)
+	default:
+		err = fmt.Errorf("unknown format %q", format)
+	}
+	if err != nil {
+		return err
+	}
+	return out.Flush()
+}
+
+// Failed reports whether there is an error or a warning.
+func (r Report) Failed() bool {
+	return slices.ContainsFunc(r.Diagnostics, func(d diag.Diagnostic) bool { return d.Severity >= diag.Warning })
+}
+
+// Path spells a path as the report does.
+func (r Report) Path(path string) string {
+	if relative, ok := strings.CutPrefix(path, r.Dir+string(filepath.Separator)); ok && r.Dir != "" {
+		return relative
+	}
+	return path
+}
+
+// place is a location in lines and characters that count from 1. They are 0 where it is unknown.
+type place struct {
+	path                             string
+	file                             *source.File
+	line, column, endLine, endColumn int
+}
+
+func (r Report) place(location diag.Location) place {
+	p := place{path: r.Path(location.Path)}
+	if location.Path != "" && r.Source != nil {
+		p.file = r.Source(location.Path)
+	}
+	if p.file != nil {
+		start, end := p.file.Position(location.Span.Start, source.Runes), p.file.Position(location.Span.End, source.Runes)
+		p.line, p.column, p.endLine, p.endColumn = start.Line+1, start.Column+1, end.Line+1, end.Column+1
+	}
+	return p
+}
+
+func (p place) String() string {
+	if p.line == 0 {
+		return p.path
+	}
+	return fmt.Sprintf("%s:%d:%d", p.path, p.line, p.column)
+}
+
+// Count spells a number of things, such as "1 file" or "2 fixes".
+func Count(n int, noun string) string {
+	switch {
+	case n == 1:
+	case strings.HasSuffix(noun, "x"):
+		noun += "es"
+	default:
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
+}

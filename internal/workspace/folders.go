@@ -1,0 +1,187 @@
+package workspace
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
+
+	"cuda-lsp/analysis"
+	"cuda-lsp/analysis/source"
+	"cuda-lsp/internal/baseline"
+	"cuda-lsp/internal/config"
+)
+
+// memo computes the value of each key once.
+type memo[V any] struct{ values sync.Map }
+
+func (m *memo[V]) get(key string, compute func() V) V {
+	value, ok := m.values.Load(key)
+	if !ok {
+		value, _ = m.values.LoadOrStore(key, sync.OnceValue(compute))
+	}
+	return value.(func() V)()
+}
+
+// folders is what the configuration says of each folder. It is read on demand and replaced on any change.
+type folders struct {
+	flags, editor config.Settings
+	roots         []string
+
+	byPath    memo[*folder]
+	databases memo[*database]
+	baselines memo[loadedBaseline]
+	foreign   memo[bool]
+}
+
+func newFolders(flags, editor config.Settings, roots []string) *folders {
+	return &folders{flags: flags, editor: editor, roots: roots}
+}
+
+type folder struct {
+	*configuration
+	ignored, excluded patterns
+	// database returns the compile commands that are nearest to the folder, or nil.
+	database func() *database
+}
+
+// configuration is shared by the folders that have the same nearest file.
+type configuration struct {
+	path     string
+	settings config.Settings
+	options  analysis.Options
+	err      error
+}
+
+func (f *folders) of(path string) *folder { return f.at(filepath.Dir(path)) }
+
+func (f *folders) at(dir string) *folder {
+	return f.byPath.get(dir, func() *folder {
+		var parent *folder
+		if above := filepath.Dir(dir); above != dir {
+			parent = f.at(above)
+		} else {
+			parent = &folder{configuration: f.layer("", config.Settings{}, nil), database: func() *database { return nil }}
+		}
+		return f.read(dir, parent)
+	})
+}
+
+func (f *folders) layer(path string, file config.Settings, err error) *configuration {
+	settings := f.flags.Over(file.Over(f.editor))
+	return &configuration{path, settings, settings.Options(), err}
+}
+
+func (f *folders) read(dir string, parent *folder) *folder {
+	here := *parent
+	if slices.Contains(f.roots, dir) {
+		here.excluded = here.excluded.with(dir, f.editor.Exclude)
+	}
+	if path := config.In(dir); path != "" {
+		settings, err := config.Load(path)
+		here.configuration = f.layer(path, settings, err)
+		here.excluded = here.excluded.with(dir, settings.Exclude)
+	}
+	if exists(filepath.Join(dir, ".git")) {
+		here.ignored = patterns(nil).withFile(dir, filepath.Join(".git", "info", "exclude"))
+	}
+	here.ignored = here.ignored.withFile(dir, ".gitignore")
+	here.database = sync.OnceValue(func() *database {
+		if path := cmp.Or(here.settings.CompileCommands, findDatabase(dir)); path != "" {
+			return f.databases.get(path, func() *database { return readDatabase(path) })
+		}
+		return parent.database()
+	})
+	return &here
+}
+
+type loadedBaseline struct {
+	*baseline.Baseline
+	err error
+}
+
+func (f *folders) baseline(path string) loadedBaseline {
+	if path == "" {
+		return loadedBaseline{}
+	}
+	return f.baselines.get(path, func() (loaded loadedBaseline) {
+		text, err := readUpTo(path, math.MaxInt32)
+		if err == nil {
+			loaded.Baseline, err = baseline.Decode(filepath.Dir(path), text)
+		}
+		if errors.Is(err, fs.ErrNotExist) {
+			err = fmt.Errorf("%w; `cuda-lsp check --write-baseline FILE` makes one", err)
+		}
+		if err != nil {
+			loaded.err = &config.Error{Path: path, Err: fmt.Errorf("cannot use this baseline: %w", err)}
+		}
+		return loaded
+	})
+}
+
+// patterns are lines of .gitignore files, the weakest first.
+type patterns []gitignore.Pattern
+
+func segments(path string) []string {
+	return strings.FieldsFunc(filepath.ToSlash(path), func(r rune) bool { return r == '/' })
+}
+
+func (p patterns) with(dir string, lines []string) patterns {
+	p = slices.Clip(p)
+	for _, line := range lines {
+		if strings.TrimSpace(line) != "" && !strings.HasPrefix(line, "#") {
+			p = append(p, gitignore.ParsePattern(line, segments(dir)))
+		}
+	}
+	return p
+}
+
+func (p patterns) withFile(dir, name string) patterns {
+	text, _ := Read(filepath.Join(dir, name))
+	return p.with(dir, strings.FieldsFunc(strings.TrimPrefix(text, source.BOM), func(r rune) bool { return r == '\n' || r == '\r' }))
+}
+
+// match reports whether path is left out. The folder that the user asked for, start, is not,
+// so a pattern that covers it has no say.
+func (p patterns) match(start []string, path string, isDir bool) bool {
+	if len(p) == 0 {
+		return false
+	}
+	parts := segments(path)
+	for _, pattern := range slices.Backward(p) {
+		if result := pattern.Match(parts, isDir); result != gitignore.NoMatch && pattern.Match(start, true) == gitignore.NoMatch {
+			return result == gitignore.Exclude
+		}
+	}
+	return false
+}
+
+// Settings returns the layered settings for a file. An error is a *config.Error, and tells of a
+// configuration file, baseline or compile_commands.json that is broken; the rest still applies.
+func (w *Workspace) Settings(path string) (config.Settings, error) {
+	folders := w.folders.Load()
+	folder := folders.of(path)
+	err := folder.err
+	if err == nil && !w.options.NoBaseline {
+		err = folders.baseline(folder.settings.Baseline).err
+	}
+	if err == nil && folder.settings.CompileCommands != "" {
+		err = folder.database().err
+	}
+	return folder.settings, err
+}
+
+// ConfigFile returns the path of the configuration file that applies to a file, or "".
+func (w *Workspace) ConfigFile(path string) string { return w.folders.Load().of(path).path }
+
+// Excluded reports whether the configuration excludes a file.
+func (w *Workspace) Excluded(path string) bool {
+	return w.folders.Load().of(path).excluded.match(nil, path, false)
+}

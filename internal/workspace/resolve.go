@@ -1,0 +1,191 @@
+package workspace
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"cuda-lsp/analysis"
+)
+
+// names is the source files under the roots, by path and by base name.
+type names struct {
+	byPath map[string]found
+	byBase map[string][]string
+}
+
+func newNames(files []found) *names {
+	n := &names{make(map[string]found, len(files)), map[string][]string{}}
+	for _, file := range files {
+		n.add(file)
+	}
+	return n
+}
+
+func (n *names) add(file found) {
+	if _, known := n.byPath[file.path]; !known {
+		base := filepath.Base(file.path)
+		n.byBase[base] = append(n.byBase[base], file.path)
+	}
+	n.byPath[file.path] = file
+}
+
+func (n *names) remove(path string) {
+	base := filepath.Base(path)
+	n.byBase[base] = slices.DeleteFunc(n.byBase[base], func(other string) bool { return other == path })
+	delete(n.byPath, path)
+}
+
+func (n *names) paths() (paths []string) {
+	for path := range n.byPath {
+		paths = append(paths, path)
+	}
+	return paths
+}
+
+// nearest returns the file whose path ends in name and that shares the most folders with includer.
+// With a tie it returns "": a wrong header is worse than none.
+func (n *names) nearest(includer, name string) string {
+	const separator = string(filepath.Separator)
+	for strings.HasPrefix(name, ".."+separator) {
+		name = name[len(".."+separator):]
+	}
+	best, mostShared, suffix := "", -1, separator+name
+	for _, candidate := range n.byBase[filepath.Base(name)] {
+		if candidate == includer || !strings.HasSuffix(candidate, suffix) {
+			continue
+		}
+		if shared := sharedFolders(includer, candidate); shared > mostShared {
+			best, mostShared = candidate, shared
+		} else if shared == mostShared {
+			best = ""
+		}
+	}
+	return best
+}
+
+func sharedFolders(a, b string) (count int) {
+	for i := 0; i < min(len(a), len(b)) && a[i] == b[i]; i++ {
+		if a[i] == filepath.Separator {
+			count++
+		}
+	}
+	return count
+}
+
+func includePath(name string) string {
+	return filepath.Clean(filepath.FromSlash(strings.ReplaceAll(name, `\`, "/")))
+}
+
+// resolver finds the files that includes name. It remembers what it saw on disk, so it serves one job.
+type resolver struct {
+	*Workspace
+	probes memo[bool]
+	reals  memo[string]
+}
+
+func (r *resolver) resolve(includer string, includes []analysis.Include) map[analysis.Include]string {
+	if len(includes) == 0 {
+		return nil
+	}
+	folders := r.folders.Load()
+	dirs := slices.DeleteFunc(folders.of(includer).buildFlags(includer).IncludeDirs, folders.isForeign)
+	targets := map[analysis.Include]string{}
+	for _, include := range includes {
+		if target := r.find(includer, include, dirs); target != "" {
+			targets[include] = target
+		}
+	}
+	return targets
+}
+
+func (r *resolver) find(includer string, include analysis.Include, dirs []string) string {
+	name := includePath(include.Name)
+	if filepath.IsAbs(name) {
+		if r.folders.Load().isForeign(filepath.Dir(name)) {
+			return ""
+		}
+		return r.probe(includer, name)
+	}
+	if !include.Angled {
+		if target := r.probe(includer, filepath.Join(filepath.Dir(includer), name)); target != "" {
+			return target
+		}
+	}
+	for _, dir := range dirs {
+		if target := r.probe(includer, filepath.Join(dir, name)); target != "" {
+			return target
+		}
+	}
+	if isStandardHeader(filepath.ToSlash(name)) {
+		return ""
+	}
+	r.mu.RLock()
+	target := r.names.nearest(includer, name)
+	r.mu.RUnlock()
+	if target == "" && include.Angled && filepath.Ext(name) != "" {
+		target = filepath.Join(filepath.Dir(includer), name) // as with -I. in a build that we cannot see
+	}
+	if target == "" || target == includer {
+		return ""
+	}
+	return r.probe(includer, target)
+}
+
+// probe returns the one name of the file at path, or "" if there is none.
+func (r *resolver) probe(includer, path string) string {
+	r.mu.RLock()
+	known, listed := r.names.byPath[path]
+	r.mu.RUnlock()
+	if listed && (!known.link || !known.passive) || r.lookup(path).isOpen() {
+		return path
+	}
+	if !r.probes.get(path, func() bool { return isRegular(path) }) {
+		return ""
+	}
+	// Links give a file many names, and a loop of them gives it no end of names. Spell the
+	// real path from the includer's folder, which may itself be known by way of a link.
+	dir, real := filepath.Dir(includer), r.real(path)
+	if relative, err := filepath.Rel(r.real(dir), real); err == nil && r.real(filepath.Join(dir, relative)) == real {
+		return filepath.Join(dir, relative)
+	}
+	return real
+}
+
+func (r *resolver) real(path string) string {
+	return r.reals.get(path, func() string {
+		real, _ := filepath.EvalSymlinks(path)
+		return real
+	})
+}
+
+var systemFolders = []string{"/usr/include", "/usr/lib", "/usr/local/include", "/usr/local/cuda", "/opt/cuda"}
+
+// isForeign reports whether a folder holds headers of the system, the toolkit or a Python package.
+// The analysis knows what it needs of them, and reading them would take longer than the project.
+func (f *folders) isForeign(dir string) bool {
+	return f.foreign.get(dir, func() bool {
+		if slices.Contains(f.roots, dir) || dir == filepath.Dir(dir) {
+			return false
+		}
+		name := filepath.Base(dir)
+		return slices.Contains(systemFolders, dir) || name == "site-packages" || name == "dist-packages" ||
+			exists(filepath.Join(dir, "cuda_runtime_api.h")) && exists(filepath.Join(dir, "driver_types.h")) ||
+			f.isForeign(filepath.Dir(dir))
+	})
+}
+
+var standardHeaders = strings.Fields(`
+	assert complex ctype dirent dlfcn endian errno error fcntl features fenv float getopt glob inttypes io limits locale
+	malloc math memory mpi omp poll process pthread regex sched search semaphore setjmp signal stdarg stdatomic stdbool
+	stddef stdint stdio stdlib string strings syslog threads time unistd wchar windows
+	cooperative_groups cublas cublasLt cublas_v2 cuda cuda_bf16 cuda_fp16 cuda_fp8 cuda_profiler_api cuda_runtime
+	cuda_runtime_api cudnn cufft curand curand_kernel cusolverDn cusparse device_functions device_launch_parameters
+	driver_types math_constants math_functions mma nccl nvml nvrtc vector_functions vector_types`)
+
+// isStandardHeader reports whether an include means the system's or the toolkit's header,
+// although some folder of the project may hold a file of the same name.
+func isStandardHeader(name string) bool {
+	stem, ok := strings.CutSuffix(name, ".h")
+	return ok && (strings.HasPrefix(stem, "sys/") || slices.Contains(standardHeaders, stem))
+}

@@ -1,0 +1,97 @@
+package workspace
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"cuda-lsp/analysis/diag"
+)
+
+// Selection is what the paths of a command line stand for.
+type Selection struct {
+	// Files are the files to check, sorted: those that were named, and those in the folders that use CUDA.
+	Files []string
+	// Named are the files that were named one by one.
+	Named []string
+	// Unreadable are the folders that could not be listed.
+	Unreadable []diag.Skipped
+}
+
+// Load reads the projects that some files and folders belong to, in place of any earlier roots.
+// A file with an overlay need not exist. It fails on a path that does not, and on a broken configuration.
+func (w *Workspace) Load(ctx context.Context, paths []string, progress Progress) (Selection, error) {
+	w.indexing.Lock()
+	defer w.indexing.Unlock()
+	var selection Selection
+	var dirs, roots []string
+	var rootOfFile memo[string]
+	for _, path := range paths {
+		info, err := os.Stat(path)
+		switch {
+		case err == nil && info.IsDir():
+			dirs = appendNew(dirs, path)
+			roots = append(roots, RootOfFolder(path), path)
+		case err == nil || w.lookup(path).isOpen():
+			selection.Named = append(selection.Named, path)
+			roots = append(roots, rootOfFile.get(filepath.Dir(path), func() string { return RootOfFile(path) }))
+		default:
+			return Selection{}, fmt.Errorf("%s: %w", path, cause(err))
+		}
+	}
+	roots = outermost(roots)
+	w.reconfigure(func(f *folders) { f.roots = roots })
+
+	var files []found
+	candidates := slices.Clone(selection.Named)
+	for _, top := range appendNew(slices.Clone(roots), dirs...) {
+		walker := w.folders.Load().newWalker(top)
+		walked := walker.walk(ctx, top)
+		files = append(files, walked...)
+		if !slices.Contains(dirs, top) {
+			continue
+		}
+		selection.Unreadable = append(selection.Unreadable, walker.unreadable...)
+		for _, file := range walked {
+			if !file.passive {
+				candidates = append(candidates, file.path)
+			}
+		}
+	}
+	slices.SortFunc(selection.Unreadable, func(a, b diag.Skipped) int { return strings.Compare(a.Path, b.Path) })
+	if err := w.checkConfiguration(dirs, candidates); err != nil {
+		return Selection{}, err
+	}
+
+	if err := w.index(ctx, files, progress); err != nil {
+		return Selection{}, err
+	}
+	job := w.newLongJob()
+	job.run(ctx, selection.Named, nil, func(f *file) {
+		f.named.Store(true)
+		job.ensure(f)
+	})
+	slices.Sort(candidates)
+	selection.Files = slices.DeleteFunc(slices.Compact(candidates), func(path string) bool {
+		f := w.lookup(path)
+		return f == nil || !f.member.Load() && !f.named.Load()
+	})
+	return selection, ctx.Err()
+}
+
+func (w *Workspace) checkConfiguration(dirs, files []string) error {
+	for _, dir := range dirs {
+		if _, err := w.Settings(filepath.Join(dir, "any.cu")); err != nil {
+			return err
+		}
+	}
+	for _, path := range files {
+		if _, err := w.Settings(path); err != nil {
+			return err
+		}
+	}
+	return nil
+}
