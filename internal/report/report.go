@@ -36,7 +36,7 @@ type Report struct {
 	Version string
 }
 
-// Format is a way to write a report. It serves as the value of a flag.
+// Format is a way to write a report.
 type Format string
 
 // The formats.
@@ -46,6 +46,8 @@ const (
 	GCC    Format = "gcc"
 	GitHub Format = "github"
 	SARIF  Format = "sarif"
+	// Statistics counts the findings of each rule.
+	Statistics Format = "statistics"
 )
 
 // Write writes the report in a format.
@@ -57,6 +59,14 @@ func (r Report) Write(to io.Writer, format Format) error {
 		r.writeText(out)
 	case JSON:
 		err = r.writeJSON(out)
+	case GCC:
+		r.writeGCC(out)
+	case GitHub:
+		r.writeGitHub(out)
+	case SARIF:
+		err = r.writeSARIF(out)
+	case Statistics:
+		r.writeStatistics(out)
 	default:
 		err = fmt.Errorf("unknown format %q", format)
 	}

@@ -17,13 +17,15 @@ type Style []color.Attribute
 
 // The styles.
 var (
-	Bold   = Style{color.Bold}
-	Faint  = Style{color.Faint}
-	Red    = Style{color.FgRed, color.Bold}
-	Yellow = Style{color.FgYellow, color.Bold}
-	Green  = Style{color.FgGreen, color.Bold}
-	Cyan   = Style{color.FgCyan, color.Bold}
-	blue   = Style{color.FgBlue, color.Bold}
+	Bold    = Style{color.Bold}
+	Faint   = Style{color.Faint}
+	Red     = Style{color.FgRed, color.Bold}
+	Yellow  = Style{color.FgYellow, color.Bold}
+	Green   = Style{color.FgGreen, color.Bold}
+	Cyan    = Style{color.FgCyan, color.Bold}
+	Added   = Style{color.FgGreen}
+	Removed = Style{color.FgRed}
+	blue    = Style{color.FgBlue, color.Bold}
 
 	severityStyles = map[diag.Severity]Style{diag.Error: Red, diag.Warning: Yellow, diag.Hint: Cyan}
 )

@@ -3,6 +3,7 @@ package workspace
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"cuda-lsp/analysis"
 	"cuda-lsp/analysis/diag"
@@ -14,6 +15,8 @@ type Result struct {
 	analysis.Result
 	// File is the text that was checked; it is nil if the file could not be read.
 	File *source.File
+	// Refused tells that none of the file was checked. Skipped says why.
+	Refused bool
 	// Baselined counts the findings that the baseline holds, which are left out.
 	Baselined int
 }
@@ -39,11 +42,13 @@ func (w *Workspace) check(path string) (result Result) {
 	}
 	if problem := f.problem.Load(); problem != nil {
 		result.Skipped = []diag.Skipped{{Path: path, Reason: (*problem).Error()}}
+		result.Refused = true
 		return result
 	}
 	folders := w.folders.Load()
 	folder := folders.of(path)
 	result.File, result.Result = w.analyse(f, folder.options)
+	result.Refused = len(result.Skipped) > 0 && !isText(result.File)
 	if f.tooDeep.Load() {
 		result.Skipped = append(slices.Clip(result.Skipped), diag.Skipped{Path: path, Reason: errTooDeep.Error()})
 	}
@@ -75,4 +80,9 @@ func (w *Workspace) currentFindings(path string) (*source.File, []diag.Diagnosti
 	}
 	text, err := Read(path)
 	return nil, nil, !exists(path) || err == nil && !usesCUDA(path, text)
+}
+
+// isText reports whether the analysis takes a file for text: it is neither binary nor UTF-16.
+func isText(file *source.File) bool {
+	return file.Text != "" && !strings.Contains(file.Text, "\x00")
 }

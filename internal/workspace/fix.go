@@ -14,7 +14,7 @@ import (
 func (w *Workspace) Try(run func(quickfix.Target)) {
 	w.trial.Lock()
 	defer w.trial.Unlock()
-	t := &target{w, map[string]*source.File{}}
+	t := &target{w, func(string) bool { return true }, map[string]*source.File{}}
 	defer func() {
 		for _, original := range t.originals {
 			t.replace(original)
@@ -24,14 +24,16 @@ func (w *Workspace) Try(run func(quickfix.Target)) {
 }
 
 // Fix applies fixes to the findings in paths, in memory, until nothing changes. File then has the new texts.
-func (w *Workspace) Fix(paths []string, policy quickfix.Policy) quickfix.Outcome {
+// A file that a fix would touch must also pass writable.
+func (w *Workspace) Fix(paths []string, policy quickfix.Policy, writable func(path string) bool) quickfix.Outcome {
 	w.trial.Lock()
 	defer w.trial.Unlock()
-	return quickfix.Converge(&target{w, map[string]*source.File{}}, paths, policy)
+	return quickfix.Converge(&target{w, writable, map[string]*source.File{}}, paths, policy)
 }
 
 type target struct {
 	w         *Workspace
+	writable  func(path string) bool
 	originals map[string]*source.File
 }
 
@@ -63,5 +65,5 @@ func (t *target) replace(text *source.File) {
 
 func (t *target) Writable(path string) bool {
 	f := t.w.lookup(path)
-	return f.isLoaded() && (f.open.Load() || f.named.Load() || f.member.Load())
+	return f.isLoaded() && (f.open.Load() || f.named.Load() || f.member.Load()) && t.writable(path)
 }

@@ -15,7 +15,8 @@ import (
 
 var (
 	errNotRegular = errors.New("not a regular file")
-	errTooLarge   = fmt.Errorf("larger than the file size limit of %d MiB", analysis.MaxFileSize>>20)
+	// ErrTooLarge names the limit on the size of a file.
+	ErrTooLarge = fmt.Errorf("larger than the file size limit of %d MiB", analysis.MaxFileSize>>20)
 )
 
 // Read returns the bytes of a source file. It refuses a pipe, a device and a file past the size limit
@@ -30,7 +31,7 @@ func readUpTo(path string, limit int64) (string, error) {
 	case !info.Mode().IsRegular():
 		return "", errNotRegular
 	case info.Size() > limit:
-		return "", errTooLarge
+		return "", ErrTooLarge
 	}
 	file, err := os.Open(path)
 	if err != nil {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"cuda-lsp/analysis/diag"
+	"cuda-lsp/analysis/source"
 )
 
 // Selection is what the paths of a command line stand for.
@@ -17,8 +18,8 @@ type Selection struct {
 	Files []string
 	// Named are the files that were named one by one.
 	Named []string
-	// Unreadable are the folders that could not be listed.
-	Unreadable []diag.Skipped
+	// Skipped are the folders that could not be listed, and the named files that are not source files.
+	Skipped []diag.Skipped
 }
 
 // Load reads the projects that some files and folders belong to, in place of any earlier roots.
@@ -35,6 +36,8 @@ func (w *Workspace) Load(ctx context.Context, paths []string, progress Progress)
 		case err == nil && info.IsDir():
 			dirs = appendNew(dirs, path)
 			roots = append(roots, RootOfFolder(path), path)
+		case err == nil && source.KindOf(path) == source.Other && !w.lookup(path).isOpen():
+			selection.Skipped = append(selection.Skipped, diag.Skipped{Path: path, Reason: "its extension is not that of a CUDA, C or C++ file"})
 		case err == nil || w.lookup(path).isOpen():
 			selection.Named = append(selection.Named, path)
 			roots = append(roots, rootOfFile.get(filepath.Dir(path), func() string { return RootOfFile(path) }))
@@ -54,14 +57,14 @@ func (w *Workspace) Load(ctx context.Context, paths []string, progress Progress)
 		if !slices.Contains(dirs, top) {
 			continue
 		}
-		selection.Unreadable = append(selection.Unreadable, walker.unreadable...)
+		selection.Skipped = append(selection.Skipped, walker.unreadable...)
 		for _, file := range walked {
 			if !file.passive {
 				candidates = append(candidates, file.path)
 			}
 		}
 	}
-	slices.SortFunc(selection.Unreadable, func(a, b diag.Skipped) int { return strings.Compare(a.Path, b.Path) })
+	slices.SortFunc(selection.Skipped, func(a, b diag.Skipped) int { return strings.Compare(a.Path, b.Path) })
 	if err := w.checkConfiguration(dirs, candidates); err != nil {
 		return Selection{}, err
 	}

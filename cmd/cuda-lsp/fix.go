@@ -1,0 +1,197 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+
+	"github.com/aymanbagabas/go-udiff"
+	"github.com/mattn/go-colorable"
+	"github.com/spf13/cobra"
+
+	"cuda-lsp/internal/report"
+	"cuda-lsp/internal/rewrite"
+	"cuda-lsp/quickfix"
+)
+
+type fixFlags struct {
+	inputFlags
+	policy quickfix.Policy
+	diff   bool
+}
+
+func init() { register(newFixCommand) }
+
+func newFixCommand() *cobra.Command {
+	var flags fixFlags
+	command := &cobra.Command{
+		Use:   "fix [PATH...]",
+		Short: "Apply fixes to files and folders",
+		Long: `Apply fixes to files and folders until nothing changes: the current folder if none is named.
+For "-", read standard input and write the fixed text to standard output.
+
+Only safe fixes are applied: those that leave the program's behaviour alone while no CUDA call fails.
+
+Exit status: 0 if no error or warning is left, 1 if some is or --diff shows a change,
+2 if the job could not be done.`,
+		Example: `  cuda-lsp fix --diff
+  cuda-lsp fix --sync --unsafe saxpy.cu`,
+		RunE: func(command *cobra.Command, args []string) error { return flags.run(command.Context(), args) },
+	}
+	flags.add(command)
+	command.Flags().BoolVar(&flags.diff, "diff", false, "print the changes as a patch, and write nothing")
+	command.Flags().BoolVar(&flags.policy.Sync, "sync", false, "also wait for each launch and check that, wherever it is legal")
+	command.Flags().BoolVar(&flags.policy.Unsafe, "unsafe", false, "also apply fixes that change behaviour, such as bounds guards")
+	return command
+}
+
+func (f *fixFlags) run(ctx context.Context, args []string) error {
+	in, err := f.load(ctx, args)
+	if err != nil {
+		return err
+	}
+	var access writeAccess
+	writable := access.allows
+	if in.stdin != nil {
+		writable = func(path string) bool { return path == in.stdin.Path }
+	} else if f.diff {
+		writable = func(string) bool { return true }
+	}
+	in.progress.show("Fixing %s", report.Count(len(in.Files), "file"))
+	outcome := in.Fix(in.Files, f.policy, writable)
+	var changes []rewrite.Change
+	for _, path := range slices.Sorted(maps.Keys(outcome.Originals)) {
+		changes = append(changes, rewrite.Change{Path: path, Old: outcome.Originals[path].Text, New: in.File(path).Text})
+	}
+	left := in.check(ctx)
+
+	summary := stdout()
+	switch {
+	case f.diff:
+		err = writeDiff(stdout(), left.Report, changes)
+	case in.stdin != nil:
+		text := in.stdin.Text
+		if len(changes) > 0 {
+			text = changes[0].New
+		}
+		_, err = io.WriteString(os.Stdout, text)
+	default:
+		err = writeChanges(ctx, changes)
+	}
+	if err != nil {
+		return err
+	}
+	if f.diff || in.stdin != nil {
+		summary, left.Color = colorable.NewColorableStderr(), useColor(os.Stderr)
+	}
+	if err := f.summarise(summary, left.Report, outcome, changes); err != nil {
+		return err
+	}
+	if err := access.err(); err != nil {
+		return err
+	}
+	if f.diff && len(changes) > 0 && !left.incomplete {
+		return exitFindings
+	}
+	return left.status()
+}
+
+// writeAccess remembers which of the files that fixes would touch cannot be written.
+type writeAccess struct {
+	mu     sync.Mutex
+	errors map[string]error
+}
+
+func (a *writeAccess) allows(path string) bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.errors == nil {
+		a.errors = map[string]error{}
+	}
+	if _, known := a.errors[path]; !known {
+		a.errors[path] = rewrite.Writable(path)
+	}
+	return a.errors[path] == nil
+}
+
+func (a *writeAccess) err() (err error) {
+	for _, path := range slices.Sorted(maps.Keys(a.errors)) {
+		err = errors.Join(err, a.errors[path])
+	}
+	return err
+}
+
+func writeChanges(ctx context.Context, changes []rewrite.Change) error {
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	err := rewrite.All(ctx, changes)
+	if failure, ok := errors.AsType[*rewrite.Error](err); ok && failure.Written > 0 {
+		return fmt.Errorf("%w; %s before it had been fixed", err, report.Count(failure.Written, "file"))
+	}
+	if errors.Is(err, context.Canceled) {
+		err = errors.New("interrupted")
+	}
+	if err != nil {
+		return fmt.Errorf("%w; no file was changed", err)
+	}
+	return nil
+}
+
+var diffStyles = map[byte]report.Style{'+': report.Added, '-': report.Removed, '@': report.Cyan}
+
+func writeDiff(out io.Writer, r report.Report, changes []rewrite.Change) error {
+	for _, change := range changes {
+		path := strings.TrimPrefix(filepath.ToSlash(r.Path(change.Path)), "/")
+		if strings.Contains(path, " ") {
+			path += "\t" // tells patch where the name ends
+		}
+		var diff strings.Builder
+		for line := range strings.Lines(udiff.Unified("a/"+path, "b/"+path, change.Old, change.New)) {
+			diff.WriteString(r.Paint(diffStyles[line[0]], strings.TrimSuffix(line, "\n")) + "\n")
+		}
+		if _, err := io.WriteString(out, diff.String()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f *fixFlags) summarise(out io.Writer, left report.Report, outcome quickfix.Outcome, changes []rewrite.Change) error {
+	var text strings.Builder
+	applied := fmt.Sprintf("%s in %s", report.Count(outcome.Applied, "fix"), report.Count(len(changes), "file"))
+	switch {
+	case len(changes) == 0:
+		fmt.Fprintf(&text, "Changed nothing in %s.\n", report.Count(left.Files, "file"))
+	case f.diff:
+		fmt.Fprintf(&text, "Would apply %s.\n", applied)
+	default:
+		for _, change := range changes {
+			fmt.Fprintf(&text, "%s %s\n", left.Paint(report.Green, "fixed"), left.Path(change.Path))
+		}
+		fmt.Fprintf(&text, "Applied %s.\n", applied)
+	}
+	if outcome.HeldBack > 0 {
+		fmt.Fprintf(&text, "Held back %s that would change behaviour; add --unsafe to apply.\n", report.Count(outcome.HeldBack, "fix"))
+	}
+	if tally := left.Tally(); tally != "" {
+		fmt.Fprintf(&text, "That leaves %s; see `cuda-lsp check`.\n", tally)
+	}
+	if left.Baselined > 0 {
+		fmt.Fprintf(&text, "Left %s in the baseline alone; add --no-baseline to fix old ones too.\n", report.Count(left.Baselined, "finding"))
+	}
+	left.Diagnostics, left.NoSummary = nil, true
+	if err := left.Write(out, report.Text); err != nil {
+		return err
+	}
+	_, err := io.WriteString(out, text.String())
+	return err
+}
