@@ -1,0 +1,16 @@
+- id: cuda-lsp
+  name: cuda-lsp check
+  description: Report faults in CUDA code.
+  entry: cuda-lsp check --force-exclude
+  language: golang
+  files: &sources (?i)\.(cu|cuh|c|cc|cpp|cxx|c\+\+|h|hh|hpp|hxx|h\+\+|inl|inc|ipp|tpp)$
+  # One process reads the project once, and uses every core.
+  require_serial: true
+
+- id: cuda-lsp-fix
+  name: cuda-lsp fix
+  description: Apply the safe fixes to CUDA code.
+  entry: cuda-lsp fix --force-exclude
+  language: golang
+  files: *sources
+  require_serial: true

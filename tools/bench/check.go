@@ -1,0 +1,128 @@
+package main
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"time"
+
+	"cuda-lsp/analysis"
+	"cuda-lsp/analysis/source"
+)
+
+// usage is what a command cost, in seconds and MB.
+type usage struct{ wall, cpu, memory float64 }
+
+// timed runs a command with its output thrown away. An exit status of 1 only means findings.
+func timed(words ...string) (usage, error) {
+	command := exec.Command(words[0], words[1:]...)
+	forgetOwnPeak()
+	start := time.Now()
+	err := command.Run()
+	wall := time.Since(start)
+	if exit, ok := errors.AsType[*exec.ExitError](err); err != nil && (!ok || exit.ExitCode() != 1) {
+		return usage{}, fmt.Errorf("%s: %w", strings.Join(words, " "), err)
+	}
+	state := command.ProcessState
+	return usage{wall.Seconds(), (state.UserTime() + state.SystemTime()).Seconds(), peakMemory(state)}, nil
+}
+
+// check measures `cuda-lsp check` on a folder, once for each prefix of the command in turn, over several runs.
+func (b bench) check(dir string, prefixes ...[]string) ([]usage, error) {
+	samples := make([][]usage, len(prefixes))
+	for range b.runs {
+		for i, prefix := range prefixes {
+			cost, err := timed(append(prefix, b.binary, "check", "--select", "ALL", "--format", "json", dir)...)
+			if err != nil {
+				return nil, err
+			}
+			samples[i] = append(samples[i], cost)
+		}
+	}
+	var costs []usage
+	for _, runs := range samples {
+		costs = append(costs, usage{
+			median(runs, func(u usage) float64 { return u.wall }),
+			median(runs, func(u usage) float64 { return u.cpu }),
+			median(runs, func(u usage) float64 { return u.memory }),
+		})
+	}
+	return costs, nil
+}
+
+func (b bench) folder(dir string) error {
+	if runtime.NumCPU() < 2 {
+		return errors.New("a folder needs two cores")
+	}
+	costs, err := b.check(dir, []string{"taskset", "-c", "0"}, []string{"taskset", "-c", "0,1"})
+	if err != nil {
+		return err
+	}
+	one, two := costs[0], costs[1]
+	files, err := cudaFiles(dir)
+	if err != nil {
+		return err
+	}
+	lines := countLines(files...)
+	ours, theirs := float64(lines)/two.cpu, 0.0
+	if b.cppcheck != "" {
+		if theirs, err = b.cppcheckRate(files); err != nil {
+			return err
+		}
+	}
+	table(fmt.Sprintf("%s, %d lines in %d files that use CUDA", filepath.Base(dir), lines, len(files)), "`check`", "Figure")
+	row("Lines per CPU second", figure(ours, ""))
+	row(fmt.Sprintf("The same for cppcheck, on %d of the files", min(len(files), b.peerFiles)), figure(theirs, ""))
+	row("cuda-lsp ÷ cppcheck", ratio(ours, theirs))
+	row("Time on one core", figure(one.wall, " s"))
+	row("Time on two cores", figure(two.wall, " s"))
+	row("One core ÷ two", ratio(one.wall, two.wall))
+	row("Peak memory on two cores", figure(two.memory, " MB"))
+	return nil
+}
+
+func (b bench) cppcheckRate(files []string) (float64, error) {
+	sample := make([]string, min(len(files), b.peerFiles))
+	for i := range sample {
+		sample[i] = files[i*len(files)/len(sample)]
+	}
+	list := filepath.Join(b.scratch, "files.txt")
+	if err := os.WriteFile(list, []byte(strings.Join(sample, "\n")), 0o644); err != nil {
+		return 0, err
+	}
+	cost, err := timed(b.cppcheck, "--quiet", "--language=c++", "--file-list="+list)
+	return float64(countLines(sample...)) / cost.cpu, err
+}
+
+// cudaFiles lists the files whose lines count, for both tools.
+func cudaFiles(dir string) (files []string, err error) {
+	err = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		kind := source.KindOf(path)
+		if err != nil || !entry.Type().IsRegular() || kind == source.Other {
+			return err
+		}
+		text, err := os.ReadFile(path)
+		if kind == source.CUDA || kind == source.CUDAHeader || analysis.MentionsCUDA(string(text)) {
+			files = append(files, path)
+		}
+		return err
+	})
+	if err == nil && len(files) == 0 {
+		err = errors.New("no file uses CUDA")
+	}
+	return files, err
+}
+
+func countLines(paths ...string) (lines int) {
+	for _, path := range paths {
+		text, _ := os.ReadFile(path)
+		lines += bytes.Count(text, []byte("\n"))
+	}
+	return lines
+}

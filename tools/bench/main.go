@@ -1,0 +1,160 @@
+// Command bench measures cuda-lsp beside clangd and cppcheck, and prints Markdown tables.
+//
+//	go run ./tools/bench [FILE.cu...] [FOLDER...]
+//
+// A file is opened and edited in both language servers. A folder is checked from the command line.
+// Generated programs show how the costs grow. A peer that is not installed is left out. It runs on Linux.
+package main
+
+import (
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+)
+
+type bench struct {
+	binary, clangd, cppcheck string
+	edits, runs, peerFiles   int
+	generated                bool
+	scratch                  string
+}
+
+func main() {
+	log.SetFlags(0)
+	var b bench
+	flag.StringVar(&b.binary, "binary", "", "the cuda-lsp to measure (default: built from this checkout)")
+	flag.StringVar(&b.clangd, "clangd", firstOnPath("clangd-22", "clangd"), "the clangd to compare with; empty for none")
+	flag.StringVar(&b.cppcheck, "cppcheck", firstOnPath("cppcheck"), "the cppcheck to compare with; empty for none")
+	flag.IntVar(&b.edits, "edits", 40, "edits to time in each file")
+	flag.IntVar(&b.runs, "runs", 5, "runs of cuda-lsp to take the median of; a peer runs once")
+	flag.IntVar(&b.peerFiles, "cppcheck-files", 400, "give cppcheck an even sample of at most this many files of a folder")
+	flag.BoolVar(&b.generated, "generated", true, "measure generated programs too")
+	flag.Parse()
+	if err := b.run(flag.Args()); err != nil {
+		log.Fatal("bench: ", err)
+	}
+}
+
+func (b bench) run(paths []string) (err error) {
+	if runtime.GOOS != "linux" || b.edits < 1 || b.runs < 1 || b.peerFiles < 1 {
+		return fmt.Errorf("needs Linux, and counts of at least 1")
+	}
+	if b.scratch, err = os.MkdirTemp("", "cuda-lsp-bench-"); err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(b.scratch) }()
+	if b.binary == "" {
+		b.binary = filepath.Join(b.scratch, "cuda-lsp")
+		if output, err := exec.Command("go", "build", "-o", b.binary, "cuda-lsp/cmd/cuda-lsp").CombinedOutput(); err != nil {
+			return fmt.Errorf("go build: %w\n%s", err, output)
+		}
+	}
+	fmt.Printf("%s, %d cores.", procField("/proc/cpuinfo", "model name"), runtime.NumCPU())
+	for _, program := range []string{b.binary, b.clangd, b.cppcheck} {
+		if program != "" {
+			output, err := exec.Command(program, "--version").Output()
+			if err != nil {
+				return fmt.Errorf("%s: %w", program, err)
+			}
+			version, _, _ := strings.Cut(string(output), "\n")
+			fmt.Printf(" %s.", version)
+		}
+	}
+	fmt.Println()
+	for _, path := range paths {
+		if err := b.measure(path); err != nil {
+			return fmt.Errorf("%s: %w", path, err)
+		}
+	}
+	if !b.generated {
+		return nil
+	}
+	if err := b.editsBySize(); err != nil {
+		return err
+	}
+	return b.growth()
+}
+
+func (b bench) measure(path string) error {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return err
+	}
+	info, err := os.Stat(path)
+	if err != nil {
+		return err
+	}
+	if info.IsDir() {
+		return b.folder(path)
+	}
+	return b.file(path)
+}
+
+func firstOnPath(programs ...string) string {
+	for _, program := range programs {
+		if path, err := exec.LookPath(program); err == nil {
+			return path
+		}
+	}
+	return ""
+}
+
+// procField returns the value of the first "name: value" line in a file of /proc.
+func procField(path, name string) string {
+	text, _ := os.ReadFile(path)
+	for line := range strings.Lines(string(text)) {
+		if key, value, _ := strings.Cut(line, ":"); strings.TrimSpace(key) == name {
+			return strings.TrimSpace(value)
+		}
+	}
+	return ""
+}
+
+// median returns the middle value of a measure over some samples.
+func median[T any](samples []T, measure func(T) float64) float64 {
+	return quantile(samples, 0.5, measure)
+}
+
+func quantile[T any](samples []T, q float64, measure func(T) float64) float64 {
+	values := make([]float64, len(samples))
+	for i, sample := range samples {
+		values[i] = measure(sample)
+	}
+	slices.Sort(values)
+	return values[int(q*float64(len(values)))]
+}
+
+func milliseconds(d time.Duration) float64 { return d.Seconds() * 1000 }
+
+func table(title string, columns ...string) {
+	fmt.Printf("\n%s\n\n", title)
+	row(columns...)
+	fmt.Println("|" + strings.Repeat("---|", len(columns)))
+}
+
+func row(cells ...string) { fmt.Println("| " + strings.Join(cells, " | ") + " |") }
+
+// figure spells a value to about three digits. Zero stands for what was not measured.
+func figure(value float64, unit string) string {
+	switch {
+	case value == 0:
+		return "not run"
+	case value >= 100:
+		return fmt.Sprintf("%.0f%s", value, unit)
+	}
+	return fmt.Sprintf("%.3g%s", value, unit)
+}
+
+func ratio(a, b float64) string {
+	if b == 0 {
+		return figure(0, "")
+	}
+	return figure(a/b, "×")
+}
