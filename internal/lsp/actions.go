@@ -1,0 +1,203 @@
+package lsp
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"go.lsp.dev/jsonrpc2"
+	"go.lsp.dev/protocol"
+
+	"cuda-lsp/analysis/diag"
+	"cuda-lsp/analysis/source"
+	"cuda-lsp/quickfix"
+)
+
+const (
+	kindFixAll protocol.CodeActionKind = "source.fixAll.cuda-lsp"
+	kindRun    protocol.CodeActionKind = "source.run.cuda-lsp"
+)
+
+var errStale = jsonrpc2.NewError(protocol.CodeContentModified, "the code has changed since this action was offered")
+
+// offer is a code action whose edits have not been worked out yet.
+type offer struct {
+	protocol.CodeAction
+	// about tells offers with the same title apart.
+	about source.Span
+	edits func() []fileEdits
+}
+
+// offerKey is a deferred action's data: enough to find the offer again, and to know if it is stale.
+type offerKey struct {
+	Path     string      `json:"path"`
+	Revision int64       `json:"revision"`
+	Title    string      `json:"title"`
+	About    source.Span `json:"about"`
+}
+
+// codeActionParams leaves out the client's copy of the diagnostics, which may be old or another server's.
+type codeActionParams struct {
+	TextDocument protocol.TextDocumentIdentifier `json:"textDocument"`
+	Range        protocol.Range                  `json:"range"`
+	Context      struct {
+		Only        []protocol.CodeActionKind      `json:"only"`
+		TriggerKind protocol.CodeActionTriggerKind `json:"triggerKind"`
+	} `json:"context"`
+}
+
+func (p *codeActionParams) wants(kind protocol.CodeActionKind) bool {
+	return len(p.Context.Only) == 0 || slices.ContainsFunc(p.Context.Only, func(wanted protocol.CodeActionKind) bool {
+		return wanted == "" || kind == wanted || strings.HasPrefix(string(kind), string(wanted)+".")
+	})
+}
+
+func (s *server) codeActions(params *codeActionParams) ([]protocol.CodeAction, error) {
+	actions := []protocol.CodeAction{}
+	doc := s.documents.at(params.TextDocument.URI)
+	if doc == nil {
+		return actions, nil
+	}
+	byKind := len(params.Context.Only) > 0
+	for _, offer := range s.offers(doc, s.viewOf(doc.file).span(params.Range)) {
+		if !params.wants(*offer.Kind) {
+			continue
+		}
+		// A client that asks for fix-all by name is about to apply it.
+		if s.client.capabilities.resolvesEdits() && (*offer.Kind != kindFixAll || !byKind) {
+			offer.Data = encode(offerKey{doc.file.Path, doc.revision, offer.Title, offer.about})
+		} else if err := s.complete(&offer); err != nil {
+			continue
+		}
+		actions = append(actions, offer.CodeAction)
+	}
+	// Saving with every "source" action turned on must not start a program.
+	onSave := byKind && params.Context.TriggerKind == protocol.CodeActionTriggerKindAutomatic
+	if _, ok := s.runnable(doc); ok && params.wants(kindRun) && !onSave {
+		for _, command := range runCommands(doc) {
+			actions = append(actions, protocol.CodeAction{Title: command.Title, Kind: new(kindRun), Command: command})
+		}
+	}
+	return actions, nil
+}
+
+func (s *server) resolveCodeAction(action *protocol.CodeAction) (*protocol.CodeAction, error) {
+	if len(action.Data) == 0 || string(action.Data) == "null" {
+		return action, nil
+	}
+	var key offerKey
+	if err := protocol.Unmarshal(action.Data, &key); err != nil {
+		return nil, invalidParams("not an action of this server: %v", err)
+	}
+	doc := s.documents.open[key.Path]
+	if doc == nil || doc.revision != key.Revision {
+		return nil, errStale
+	}
+	for _, offer := range s.offers(doc, key.About) {
+		if offer.Title == key.Title && offer.about == key.About {
+			return &offer.CodeAction, s.complete(&offer)
+		}
+	}
+	return nil, errStale
+}
+
+func (s *server) complete(offer *offer) (err error) {
+	offer.Edit, err = s.workspaceEdit(offer.edits())
+	return err
+}
+
+// offers lists what can be done about the findings on the lines of span, the likeliest choice first.
+func (s *server) offers(doc *document, span source.Span) []offer {
+	path := doc.file.Path
+	all := s.check(path).Diagnostics
+	var fixes, bulk, suppressions []offer
+	counted := map[string]bool{}
+	for _, finding := range onLines(doc.file, span, all) {
+		shown := s.diagnostic(finding, sourceCheck, doc.file, s.workspace.File)
+		fixes = append(fixes, s.fixOffers(finding, shown)...)
+		if !counted[finding.Rule] {
+			counted[finding.Rule] = true
+			bulk = append(bulk, s.fixRuleOffers(finding, shown, all)...)
+		}
+		if suppress := quickfix.Suppress(doc.file, finding); len(suppress.Intents) > 0 {
+			suppressions = append(suppressions, s.quickFix(suppress, finding.Span, shown))
+		}
+	}
+	for _, fault := range onLines(doc.file, span, s.runs.fixable(path, s.workspace.File)) {
+		for _, fix := range s.fixOffers(fault, s.diagnostic(fault, sourceRun, doc.file, s.runs.file)) {
+			if i := slices.IndexFunc(fixes, func(other offer) bool { return other.Title == fix.Title }); i >= 0 {
+				fixes[i].Diagnostics = append(fixes[i].Diagnostics, fix.Diagnostics...)
+			} else {
+				fixes = append(fixes, fix)
+			}
+		}
+	}
+	offers := slices.Concat(fixes, bulk, suppressions)
+	if slices.ContainsFunc(all, allowedBy(quickfix.Policy{})) {
+		offers = append(offers, offer{
+			CodeAction: protocol.CodeAction{Title: "Apply all safe CUDA fixes in this file", Kind: new(kindFixAll)},
+			edits:      func() []fileEdits { return s.converge(path, "", quickfix.Policy{}) },
+		})
+	}
+	return offers
+}
+
+// onLines goes by lines, as a cursor in a line's indentation means that line. Findings that span touches come first.
+func onLines(file *source.File, span source.Span, findings []diag.Diagnostic) []diag.Diagnostic {
+	lines := source.Span{Start: file.Line(file.LineOf(span.Start)).Start, End: file.Line(file.LineOf(span.End)).End}
+	var touched, near []diag.Diagnostic
+	for _, finding := range findings {
+		if meets(finding.Span, span) {
+			touched = append(touched, finding)
+		} else if meets(finding.Span, lines) {
+			near = append(near, finding)
+		}
+	}
+	return append(touched, near...)
+}
+
+func meets(a, b source.Span) bool { return a.Start <= b.End && b.Start <= a.End }
+
+func allowedBy(policy quickfix.Policy) func(diag.Diagnostic) bool {
+	return func(finding diag.Diagnostic) bool {
+		_, ok := policy.Choose(finding)
+		return ok
+	}
+}
+
+func (s *server) fixOffers(finding diag.Diagnostic, shown protocol.Diagnostic) (offers []offer) {
+	for i, fix := range finding.Fixes {
+		offer := s.quickFix(fix, finding.Span, shown)
+		if i == 0 {
+			offer.IsPreferred = new(true)
+		}
+		offers = append(offers, offer)
+	}
+	return offers
+}
+
+func quickFixAction(title string, shown protocol.Diagnostic) protocol.CodeAction {
+	return protocol.CodeAction{Title: title, Kind: new(protocol.CodeActionKindQuickFix), Diagnostics: []protocol.Diagnostic{shown}}
+}
+
+func (s *server) quickFix(fix diag.Fix, about source.Span, shown protocol.Diagnostic) offer {
+	return offer{quickFixAction(fix.Title, shown), about, func() []fileEdits { return s.editsOf(fix) }}
+}
+
+// fixRuleOffers offers to fix every finding of a rule, if there is more than this one.
+// The user chooses it with the rule in sight, so it is not limited to safe fixes.
+func (s *server) fixRuleOffers(finding diag.Diagnostic, shown protocol.Diagnostic, all []diag.Diagnostic) []offer {
+	policy := quickfix.Policy{Unsafe: true}
+	fixable := 0
+	for _, other := range all {
+		if other.Rule == finding.Rule && allowedBy(policy)(other) {
+			fixable++
+		}
+	}
+	if fixable < 2 {
+		return nil
+	}
+	title := fmt.Sprintf("Fix all %s in this file (%d)", finding.Rule, fixable)
+	edits := func() []fileEdits { return s.converge(finding.Path, finding.Rule, policy) }
+	return []offer{{quickFixAction(title, shown), finding.Span, edits}}
+}

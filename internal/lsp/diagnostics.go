@@ -1,0 +1,213 @@
+package lsp
+
+import (
+	"cmp"
+	"errors"
+	"hash/maphash"
+	"maps"
+	"slices"
+
+	"go.lsp.dev/jsonrpc2"
+	"go.lsp.dev/protocol"
+	"go.lsp.dev/uri"
+
+	"cuda-lsp/analysis/diag"
+	"cuda-lsp/analysis/source"
+	"cuda-lsp/internal/config"
+	"cuda-lsp/internal/workspace"
+)
+
+// The sources of diagnostics.
+const (
+	sourceCheck = "cuda-lsp"
+	sourceRun   = "cuda-lsp run"
+)
+
+var severities = map[diag.Severity]protocol.DiagnosticSeverity{
+	diag.Error:   protocol.DiagnosticSeverityError,
+	diag.Warning: protocol.DiagnosticSeverityWarning,
+	diag.Hint:    protocol.DiagnosticSeverityHint,
+}
+
+// publisher is what the client has been shown, and what it may need to be shown again.
+type publisher struct {
+	// shown has the open files, and the closed ones that have diagnostics.
+	shown map[string]publication
+	seed  maphash.Seed
+	// stale queues the files whose diagnostics may have changed through no edit of their own.
+	stale []string
+	// listed holds the files whose findings stay on show while closed, since a check of the workspace.
+	listed map[string]bool
+	// configErrors holds what is wrong with each configuration file.
+	configErrors map[string]configError
+}
+
+type configError struct {
+	fault *config.Error
+	// affected is a file to which the configuration applies.
+	affected string
+}
+
+type publication struct {
+	uri    uri.URI
+	digest uint64
+}
+
+func newPublisher() publisher {
+	return publisher{
+		shown:        map[string]publication{},
+		seed:         maphash.MakeSeed(),
+		listed:       map[string]bool{},
+		configErrors: map[string]configError{},
+	}
+}
+
+func (p *publisher) markStale(paths ...string) {
+	p.stale = append(p.stale, paths...)
+	slices.Sort(p.stale)
+	p.stale = slices.Compact(p.stale)
+}
+
+// publishEdited brings the workspace up to date with the editor, and publishes the files that changed.
+func (s *server) publishEdited() {
+	if len(s.documents.unsynced) == 0 {
+		return
+	}
+	edited := slices.Sorted(maps.Keys(s.documents.unsynced))
+	clear(s.documents.unsynced)
+	for _, path := range edited {
+		s.guarded(func() { s.sync(path) })
+	}
+	for _, path := range edited {
+		s.guarded(func() { s.publish(path, true) })
+	}
+	var others []string
+	for path := range s.documents.open {
+		if !slices.Contains(edited, path) {
+			others = append(others, path)
+		}
+	}
+	s.publisher.markStale(slices.Concat(others, s.runs.paths())...)
+}
+
+func (s *server) publishNextStale() {
+	if len(s.publisher.stale) > 0 {
+		path := s.publisher.stale[0]
+		s.publisher.stale = s.publisher.stale[1:]
+		s.publish(path, false)
+		s.refreshHints(path)
+	}
+}
+
+// recheck follows a change on disk or in the settings, which may touch any file.
+func (s *server) recheck() {
+	s.publisher.markStale(slices.Collect(maps.Keys(s.publisher.shown))...)
+	s.publisher.markStale(slices.Collect(maps.Keys(s.publisher.listed))...)
+	for path, known := range s.publisher.configErrors {
+		if _, err := s.workspace.Settings(known.affected); err == nil || err.Error() != known.fault.Error() {
+			delete(s.publisher.configErrors, path)
+		}
+	}
+}
+
+// check returns a file's findings. An excluded file has none, even when it is open.
+func (s *server) check(path string) workspace.Result {
+	if s.workspace.Excluded(path) {
+		return workspace.Result{}
+	}
+	return s.workspace.Check(path)
+}
+
+// publish sends a file's diagnostics, unless they are what the client has and always is false.
+func (s *server) publish(path string, always bool) {
+	if s.phase != serving {
+		return
+	}
+	doc := s.documents.open[path]
+	last, wasShown := s.publisher.shown[path]
+	params := protocol.PublishDiagnosticsParams{URI: cmp.Or(last.uri, uri.File(path)), Diagnostics: []protocol.Diagnostic{}}
+	if doc != nil {
+		params.URI, params.Version = doc.uri, protocol.NewOptional(doc.version)
+	}
+	if doc != nil || s.publisher.listed[path] {
+		params.Diagnostics = s.findings(path)
+	}
+	params.Diagnostics = append(params.Diagnostics, s.runDiagnostics(path)...)
+	if known, ok := s.publisher.configErrors[path]; ok {
+		params.Diagnostics = append(params.Diagnostics, configDiagnostic(known.fault))
+	}
+	data := encode(&params)
+	next := publication{params.URI, maphash.Bytes(s.publisher.seed, data)}
+	if doc != nil || len(params.Diagnostics) > 0 {
+		s.publisher.shown[path] = next
+	} else if delete(s.publisher.shown, path); !wasShown {
+		return
+	}
+	if always || next != last {
+		s.connection.send(jsonrpc2.NewNotification(protocol.MethodTextDocumentPublishDiagnostics, data))
+	}
+}
+
+func (s *server) findings(path string) []protocol.Diagnostic {
+	s.noteConfigError(path)
+	result := s.check(path)
+	diagnostics := make([]protocol.Diagnostic, 0, len(result.Diagnostics))
+	for _, finding := range result.Diagnostics {
+		diagnostics = append(diagnostics, s.diagnostic(finding, sourceCheck, result.File, s.workspace.File))
+	}
+	for _, skipped := range result.Skipped {
+		diagnostics = append(diagnostics, notice(0, protocol.DiagnosticSeverityInformation, "Not checked: "+skipped.Reason))
+	}
+	return diagnostics
+}
+
+// diagnostic converts a finding in file, whose related places lie in files.
+func (s *server) diagnostic(finding diag.Diagnostic, origin string, file *source.File, files func(string) *source.File) protocol.Diagnostic {
+	converted := protocol.Diagnostic{
+		Range:           s.viewOf(file).rangeOf(finding.Span),
+		Severity:        severities[finding.Severity],
+		Code:            protocol.String(finding.Rule),
+		CodeDescription: protocol.CodeDescription{Href: s.rulePage(finding.Rule)},
+		Source:          protocol.NewOptional(origin),
+		Message:         protocol.String(finding.Message),
+	}
+	for _, related := range finding.Related {
+		if location, ok := s.locate(related.Location, files); ok {
+			converted.RelatedInformation = append(converted.RelatedInformation,
+				protocol.DiagnosticRelatedInformation{Location: location, Message: related.Message})
+		}
+	}
+	return converted
+}
+
+// notice is a diagnostic on a whole zero-based line that no rule stands behind.
+func notice(line int, severity protocol.DiagnosticSeverity, text string) protocol.Diagnostic {
+	return protocol.Diagnostic{
+		Range:    protocol.Range{Start: protocol.Position{Line: uint32(line)}, End: protocol.Position{Line: uint32(line + 1)}},
+		Severity: severity,
+		Source:   protocol.NewOptional(sourceCheck),
+		Message:  protocol.String(text),
+	}
+}
+
+// noteConfigError tells the user, once, of a fault in the configuration that applies to a file.
+func (s *server) noteConfigError(path string) {
+	_, err := s.workspace.Settings(path)
+	fault, ok := errors.AsType[*config.Error](err)
+	if !ok {
+		return
+	}
+	if known, ok := s.publisher.configErrors[fault.Path]; !ok || known.fault.Error() != fault.Error() {
+		s.connection.show(protocol.MessageTypeError, fault.Error())
+		s.publisher.configErrors[fault.Path] = configError{fault, path}
+		s.publisher.markStale(fault.Path)
+	}
+}
+
+func configDiagnostic(fault *config.Error) protocol.Diagnostic {
+	text := fault.Err.Error()
+	if fault.Key != "" {
+		text = fault.Key + ": " + text
+	}
+	return notice(max(fault.Line-1, 0), protocol.DiagnosticSeverityError, text)
+}

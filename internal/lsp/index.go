@@ -1,0 +1,108 @@
+package lsp
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"go.lsp.dev/protocol"
+)
+
+// How indexing shows itself.
+const (
+	withProgress = true
+	silently     = false
+)
+
+// startIndexing reads the workspace's folders in the background, then checks the open files again.
+func (s *server) startIndexing(visible bool) {
+	// A pass that is cut short hands its display to the next.
+	shown := (visible || s.indexShown) && len(s.workspace.Roots()) > 0
+	s.indexShown = shown
+	s.indexing = s.replace(s.indexing, func(ctx context.Context) {
+		display := &progress{}
+		if shown {
+			display = s.beginProgress(ctx, nil, protocol.WorkDoneProgressBegin{Title: "Indexing CUDA files", Percentage: new(uint32(0))})
+		}
+		if s.workspace.Index(ctx, display.files) != nil {
+			display.end("Starting again")
+			return
+		}
+		// The display ends only when the open files show what the index has found.
+		summary := count(len(s.workspace.Members()), "file")
+		s.post(func() {
+			s.indexShown = false
+			s.recheck()
+			s.whenPublished(func() { display.end(summary) })
+		})
+	})
+}
+
+// whenPublished has the loop do work once no file's diagnostics are stale.
+func (s *server) whenPublished(work func()) {
+	s.post(func() {
+		if len(s.publisher.stale) > 0 {
+			s.whenPublished(work)
+			return
+		}
+		work()
+	})
+}
+
+func folderPaths(folders []protocol.WorkspaceFolder) (paths []string) {
+	for _, folder := range folders {
+		if path := pathOf(folder.URI); path != "" {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
+func (s *server) didChangeWorkspaceFolders(params *protocol.DidChangeWorkspaceFoldersParams) {
+	removed := folderPaths(params.Event.Removed)
+	s.folders = slices.DeleteFunc(s.folders, func(folder string) bool { return slices.Contains(removed, folder) })
+	s.folders = append(s.folders, folderPaths(params.Event.Added)...)
+	s.workspace.SetRoots(s.folders)
+	s.startIndexing(withProgress)
+}
+
+// workspaceCheck is the result of commandCheckWorkspace.
+type workspaceCheck struct {
+	Files    int `json:"files"`
+	Findings int `json:"findings"`
+}
+
+// checkWorkspace publishes the findings of closed files too. From then on they follow changes on disk.
+func (s *server) checkWorkspace(token protocol.ProgressToken) (later, error) {
+	if len(s.workspace.Roots()) == 0 {
+		return nil, errors.New("there is no workspace to check: open a project's folder first")
+	}
+	return func(ctx context.Context) (any, error) {
+		display := s.beginProgress(ctx, token, protocol.WorkDoneProgressBegin{Title: "Checking CUDA files", Percentage: new(uint32(0))})
+		defer display.end("Done")
+		if err := s.workspace.Index(ctx, nil); err != nil {
+			return nil, err
+		}
+		paths := s.workspace.Members()
+		summary := workspaceCheck{Files: len(paths)}
+		listed := map[string]bool{}
+		for i, result := range s.workspace.CheckAll(ctx, paths, display.files) {
+			summary.Findings += len(result.Diagnostics)
+			if len(result.Diagnostics) > 0 {
+				listed[paths[i]] = true
+			}
+		}
+		published := make(chan struct{})
+		s.post(func() {
+			maps.Copy(s.publisher.listed, listed)
+			s.recheck()
+			s.whenPublished(func() { close(published) })
+		})
+		select {
+		case <-published:
+		case <-ctx.Done():
+		}
+		return summary, ctx.Err()
+	}, nil
+}

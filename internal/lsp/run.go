@@ -1,0 +1,183 @@
+package lsp
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"go.lsp.dev/protocol"
+	"go.lsp.dev/uri"
+
+	"cuda-lsp/analysis/source"
+	"cuda-lsp/internal/config"
+	"cuda-lsp/internal/gpurun"
+	"cuda-lsp/internal/workspace"
+)
+
+// runOptions are the second, optional argument of commandRun. They beat the configuration.
+type runOptions struct {
+	// Args is a list of strings, or one string quoted as in a shell.
+	Args     protocol.LSPAny `json:"args,omitzero"`
+	Sanitize string          `json:"sanitize,omitzero"`
+}
+
+func parseRunArguments(arguments []protocol.LSPAny) (path string, settings config.Run, err error) {
+	var target string
+	if len(arguments) == 0 || json.Unmarshal(arguments[0], &target) != nil || pathOf(uri.URI(target)) == "" {
+		return "", settings, errors.New("the first argument must be a file's URI")
+	}
+	var options runOptions
+	if len(arguments) > 1 && json.Unmarshal(arguments[1], &options) != nil {
+		return "", settings, errors.New(`the second argument must be an object such as {"args": ["611"], "sanitize": "off"}`)
+	}
+	if settings.Sanitize = options.Sanitize; options.Sanitize != "" && !slices.Contains(config.SanitizeModes, options.Sanitize) {
+		return "", settings, fmt.Errorf("sanitize must be one of %s, not %q", strings.Join(config.SanitizeModes, ", "), options.Sanitize)
+	}
+	var line string
+	switch {
+	case len(options.Args) == 0 || json.Unmarshal(options.Args, &settings.Args) == nil:
+	case json.Unmarshal(options.Args, &line) == nil:
+		settings.Args, err = config.SplitCommand(line)
+		settings.Args = append([]string{}, settings.Args...) // an empty line still beats the configuration
+	default:
+		err = errors.New("args must be a string or a list of strings")
+	}
+	return pathOf(uri.URI(target)), settings, err
+}
+
+// runRequest describes a run of the buffers as they stand.
+func (s *server) runRequest(path string, chosen config.Run) (gpurun.Request, error) {
+	settings, err := s.workspace.Settings(path)
+	if err != nil {
+		return gpurun.Request{}, err
+	}
+	if kind := source.KindOf(path); kind == source.Other || kind.IsHeader() {
+		return gpurun.Request{}, fmt.Errorf("%s is not a program's source: run the .cu file that has main", filepath.Base(path))
+	}
+	if s.workspace.Source(path) == nil {
+		return gpurun.Request{}, fmt.Errorf("%s is neither open nor readable", path)
+	}
+	run := chosen.Over(settings.Run)
+	flags := s.workspace.BuildFlags(path)
+	request := gpurun.Request{
+		Sources:  append([]string{path}, slices.DeleteFunc(slices.Clone(run.Sources), func(other string) bool { return other == path })...),
+		Overlays: map[string]string{},
+		Args:     run.Args,
+		Root:     workspace.RootOfFile(path),
+		Options:  settings.Options(),
+		Settings: gpurun.Settings{
+			Nvcc:         run.NVCC,
+			IncludePaths: slices.Concat(s.workspace.IncludeDirs(path), flags.SystemIncludeDirs),
+			Defines:      flags.Defines,
+			Flags:        run.Flags,
+			Sanitize:     run.Sanitize,
+			Untraced:     run.Trace == "off",
+			Timeout:      run.Timeout,
+			Host:         run.Host,
+			Launcher:     run.Launcher,
+		},
+	}
+	for _, built := range request.Sources {
+		for _, used := range append(s.workspace.Included(built), built) {
+			if doc := s.documents.open[used]; doc != nil {
+				request.Overlays[used] = doc.file.Text
+			}
+		}
+	}
+	return request, nil
+}
+
+// startRun replaces any run in hand. Its answer comes when the run has ended and its marks are published.
+func (s *server) startRun(params *protocol.ExecuteCommandParams) (later, error) {
+	if s.client.untrusted {
+		return nil, errors.New("running is turned off, as this workspace is not trusted")
+	}
+	path, chosen, err := parseRunArguments(params.Arguments)
+	if err != nil {
+		return nil, invalidParams("%s: %v", commandRun, err)
+	}
+	request, err := s.runRequest(path, chosen)
+	if err != nil {
+		return nil, err
+	}
+	s.setMarks(nil)
+	s.runs.number++
+	run := &run{server: s, number: s.runs.number, target: s.uriOf(path), request: request, snapshot: s.workspace.Snapshot(request.Sources)}
+	run.result = runResult{Status: statusUnavailable, Verdict: errInternal.Message}
+	task := s.replace(s.runs.current, func(ctx context.Context) { run.execute(ctx, params.WorkDoneToken) })
+	s.runs.current, s.runs.token = task, params.WorkDoneToken
+	return func(ctx context.Context) (any, error) {
+		defer context.AfterFunc(ctx, task.stop)()
+		<-task.done
+		return run.result, ctx.Err()
+	}, nil
+}
+
+// run is one build and run, in the background.
+type run struct {
+	*server
+	number   int
+	target   uri.URI
+	request  gpurun.Request
+	snapshot workspace.Snapshot
+	result   runResult
+}
+
+func (r *run) execute(ctx context.Context, token protocol.ProgressToken) {
+	display := r.beginProgress(ctx, token, protocol.WorkDoneProgressBegin{
+		Title:       "Running " + filepath.Base(r.request.Sources[0]),
+		Cancellable: new(true),
+	})
+	r.ifCurrent(func() { r.runs.token = display.token })
+	feed := &runFeed{connection: r.connection, events: r.client.capabilities.Experimental.CudaLspRunEvents}
+	feed.begin(r.target)
+	defer func() {
+		feed.end(r.result)
+		display.end(r.result.Status)
+	}()
+
+	r.request.Project = r.snapshot.Project()
+	r.request.Output = feed.output
+	r.request.Progress = func(text string) {
+		display.step(text)
+		feed.progress(text)
+	}
+	r.request.Early = func(early *gpurun.Result) { feed.partial(r.show(early)) }
+	outcome, err := gpurun.Run(ctx, r.request)
+	switch {
+	case ctx.Err() != nil:
+		r.result = stopped
+	case err != nil:
+		r.result = runResult{Status: statusUnavailable, Verdict: err.Error()}
+	default:
+		r.result = r.show(outcome)
+	}
+}
+
+// ifCurrent has the loop do work, unless another run has begun.
+func (r *run) ifCurrent(work func()) {
+	_ = r.await(r.lifetime, func() {
+		if r.runs.number == r.number {
+			work()
+		}
+	})
+}
+
+// show puts an outcome on the source, and describes it as it then stands there.
+func (r *run) show(outcome *gpurun.Result) runResult {
+	described := make(chan runResult, 1)
+	r.ifCurrent(func() {
+		r.setMarks(outcome)
+		described <- r.describe(outcome)
+	})
+	select {
+	case result := <-described:
+		return result
+	default:
+		return stopped
+	}
+}
