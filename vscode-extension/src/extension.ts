@@ -1,0 +1,55 @@
+import * as vscode from "vscode";
+import { Commands } from "./commands";
+import { markFaults } from "./faultMarks";
+import { RunView } from "./runView";
+import { Server } from "./server";
+
+let activeServer: Server | undefined;
+
+export async function activate(context: vscode.ExtensionContext): Promise<void> {
+  const server = new Server(context);
+  activeServer = server;
+  const view = new RunView();
+  const commands = new Commands(server, view.output, context.workspaceState);
+  const restart = async () => {
+    await server.restart();
+    view.abandon();
+  };
+  const handlers: Record<string, (uri?: vscode.Uri) => unknown> = {
+    "cuda-lsp.runOnGpu": (uri) => commands.run(uri),
+    "cuda-lsp.runWithSanitizer": (uri) => commands.run(uri, { sanitize: "all" }),
+    "cuda-lsp.runWithArguments": (uri) => commands.runWithArguments(uri),
+    "cuda-lsp.stopRun": () => commands.stop(),
+    "cuda-lsp.fixAll": () => commands.fixAll(),
+    "cuda-lsp.checkAllFiles": () => commands.checkWorkspace(),
+    "cuda-lsp.restartServer": restart,
+    "cuda-lsp.showOutput": () => {
+      (view.hasRun ? view.output : server.log).show(true);
+    },
+    "cuda-lsp.doctor": () => {
+      commands.doctor();
+    },
+  };
+  context.subscriptions.push(
+    server.log,
+    view,
+    markFaults(),
+    server.onRunEvent((event) => {
+      view.show(event);
+    }),
+    ...Object.entries(handlers).map(([id, handler]) => vscode.commands.registerCommand(id, handler)),
+    vscode.workspace.onDidGrantWorkspaceTrust(restart),
+    vscode.workspace.onDidChangeConfiguration(async (event) => {
+      if (event.affectsConfiguration("cuda-lsp.serverPath")) {
+        await restart();
+      } else if (event.affectsConfiguration("cuda-lsp")) {
+        await server.settingsChanged();
+      }
+    }),
+  );
+  await server.restart();
+}
+
+export async function deactivate(): Promise<void> {
+  await activeServer?.stop();
+}

@@ -1,0 +1,83 @@
+import * as vscode from "vscode";
+import { LanguageClient, LanguageClientOptions, StaticFeature } from "vscode-languageclient/node";
+import { RunEvent, runEvent } from "./protocol";
+
+const wantsRunEvents: StaticFeature = {
+  fillClientCapabilities(capabilities) {
+    capabilities.experimental = { cudaLspRunEvents: true };
+  },
+  initialize: () => undefined,
+  getState: () => ({ kind: "static" }),
+  clear: () => undefined,
+};
+
+/** Owns the server process. */
+export class Server {
+  readonly log = vscode.window.createOutputChannel("cuda-lsp");
+  private readonly runEvents = new vscode.EventEmitter<RunEvent>();
+  readonly onRunEvent = this.runEvents.event;
+  private client = Promise.resolve<LanguageClient | undefined>(undefined);
+
+  constructor(private readonly context: vscode.ExtensionContext) {}
+
+  /** The setting is restricted, so VS Code hides an untrusted workspace's value of it. */
+  binary(): string {
+    const configured = vscode.workspace.getConfiguration("cuda-lsp").get<string>("serverPath", "");
+    const bundled = process.platform === "win32" ? "server/cuda-lsp.exe" : "server/cuda-lsp";
+    return configured || this.context.asAbsolutePath(bundled);
+  }
+
+  /** Restarts queue up, so that two servers never register the same commands. */
+  async restart(): Promise<void> {
+    this.client = this.stop().then(() => this.start());
+    await this.client;
+  }
+
+  async stop(): Promise<void> {
+    const client = await this.client;
+    try {
+      await client?.dispose();
+    } catch (error) {
+      this.log.appendLine(`The server did not stop cleanly: ${String(error)}`);
+    }
+  }
+
+  /** Has the server ask for the new settings. */
+  async settingsChanged(): Promise<void> {
+    await (await this.client)?.sendNotification("workspace/didChangeConfiguration", { settings: null });
+  }
+
+  async execute<Result>(command: string, ...args: unknown[]): Promise<Result> {
+    const client = await this.client;
+    if (!client?.isRunning()) {
+      throw new Error('The cuda-lsp server is not running. Try "CUDA: Restart Server".');
+    }
+    return client.sendRequest<Result>("workspace/executeCommand", { command, arguments: args });
+  }
+
+  private async start(): Promise<LanguageClient | undefined> {
+    const command = this.binary();
+    const options: LanguageClientOptions = {
+      documentSelector: ["cuda-cpp", "cpp", "c"].map((language) => ({ scheme: "file", language })),
+      outputChannel: this.log,
+      initializationOptions: () => ({
+        untrusted: !vscode.workspace.isTrusted,
+        "cuda-lsp": vscode.workspace.getConfiguration().get("cuda-lsp"),
+      }),
+    };
+    const client = new LanguageClient("cuda-lsp", "cuda-lsp", { command, args: ["serve"] }, options);
+    client.registerFeature(wantsRunEvents);
+    client.onNotification(runEvent, (event) => {
+      this.runEvents.fire(event);
+    });
+    try {
+      await client.start();
+      return client;
+    } catch (error) {
+      void vscode.window.showErrorMessage(
+        `Could not start ${command}: ${String(error)}. Check the setting cuda-lsp.serverPath.`,
+      );
+      return undefined;
+    }
+  }
+}

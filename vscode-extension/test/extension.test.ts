@@ -1,0 +1,188 @@
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { chmodSync, existsSync, readFileSync, rmSync } from "node:fs";
+import path from "node:path";
+import { after, afterEach, before, describe, it } from "node:test";
+import { Editor, eventually, glance, required } from "./editor";
+
+const vectorAdd = readFileSync(path.join(required("KERNELS"), "vector_add_unchecked.cu"), "utf8");
+const crash = `#include <cstdio>
+
+int main(int argc, char** argv) {
+    printf("%d arguments, the last is [%s]\\n", argc - 1, argv[argc - 1]);
+    fflush(stdout);
+    volatile int* nowhere = argc > 9 ? &argc : nullptr;
+    *nowhere = 1;
+}
+`;
+const endless = `#include <cstdio>
+#include <unistd.h>
+int main() {
+    puts("under way");
+    fflush(stdout);
+    for (;;) sleep(1);
+}
+`;
+const oneCall = "void wait() {\n    cudaDeviceSynchronize();\n}\n";
+
+function lineOf(text: string, part: string): number {
+  assert.ok(text.includes(part), `${part} is not in:\n${text}`);
+  return text.slice(0, text.indexOf(part)).split("\n").length;
+}
+
+/** Writes a binary that leaves a trace and then serves, and returns the settings that name it. */
+function tracedServer(editor: Editor): string {
+  editor.write("traced", '#!/bin/sh\ntouch "$0.used"\nexec "$CUDA_LSP_BINARY" "$@"\n');
+  chmodSync(path.join(editor.folder, "traced"), 0o755);
+  return JSON.stringify({ "cuda-lsp.serverPath": path.join(editor.folder, "traced") });
+}
+
+function session(start: (editor: Editor) => Promise<void>): Editor {
+  const editor = new Editor();
+  before(() => start(editor));
+  afterEach((test) => editor.screenshot(`after ${test.name}`));
+  after(() => editor.stop());
+  return editor;
+}
+
+// The tests of a suite share one window, and each goes on from the one before.
+describe("a trusted workspace", () => {
+  const editor = session((editor) =>
+    editor.start({ "vector_add.cu": vectorAdd, "crash.cu": crash, "endless.cu": endless, "wait.cpp": oneCall }, "vector_add.cu"),
+  );
+
+  it("shows diagnostics, the launch hint and the lenses", async () => {
+    await editor.expectProblems(0, 10);
+    await editor.find(".squiggly-warning").waitFor();
+    await editor.find(".view-line", /3\sblocks\s×\s256\s=\s768\sthreads,\s157\sidle/).waitFor();
+    await editor.find(".codelens-decoration a", "Run with Sanitizer").waitFor();
+  });
+
+  it("links a diagnostic to its rule's page", async () => {
+    await eventually(async () => {
+      await editor.goTo(lineOf(vectorAdd, "cudaMalloc"), 6);
+      await editor.command("Show or Focus Hover");
+      await editor.find(".monaco-hover a", "unchecked-call").click(glance);
+    });
+    await editor.find(".tab.active", "unchecked-call.md").waitFor();
+    await editor.screenshot("rule page");
+    await editor.open("vector_add.cu");
+  });
+
+  it("applies each of the three main fixes", async () => {
+    await editor.command("View: Close Primary Side Bar");
+    await editor.quickFixEntry(lineOf(vectorAdd, "add<<<"), /cudaGetLastError/);
+    await editor.screenshot("vscode");
+    for (const [place, title, warningsLeft] of [
+      ["sum[i] = a[i]", /guard/i, 9],
+      ["cudaMalloc", /CUDA_CHECK/, 8],
+      ["add<<<", /cudaGetLastError/, 7],
+    ] as const) {
+      await editor.quickFixEntry(lineOf(editor.read("vector_add.cu"), place), title);
+      await editor.page.keyboard.press("Enter");
+      await editor.expectProblems(0, warningsLeft);
+      await editor.save("vector_add.cu");
+    }
+  });
+
+  it("fixes the rest with Fix All, and nvcc compiles the result", async () => {
+    await editor.command("CUDA: Fix All");
+    await editor.expectProblems(0, 0);
+    assert.match(await editor.save("vector_add.cu"), /CUDA_CHECK\(cudaFree\(d_sum\)\);/);
+    execFileSync("nvcc", ["-c", "vector_add.cu"], { cwd: editor.folder });
+  });
+
+  it("checks the workspace, and applies settings with no restart", async () => {
+    await editor.command("CUDA: Check Workspace");
+    await editor.find(".markers-panel", "wait.cpp").waitFor();
+    editor.write(".vscode/settings.json", JSON.stringify({ "cuda-lsp.severity": { "unchecked-call": "error" } }));
+    await editor.expectProblems(1, 0);
+  });
+
+  it("fixes a C++ file on save", async () => {
+    const onSave = { "editor.codeActionsOnSave": { "source.fixAll.cuda-lsp": "explicit" } };
+    editor.write(".vscode/settings.json", JSON.stringify(onSave));
+    await editor.expectProblems(0, 1);
+    await editor.open("wait.cpp");
+    await eventually(async () => {
+      assert.match(await editor.save("wait.cpp"), /CUDA_CHECK\(cudaDeviceSynchronize\(\)\);/);
+    });
+  });
+
+  it("runs from the lens, marks the faulting line and moves there", async () => {
+    await editor.open("crash.cu");
+    await eventually(async () => {
+      await editor.find(".codelens-decoration a", "Run on GPU").click(glance);
+      await editor.find(".statusbar-item", /Stop crash|GPU run/).waitFor(glance);
+    });
+    await editor.find(".statusbar-item", "GPU run: failed").waitFor();
+    await editor.expectProblems(1, 0);
+    await editor.find("#status\\.editor\\.selection", `Ln ${lineOf(crash, "*nowhere = 1")},`).waitFor();
+    await editor.expectOutput(/0\sarguments/);
+    await editor.find(".view-line [class*=TextEditorDecorationType]").waitFor({ state: "attached" });
+  });
+
+  it("passes arguments, and clears the mark when its line changes", async () => {
+    await editor.command("CUDA: Run on GPU with Arguments");
+    await editor.find(".quick-input-title", "Run crash.cu").waitFor();
+    await editor.find(".quick-input-box input").fill('one "and two"');
+    await editor.page.keyboard.press("Enter");
+    await editor.expectOutput(/2\sarguments,\sthe\slast\sis\s\[and\stwo\]/);
+    await editor.find(".statusbar-item", "GPU run: failed").waitFor();
+    await editor.goTo(lineOf(crash, "*nowhere = 1"));
+    await editor.page.keyboard.type("//");
+    await editor.expectProblems(0, 0);
+  });
+
+  it("runs the unsaved buffer from the run button", async () => {
+    await editor.find('.editor-actions [aria-label^="Run on GPU"]').click();
+    await editor.find(".statusbar-item", "GPU run: clean").waitFor();
+  });
+
+  it("streams output, and stops", async () => {
+    await editor.open("endless.cu");
+    await editor.command("CUDA: Run with Sanitizer");
+    await editor.expectOutput(/under\sway/);
+    await editor.screenshot("running");
+    await editor.command("CUDA: Stop");
+    await editor.find(".statusbar-item", "GPU run: stopped").waitFor();
+  });
+
+  it("shows the doctor's report", async () => {
+    await editor.command("CUDA: Doctor");
+    await editor.expectOutput(/ok\s+nvcc/);
+  });
+
+  it("restarts, by command and for another binary", async () => {
+    const trace = path.join(editor.folder, "traced.used");
+    editor.write(".vscode/settings.json", tracedServer(editor));
+    await eventually(() => {
+      rmSync(trace);
+    });
+    await editor.command("CUDA: Restart Server");
+    await eventually(() => {
+      assert.ok(existsSync(trace));
+    });
+    await editor.goTo(4);
+    await editor.page.keyboard.insertText("cudaSetDevice(0);");
+    await editor.expectProblems(0, 1);
+  });
+});
+
+describe("an untrusted workspace", () => {
+  const editor = session((editor) =>
+    editor.start({ "vector_add.cu": vectorAdd, ".vscode/settings.json": tracedServer(editor) }, "vector_add.cu", { trusted: false }),
+  );
+
+  it("checks, but neither runs nor uses the workspace's binary", async () => {
+    await editor.find(".statusbar-item", "Restricted Mode").waitFor();
+    await editor.expectProblems(0, 10);
+    await editor.find(".view-line", /157\sidle/).waitFor();
+    await editor.page.keyboard.press("F1");
+    await editor.find(".quick-input-box input").fill(">CUDA: ");
+    await editor.find(".quick-input-list", "CUDA: Fix All").waitFor();
+    assert.doesNotMatch(await editor.find(".quick-input-list").innerText(), /Run on GPU|Sanitizer|Doctor/);
+    assert.equal(await editor.page.locator(".codelens-decoration a").count(), 0);
+    assert.ok(!existsSync(path.join(editor.folder, "traced.used")));
+  });
+});
