@@ -1,0 +1,12 @@
+---@type vim.lsp.Config
+return {
+  cmd = { 'cuda-lsp', 'serve' },
+  filetypes = { 'cuda', 'cpp', 'c' },
+  root_markers = { '.cuda-lsp.toml', 'compile_commands.json', '.git' },
+  capabilities = { experimental = { cudaLspRunEvents = true } },
+  handlers = {
+    ['cuda-lsp/runEvent'] = function(_, event, context)
+      require('cuda_lsp.run').on_event(event, context.client_id)
+    end,
+  },
+}

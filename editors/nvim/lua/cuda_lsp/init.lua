@@ -1,0 +1,81 @@
+local M = {}
+
+local fix_timeout_ms = 5000
+
+local function notify(message, level)
+  vim.notify('cuda-lsp: ' .. message, level)
+end
+
+local function attached_client()
+  local client = vim.lsp.get_clients({ name = 'cuda_lsp', bufnr = 0 })[1]
+  if not client then
+    notify('not attached to this buffer; see :checkhealth cuda_lsp', vim.log.levels.ERROR)
+  end
+  return client
+end
+
+local function execute(client, command, arguments, buffer)
+  client:request('workspace/executeCommand', { command = command, arguments = arguments }, function(failure)
+    if failure then
+      notify(failure.message, vim.log.levels.ERROR)
+    end
+  end, buffer)
+end
+
+--- Builds and runs the current buffer as it stands.
+---@param options? { args?: string|string[], sanitize?: string }
+function M.run(options)
+  local client = attached_client()
+  if client then
+    local arguments = { vim.uri_from_bufnr(0), options and next(options) and options or nil }
+    execute(client, 'cuda-lsp.run', arguments, vim.api.nvim_get_current_buf())
+  end
+end
+
+--- Stops the run, from any window.
+function M.stop()
+  for _, client in ipairs(vim.lsp.get_clients({ name = 'cuda_lsp' })) do
+    execute(client, 'cuda-lsp.stop')
+  end
+end
+
+local function ask(client, method, params)
+  local response, reason = client:request_sync(method, params, fix_timeout_ms, 0)
+  if not response or response.err then
+    notify(response and response.err.message or reason or 'the server has stopped', vim.log.levels.ERROR)
+    return nil
+  end
+  return response.result
+end
+
+--- Applies every safe fix before it returns, so it can serve in BufWritePre.
+function M.fix_all()
+  local client = attached_client()
+  if not client then
+    return
+  end
+  local start = { line = 0, character = 0 }
+  local actions = ask(client, 'textDocument/codeAction', {
+    textDocument = { uri = vim.uri_from_bufnr(0) },
+    range = { start = start, ['end'] = start },
+    context = { diagnostics = {}, only = { 'source.fixAll.cuda-lsp' } },
+  })
+  if actions and actions[1] then
+    vim.lsp.util.apply_workspace_edit(actions[1].edit, client.offset_encoding)
+  elseif actions then
+    notify('no safe fixes left in this buffer', vim.log.levels.INFO)
+  end
+end
+
+--- Turns on the launch hints and the run lenses, which Neovim leaves off.
+function M.decorate(buffer)
+  if vim.g.cuda_lsp_decorate == false or vim.bo[buffer].filetype ~= 'cuda' then
+    return
+  end
+  vim.lsp.inlay_hint.enable(true, { bufnr = buffer })
+  if vim.lsp.codelens.enable then -- since Neovim 0.12
+    vim.lsp.codelens.enable(true, { bufnr = buffer })
+  end
+end
+
+return M

@@ -1,0 +1,26 @@
+if vim.g.loaded_cuda_lsp then
+  return
+end
+vim.g.loaded_cuda_lsp = true
+
+vim.api.nvim_create_user_command('CudaRun', function(command)
+  require('cuda_lsp').run({ args = command.args ~= '' and command.args or nil, sanitize = command.bang and 'all' or nil })
+end, { nargs = '*', bang = true, complete = 'file', desc = 'Run this buffer on the GPU; with ! under every sanitizer' })
+
+vim.api.nvim_create_user_command('CudaStop', function()
+  require('cuda_lsp').stop()
+end, { desc = 'Stop the GPU run' })
+
+vim.api.nvim_create_user_command('CudaFixAll', function()
+  require('cuda_lsp').fix_all()
+end, { desc = 'Apply every safe fix to this buffer' })
+
+vim.api.nvim_create_autocmd('LspAttach', {
+  group = vim.api.nvim_create_augroup('cuda_lsp', {}),
+  callback = function(event)
+    local client = vim.lsp.get_client_by_id(event.data.client_id)
+    if client and client.name == 'cuda_lsp' then
+      require('cuda_lsp').decorate(event.buf)
+    end
+  end,
+})

@@ -1,0 +1,14 @@
+-- :CudaFixAll keeps a file as it was saved: Latin-1 with CRLF.
+local lines = vim.fn.readfile('vector add.cu')
+lines[1] = '// caf\233'
+vim.fn.writefile(vim.split(table.concat(lines, '\r\n') .. '\r', '\n'), 'vector add.cu')
+T.open('vector add.cu')
+vim.cmd.CudaFixAll()
+T.contains(T.text(), 'CUDA_CHECK(cudaFree(d_sum));')
+T.expect_diagnostics(1)
+T.equal(vim.diagnostic.get(0)[1].code, 'missing-bounds-guard')
+T.compile()
+
+local saved = vim.fn.readblob('vector add.cu')
+T.contains(saved, '// caf\233\r\n')
+T.equal({ saved:find('[^\r]\n'), saved:find('\r\r') }, {})
