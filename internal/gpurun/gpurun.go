@@ -16,19 +16,27 @@ import (
 // Such an error's text says what is missing and what to do about it.
 var ErrUnavailable = errors.New("cannot run on a GPU")
 
+// The limits that apply unless Settings say otherwise.
+const (
+	DefaultTimeout = 10 * time.Minute
+	DefaultBudget  = 15 * time.Second
+)
+
 // Settings say how and where a program is built and run. The zero value is the default.
 type Settings struct {
 	// Nvcc is the compiler's path. Empty means CUDA_HOME, CUDA_PATH, PATH, then the usual folders.
 	Nvcc string
-	// Arch is nvcc's -arch. Empty means the GPU that is present.
-	Arch string
 	// IncludePaths are absolute; Defines are NAME or NAME=VALUE; Flags go to nvcc as they are.
 	IncludePaths, Defines, Flags []string
+	// GuessedPaths are searched only if a header is missing without them.
+	GuessedPaths []string
 	// Sanitize is auto, off, memcheck, racecheck, initcheck, synccheck or all. Empty means auto.
 	Sanitize string
+	// Budget bounds the second pass of auto. Zero means DefaultBudget.
+	Budget time.Duration
 	// Untraced runs the program without the tracer.
 	Untraced bool
-	// Timeout ends a run of the program. Zero means no limit.
+	// Timeout ends a run of the program. Zero means DefaultTimeout.
 	Timeout time.Duration
 	// Host is an ssh destination to build and run on.
 	Host string
@@ -91,6 +99,8 @@ type Result struct {
 	Verdict string
 	// Notes are sentences that complete the verdict: what was not checked, and why.
 	Notes []string
+	// FailingSize is the smallest size at which a sweep failed, if it did.
+	FailingSize *int
 	// Ran is false when the build failed.
 	Ran bool
 	// ExitCode is the program's, with 128+N for signal N; or the compiler's when the build failed.

@@ -1,12 +1,182 @@
 package gpurun
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"cuda-lsp/internal/config"
+	"cuda-lsp/internal/gpurun/build"
+	"cuda-lsp/internal/gpurun/causes"
+	"cuda-lsp/internal/gpurun/event"
+	"cuda-lsp/internal/gpurun/host"
+	"cuda-lsp/internal/gpurun/logs"
+	"cuda-lsp/internal/gpurun/toolkit"
+	"cuda-lsp/internal/gpurun/tracer"
 )
+
+// keepAbandoned is how long the folder of a run that was killed is left alone.
+const keepAbandoned = 3 * 24 * time.Hour
+
+// session is one request being carried out.
+type session struct {
+	Request
+	machine host.Host
+	kit     toolkit.Toolkit
+	// scratch is this run's own folder, and workDir the program's, both on machine.
+	scratch, workDir string
+	// program is nil when the request names a command.
+	program *build.Program
+	lines   tracer.Lines
+	project *project
+	input   input
+	passes  int
+}
 
 // Run builds and runs a program. A failure to compile, a fault and a time-out are results, not errors.
 // The error is the context's after a cancel, wraps ErrUnavailable, or tells why the request is wrong.
-func Run(_ context.Context, _ Request) (*Result, error) {
-	return nil, errors.ErrUnsupported
+func Run(ctx context.Context, request Request) (*Result, error) {
+	request.fillDefaults()
+	result, err := (&session{Request: request, input: input{source: request.Stdin}}).run(ctx)
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	return result, err
+}
+
+func (s *session) run(ctx context.Context) (*Result, error) {
+	builder, err := s.validate()
+	if err != nil {
+		return nil, err
+	}
+	if s.Settings.Host != "" {
+		s.Progress("Connecting to " + s.Settings.Host)
+	}
+	if s.machine, err = connect(ctx, s.Settings); err != nil {
+		return nil, err
+	}
+	defer s.machine.Close()
+	s.scratch = path.Join(s.machine.Facts().CacheDir, "runs", rand.Text())
+	defer s.machine.Clean(ctx, s.scratch, keepAbandoned)
+	if err := s.prepare(ctx, builder != nil); err != nil {
+		return nil, err
+	}
+
+	if builder == nil {
+		s.project = wholeProject(s.Root, s.Project, s.Options)
+	} else if failed, err := s.build(ctx, builder); failed != nil || err != nil {
+		return failed, err
+	}
+	if s.Sweep {
+		return s.sweep(ctx)
+	}
+	return s.examine(ctx, s.command())
+}
+
+func (s *session) validate() (*build.Builder, error) {
+	settings := s.Settings
+	switch {
+	case len(s.Sources) == 0 && len(s.Command) == 0:
+		return nil, errors.New("there is nothing to run: name a source file or a command")
+	case !slices.Contains(config.SanitizeModes, settings.Sanitize):
+		return nil, fmt.Errorf("sanitize must be one of %s, not %q", strings.Join(config.SanitizeModes, ", "), settings.Sanitize)
+	case s.Sweep && !strings.Contains(strings.Join(slices.Concat(s.Command, s.Args), " "), sizePlaceholder):
+		return nil, fmt.Errorf("a sweep needs %s among the program's arguments, to stand for the size", sizePlaceholder)
+	case len(s.Command) > 0:
+		return nil, nil
+	}
+	return build.New(build.Spec{
+		Sources: s.Sources, Overlays: s.Overlays, IncludeDirs: settings.IncludePaths, GuessedDirs: settings.GuessedPaths,
+		Defines: settings.Defines, Flags: settings.Flags, Root: s.Root, Launcher: settings.Launcher, Traced: !settings.Untraced,
+	})
+}
+
+func connect(ctx context.Context, settings Settings) (host.Host, error) {
+	if settings.Host == "" {
+		return host.Local(), nil
+	}
+	return host.SSH(ctx, settings.Host)
+}
+
+// prepare finds the tools and makes the folders.
+func (s *session) prepare(ctx context.Context, needsCompiler bool) (err error) {
+	if s.kit, err = toolkit.Find(ctx, s.machine, s.Settings.Nvcc); err != nil {
+		return err
+	}
+	facts := s.machine.Facts()
+	if s.kit.Nvcc == "" && needsCompiler {
+		check := missingNvcc(s.Settings, facts)
+		return fmt.Errorf("%w: %s. %s", ErrUnavailable, check.Found, check.Remedy)
+	}
+	if err := s.machine.WriteFiles(ctx, s.scratch, nil); err != nil {
+		return fmt.Errorf("cannot make a folder to work in: %w", err)
+	}
+	// Another machine has the same folder only if it shares the file system.
+	s.workDir = filepath.ToSlash(s.Dir)
+	if facts.Name != "" && !s.machine.Exists(ctx, s.workDir) {
+		s.workDir = ""
+		if needsCompiler {
+			s.workDir = s.scratch
+		}
+	}
+	if first := slices.Concat(s.Settings.Launcher, s.Command); len(first) > 0 {
+		name := first[0]
+		if strings.ContainsAny(name, `/\`) && !path.IsAbs(name) && !filepath.IsAbs(name) {
+			name = cmp.Or(s.workDir, ".") + "/" + name
+		}
+		if found, err := s.machine.FindProgram(ctx, name); found == "" {
+			return cmp.Or(err, fmt.Errorf("%s is not a program %s", first[0], facts.Where()))
+		}
+	}
+	return nil
+}
+
+// build returns a result only if the build failed.
+func (s *session) build(ctx context.Context, builder *build.Builder) (failed *Result, err error) {
+	s.program, err = builder.Build(ctx, s.kit, s.scratch, func() { s.Progress("Building " + s.name()) })
+	if err != nil {
+		return nil, err
+	}
+	log := &capture{show: func(text string) { s.Output(Compiler, text) }}
+	if s.program.Log != "" {
+		_, _ = log.Write([]byte(s.program.Log))
+	}
+	s.project = builtProject(s.Sources[0], s.program.Files, s.Project, s.Options)
+	s.lines = tracer.LinesOf(func() ([]byte, error) { return s.machine.ReadFile(ctx, s.program.Path) })
+	if s.program.Status == 0 {
+		return nil, nil
+	}
+	if problem := hostCompilerProblem.FindString(s.program.Log); problem != "" {
+		return nil, fmt.Errorf("%w: nvcc has no host compiler that it can use (%s). %s", ErrUnavailable, strings.TrimSpace(problem), hostCompilerRemedy)
+	}
+	events := slices.DeleteFunc(logs.Read(s.program.Log, nil), func(e event.Event) bool { return !isBuildError(e) })
+	if len(events) == 0 {
+		last := strings.TrimSpace(s.program.Log)
+		message := fmt.Sprintf("nvcc exited with status %d: %s", s.program.Status, last[strings.LastIndexByte(last, '\n')+1:])
+		events = []event.Event{{Kind: event.CompileError, Message: strings.TrimSuffix(message, ": ")}}
+	}
+	result := s.project.result(events, causes.Failed)
+	result.ExitCode, result.Stderr = s.program.Status, log.String()
+	result.Verdict = "Did not build: " + event.Amount(len(result.Diagnostics), "error")
+	return result, nil
+}
+
+func isBuildError(e event.Event) bool {
+	return e.Kind == event.CompileError || e.Kind == event.LinkError
+}
+
+func (s *session) name() string { return filepath.Base(slices.Concat(s.Command, s.Sources)[0]) }
+
+func (s *session) command() []string {
+	if s.program == nil {
+		return slices.Concat(s.Command, s.Args)
+	}
+	return slices.Concat([]string{s.program.Path}, s.Args)
 }

@@ -1,0 +1,164 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"slices"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"cuda-lsp/analysis/source"
+	"cuda-lsp/internal/config"
+	"cuda-lsp/internal/gpurun"
+	"cuda-lsp/internal/report"
+	"cuda-lsp/internal/workspace"
+)
+
+// exitInterrupted is the status of a shell command that was ended by Ctrl-C.
+const exitInterrupted exitStatus = 130
+
+type runFlags struct {
+	machineFlags
+	format      report.Format
+	exec, sweep bool
+	timeout     string
+}
+
+func init() { register(newRunCommand) }
+
+func newRunCommand() *cobra.Command {
+	var flags runFlags
+	command := &cobra.Command{
+		Use:   "run FILE.cu... [-- ARGS]",
+		Short: "Build and run a program on the GPU, and put any failure on its line",
+		Long: `Build and run a program on the GPU, and put any failure on the line that caused it, checked or not.
+The program runs once at native speed with a tracer, then again under compute-sanitizer if that can find more.
+
+Exit status: 0 if it ran clean, 1 if it failed to compile or faulted, 2 with no nvcc, driver or GPU.`,
+		Example: `  cuda-lsp run saxpy.cu -- 1000
+  cuda-lsp run --sanitize all main.cu kernels.cu
+  cuda-lsp run --sweep saxpy.cu -- {n}
+  cuda-lsp run --host gpu-box saxpy.cu
+  cuda-lsp run --exec -- build/train --steps 10`,
+		RunE: flags.execute,
+	}
+	flags.add(command)
+	addFormatFlag(command, &flags.format)
+	set := command.Flags()
+	set.StringVar(&flags.run.Sanitize, "sanitize", "", "the second pass, a `MODE`: auto (the default), off, memcheck, racecheck, initcheck, synccheck or all")
+	set.StringVar(&flags.run.Trace, "trace", "", "`off` runs the program without the tracer")
+	set.StringVar(&flags.timeout, "timeout", "", "stop the program after this `TIME`, such as 30 or 5m (default 10m)")
+	set.BoolVar(&flags.exec, "exec", false, "run the command after -- instead of building a program")
+	set.BoolVar(&flags.sweep, "sweep", false, "run with awkward sizes in place of {n} in the arguments, and report the smallest that fails")
+	_ = command.RegisterFlagCompletionFunc("sanitize", cobra.FixedCompletions(config.SanitizeModes, cobra.ShellCompDirectiveNoFileComp))
+	_ = command.RegisterFlagCompletionFunc("trace", cobra.FixedCompletions([]string{"on", "off"}, cobra.ShellCompDirectiveNoFileComp))
+	return command
+}
+
+func (f *runFlags) execute(command *cobra.Command, args []string) error {
+	ctx, stop := interruptible(command.Context())
+	defer stop()
+	files, arguments := args, []string(nil)
+	if dash := command.ArgsLenAtDash(); dash >= 0 {
+		files, arguments = args[:dash], args[dash:]
+	}
+	request, err := f.request(ctx, files, arguments)
+	if err != nil {
+		return err
+	}
+	request.Sweep, request.Stdin = f.sweep, os.Stdin
+	printer := newRunPrinter(f.format, &request)
+	result, err := gpurun.Run(ctx, request)
+	printer.endLine()
+	if errors.Is(err, context.Canceled) {
+		fmt.Fprintln(os.Stderr, "cuda-lsp: cancelled")
+		return exitInterrupted
+	}
+	if err != nil {
+		return err
+	}
+	if err := printer.finish(result); err != nil || !result.Failed() {
+		return err
+	}
+	return exitFindings
+}
+
+// interruptible also ends on SIGPIPE, so that `cuda-lsp run | head` does not leave the program running.
+func interruptible(ctx context.Context) (context.Context, context.CancelFunc) {
+	return signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
+}
+
+func (f *runFlags) request(ctx context.Context, files, arguments []string) (request gpurun.Request, err error) {
+	if !slices.Contains([]string{"", "on", "off"}, f.run.Trace) {
+		return request, fmt.Errorf("--trace must be on or off, not %q", f.run.Trace)
+	}
+	if f.timeout != "" {
+		if f.run.Timeout, err = parseTimeout(f.timeout); err != nil {
+			return request, err
+		}
+	}
+	w, err := f.workspace()
+	if err != nil {
+		return request, err
+	}
+	dir, err := os.Getwd()
+	if err != nil {
+		return request, err
+	}
+	if f.exec {
+		request, err = commandRequest(ctx, w, dir, slices.Concat(files, arguments))
+	} else {
+		request, err = buildRequest(ctx, w, files, arguments)
+	}
+	request.Dir = dir
+	return request, err
+}
+
+func commandRequest(ctx context.Context, w *workspace.Workspace, dir string, command []string) (gpurun.Request, error) {
+	if len(command) == 0 {
+		return gpurun.Request{}, errors.New("--exec needs a command, as in `cuda-lsp run --exec -- ./a.out`")
+	}
+	root, settings, err := loadProject(ctx, w, dir, "")
+	return gpurun.Request{Command: command, Root: root, Settings: gpurun.SettingsOf(settings.Run), Project: w.Project(), Options: settings.Options()}, err
+}
+
+func buildRequest(ctx context.Context, w *workspace.Workspace, files, arguments []string) (gpurun.Request, error) {
+	if len(files) == 0 {
+		return gpurun.Request{}, errors.New("name the file to run, as in `cuda-lsp run saxpy.cu`")
+	}
+	for _, file := range files {
+		if source.KindOf(file) == source.Other {
+			return gpurun.Request{}, fmt.Errorf("%s is not a CUDA, C or C++ file; the program's arguments go after --, and a built program after --exec --", file)
+		}
+	}
+	paths, err := absolutePaths(files)
+	if err != nil {
+		return gpurun.Request{}, err
+	}
+	if _, err := w.Load(ctx, paths, nil); err != nil {
+		return gpurun.Request{}, err
+	}
+	return gpurun.NewRequest(w, config.Run{Args: arguments}, paths...)
+}
+
+// loadProject reads the project that a log or a command's output speaks of: the chosen folder, or else that of dir.
+func loadProject(ctx context.Context, w *workspace.Workspace, dir, chosen string) (root string, settings config.Settings, err error) {
+	if root = chosen; root == "" {
+		root = workspace.RootOfFolder(dir)
+	}
+	if root == "" {
+		root = dir // no project, such as the home folder: its files are looked up but not analysed
+	} else if _, err := w.Load(ctx, []string{root}, nil); err != nil {
+		return "", settings, err
+	}
+	if chosen != "" {
+		dir = chosen
+	}
+	settings, err = w.Settings(filepath.Join(dir, config.FileName))
+	return root, settings, err
+}

@@ -1,0 +1,101 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"reflect"
+	"slices"
+	"strings"
+
+	"cuda-lsp/analysis/diag"
+	"cuda-lsp/internal/gpurun"
+	"cuda-lsp/internal/report"
+)
+
+// runSummary is the "run" member of the JSON format.
+type runSummary struct {
+	ExitCode    int      `json:"exitCode"`
+	Stdout      string   `json:"stdout"`
+	Stderr      string   `json:"stderr"`
+	Verdict     string   `json:"verdict"`
+	Notes       []string `json:"notes"`
+	FailingSize *int     `json:"failingSize,omitempty"`
+}
+
+// runPrinter shows a run as it goes. Progress goes to standard error; with JSON nothing else is shown before the end.
+type runPrinter struct {
+	format report.Format
+	files  int
+	// midLine is the stream on which the program left a line unfinished.
+	midLine *os.File
+	shown   []diag.Diagnostic
+}
+
+func newRunPrinter(format report.Format, request *gpurun.Request) *runPrinter {
+	p := &runPrinter{format: format, files: len(request.Sources)}
+	request.Progress = p.progress
+	if format == report.Text {
+		request.Output = p.output
+		request.Early = func(result *gpurun.Result) { _ = p.diagnostics(result) }
+	}
+	return p
+}
+
+func (p *runPrinter) output(stream gpurun.Stream, text string) {
+	file := os.Stderr
+	if stream == gpurun.Stdout {
+		file = os.Stdout
+	}
+	_, _ = file.WriteString(text)
+	if !strings.HasSuffix(text, "\n") {
+		p.midLine = file
+	} else if p.midLine == file {
+		p.midLine = nil
+	}
+}
+
+func (p *runPrinter) endLine() {
+	if p.midLine != nil {
+		fmt.Fprintln(p.midLine)
+		p.midLine = nil
+	}
+}
+
+func (p *runPrinter) progress(message string) {
+	p.endLine()
+	fmt.Fprintln(os.Stderr, report.Report{Color: useColor(os.Stderr)}.Paint(report.Cyan, message+"..."))
+}
+
+func (p *runPrinter) report(result *gpurun.Result) report.Report {
+	r := newReport()
+	r.Files, r.Diagnostics, r.Source, r.NoSummary = p.files, result.Diagnostics, result.File, true
+	return r
+}
+
+// diagnostics prints those that the first pass has not shown already.
+func (p *runPrinter) diagnostics(result *gpurun.Result) error {
+	p.endLine()
+	r := p.report(result)
+	r.Diagnostics = slices.DeleteFunc(slices.Clone(r.Diagnostics), func(d diag.Diagnostic) bool {
+		return slices.ContainsFunc(p.shown, func(shown diag.Diagnostic) bool { return reflect.DeepEqual(shown, d) })
+	})
+	p.shown = append(p.shown, r.Diagnostics...)
+	return r.Write(stdout(), report.Text)
+}
+
+func (p *runPrinter) finish(result *gpurun.Result) error {
+	r := p.report(result)
+	if p.format != report.Text {
+		r.Run = runSummary{result.ExitCode, result.Stdout, result.Stderr, result.Verdict, append([]string{}, result.Notes...), result.FailingSize}
+		return r.Write(stdout(), p.format)
+	}
+	if err := p.diagnostics(result); err != nil {
+		return err
+	}
+	style := report.Green
+	if result.Failed() {
+		style = report.Red
+	}
+	_, err := fmt.Fprintln(stdout(), strings.Join(append([]string{r.Paint(style, result.Verdict+".")}, result.Notes...), "\n"))
+	return err
+}

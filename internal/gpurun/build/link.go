@@ -1,0 +1,113 @@
+package build
+
+import (
+	"context"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"cuda-lsp/internal/gpurun/host"
+	"cuda-lsp/internal/gpurun/tracer"
+)
+
+// tracerFolder is a name that locate.Foreign knows.
+const tracerFolder = "cuda-lsp-tracer"
+
+var tracerDigest = sync.OnceValue(func() string { return digest(tracer.Sources()) })
+
+// tracerObject compiles the tracer, once for each toolchain. It returns "" if that fails.
+func (b *Builder) tracerObject(ctx context.Context, toolchain string) string {
+	machine := b.kit.Host
+	cached := path.Join(machine.Facts().CacheDir, "builds", digest(toolchain, tracerDigest()), "tracer.o")
+	dir := path.Join(b.dir, tracerFolder)
+	object, err := machine.ReadFile(ctx, cached)
+	if err != nil {
+		var files []host.File
+		for name, text := range tracer.Sources() {
+			files = append(files, host.File{Name: name, Data: text})
+		}
+		if machine.WriteFiles(ctx, dir, files) != nil {
+			return ""
+		}
+		if _, status, err := b.nvcc(ctx, dir, b.flags.toolchain, []string{"-c", "-O1", tracer.Main, "-o", "tracer.o"}); err != nil || status != 0 {
+			return ""
+		}
+		if object, err = machine.ReadFile(ctx, path.Join(dir, "tracer.o")); err != nil {
+			return ""
+		}
+		_ = machine.Move(ctx, path.Join(dir, "tracer.o"), cached)
+	}
+	// A copy of its own keeps the cache's path out of nvcc's shell, and outlives a cleaning of the cache.
+	if machine.WriteFiles(ctx, b.dir, []host.File{{Name: "tracer.o", Data: object}}) != nil {
+		return ""
+	}
+	return "tracer.o"
+}
+
+// link tries with the tracer first. A link that fails is tried without, so that the errors shown are the program's own.
+func (b *Builder) link(ctx context.Context, program *Program, objects []string, tracerObject string) error {
+	symbols := b.neededSymbols(ctx, objects)
+	output := path.Join("bin", b.programName())
+	libraries := b.inputs.libraryFlags(symbols)
+	flags := slices.Concat(b.openMP(), b.flags.common, b.flags.link, libraries, b.libraryPath(libraries), []string{"-o", output})
+
+	log, status, err := "", 1, error(nil)
+	if tracerObject != "" && symbols != nil {
+		wrappers := tracer.Wrap(symbols, statusType)
+		if err := b.kit.Host.WriteFiles(ctx, b.dir, []host.File{{Name: "wrappers.c", Data: []byte(wrappers.Source)}}); err != nil {
+			return err
+		}
+		if _, status, err = b.nvcc(ctx, b.dir, b.flags.toolchain, []string{"-c", "wrappers.c"}); err == nil && status == 0 {
+			// The tracer comes first, so that its kernel is registered before the program's static constructors run.
+			wrap := []string{"wrappers.o", tracerObject, "-Xlinker", "--wrap=" + strings.Join(wrappers.Symbols, ",--wrap=")}
+			log, status, err = b.nvcc(ctx, b.dir, wrap, objects, flags)
+		}
+		program.Traced = err == nil && status == 0
+	}
+	if err == nil && !program.Traced {
+		log, status, err = b.nvcc(ctx, b.dir, objects, flags)
+	}
+	program.Log, program.Status = program.Log+log, status
+	if status == 0 {
+		program.Path = path.Join(b.dir, output)
+	}
+	return err
+}
+
+// neededSymbols returns nil if the objects cannot be read, as on Windows.
+func (b *Builder) neededSymbols(ctx context.Context, objects []string) []string {
+	var contents [][]byte
+	for _, object := range objects {
+		content, err := b.kit.Host.ReadFile(ctx, path.Join(b.dir, object))
+		if err != nil {
+			return nil
+		}
+		contents = append(contents, content)
+	}
+	symbols, _ := tracer.UndefinedSymbols(contents)
+	return symbols
+}
+
+// libraryPath lets the program find its shared libraries with no LD_LIBRARY_PATH.
+func (b *Builder) libraryPath(libraries []string) (flags []string) {
+	if !b.kit.Host.Facts().Linux || len(libraries)+len(b.flags.link) == 0 {
+		return nil
+	}
+	home := path.Dir(path.Dir(b.kit.Nvcc))
+	dirs := []string{path.Join(home, "lib64")}
+	if home != "/usr" && home != "/" {
+		dirs = append(dirs, path.Join(home, "lib"))
+	}
+	for _, flag := range b.flags.link {
+		if dir, found := strings.CutPrefix(flag, "-L"); found && path.Base(dir) != "stubs" {
+			dirs = append(dirs, dir)
+		}
+	}
+	for _, dir := range dirs {
+		if isPlain(dir) && !strings.ContainsAny(dir, " ;&|<>()*?") {
+			flags = append(flags, "-Xlinker", "-rpath="+dir)
+		}
+	}
+	return flags
+}

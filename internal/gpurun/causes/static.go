@@ -1,0 +1,94 @@
+package causes
+
+import (
+	"slices"
+
+	"cuda-lsp/analysis/diag"
+	"cuda-lsp/internal/gpurun/event"
+)
+
+var badAccessRules = []string{
+	"missing-bounds-guard", "wrong-bounds-guard", "index-overflow", "size-overflow", "byte-count", "host-pointer-to-kernel",
+	"use-after-free", "missing-shared-size", "swapped-launch-config", "malloc-without-address",
+}
+
+// explainingRules lists the static rules whose findings can be the reason for each kind of failure.
+var explainingRules = map[event.Kind][]string{
+	event.CompileError:      {"wrapped-launch", "malloc-without-address"},
+	event.RefusedLaunch:     {"launch-limit", "swapped-launch-config", "empty-grid", "grid-rounded-down"},
+	event.FailedCall:        {"malloc-without-address", "size-overflow", "byte-count", "memcpy-direction", "mismatched-free", "use-after-free", "launch-limit"},
+	event.KernelFault:       badAccessRules,
+	event.BufferOverrun:     badAccessRules,
+	event.InvalidAccess:     badAccessRules,
+	event.BarrierError:      {"divergent-barrier"},
+	event.Race:              {"missing-barrier"},
+	event.UninitializedRead: {"byte-count", "grid-rounded-down"},
+	event.Leak:              {"device-leak"},
+	event.HostCrash:         {"host-deref-of-device", "mismatched-free", "use-after-free", "memcpy-direction", "throwing-check-in-destructor"},
+	event.TimeOut:           {"divergent-barrier"},
+}
+
+// linkStatic adds the static finding that explains a failure, with its fixes.
+// It lies at the failure, its launch or its allocation, or has the failure or the launch as its evidence.
+func linkStatic(d *diag.Diagnostic, f *finding, project Project) {
+	if !f.place.known() {
+		return
+	}
+	locations := []diag.Location{d.Location}
+	var paths []string
+	for _, related := range d.Related {
+		if !slices.ContainsFunc(f.symptoms, func(s *finding) bool { return touches(project, related.Location, s.place) }) {
+			locations = append(locations, related.Location)
+		}
+	}
+	for _, location := range locations {
+		paths = append(paths, location.Path)
+	}
+	if !f.precise && f.launch.known() && len(project.Index.Files()) <= maxFilesSearched {
+		paths = append(paths, project.Index.Files()...) // the kernel may be in any of them
+	}
+	slices.Sort(paths)
+
+	best, bestRank := diag.Diagnostic{}, 0
+	for _, path := range slices.Compact(paths) {
+		for _, static := range project.Findings(path) {
+			if rank := rankStatic(static, f, locations, project); rank > bestRank {
+				best, bestRank = static, rank
+			}
+		}
+	}
+	if bestRank > 0 {
+		d.Related = append(d.Related, diag.Related{Location: best.Location, Message: "likely cause: " + best.Message + " [" + best.Rule + "]"})
+		d.Fixes = best.Fixes
+	}
+}
+
+const maxFilesSearched = 200
+
+func rankStatic(static diag.Diagnostic, f *finding, locations []diag.Location, project Project) int {
+	if !slices.Contains(explainingRules[f.Kind], static.Rule) {
+		return 0
+	}
+	cites := func(at place) bool {
+		return slices.ContainsFunc(static.Related, func(r diag.Related) bool { return touches(project, r.Location, at) })
+	}
+	switch {
+	case touches(project, static.Location, f.place):
+		return 3
+	case cites(f.place), cites(f.launch):
+		return 2
+	case slices.ContainsFunc(locations, func(l diag.Location) bool {
+		return touches(project, static.Location, place{l.Path, project.Source(l.Path).LineOf(l.Span.Start)})
+	}):
+		return 1
+	}
+	return 0
+}
+
+func touches(project Project, location diag.Location, at place) bool {
+	if !at.known() || location.Path != at.path {
+		return false
+	}
+	file := project.Source(at.path)
+	return file.LineOf(location.Span.Start) <= at.line && at.line <= file.LineOf(location.Span.End)
+}

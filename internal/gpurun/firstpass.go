@@ -1,0 +1,167 @@
+package gpurun
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"regexp"
+	"slices"
+	"sync"
+	"time"
+
+	"cuda-lsp/internal/gpurun/causes"
+	"cuda-lsp/internal/gpurun/cudaerr"
+	"cuda-lsp/internal/gpurun/event"
+	"cuda-lsp/internal/gpurun/host"
+	"cuda-lsp/internal/gpurun/tracer"
+)
+
+// execution is one run of the program.
+type execution struct {
+	status   int
+	timedOut bool
+	took     time.Duration
+}
+
+// execute runs a command on the GPU, through the launcher.
+func (s *session) execute(ctx context.Context, argv, env []string, limit time.Duration, stdout, stderr io.Writer) (execution, error) {
+	command := host.Command{Argv: argv, Env: env, Dir: s.workDir, Stdin: s.input.replay(), Stdout: stdout, Stderr: stderr}
+	if launcher := s.Settings.Launcher; len(launcher) > 0 {
+		if len(env) > 0 && !s.machine.Facts().Windows {
+			// A container does not inherit our environment.
+			argv, command.Env = slices.Concat([]string{"env"}, env, argv), nil
+		}
+		command.Argv = slices.Concat(launcher, argv)
+	}
+	limited, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	start := time.Now()
+	status, err := s.machine.Run(limited, command)
+	run := execution{status: status, took: time.Since(start)}
+	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
+		run.timedOut, run.status, err = true, timeoutStatus, nil
+	}
+	return run, err
+}
+
+// timeoutStatus is the one that timeout(1) gives.
+const timeoutStatus = 124
+
+// scratchFile returns a name that no earlier pass has used.
+func (s *session) scratchFile(name string) string {
+	s.passes++
+	return path.Join(s.scratch, fmt.Sprintf("%s-%d", name, s.passes))
+}
+
+func (s *session) traced() bool { return s.program != nil && s.program.Traced }
+
+func (s *session) readTrace(ctx context.Context, file string) *tracer.Trace {
+	var text []byte
+	if s.traced() {
+		text, _ = s.machine.ReadFile(ctx, file)
+	}
+	return tracer.Read(text, s.lines)
+}
+
+// evidence is what the passes over one command line have found so far.
+type evidence struct {
+	execution
+	argv           []string
+	stdout, stderr string
+	trace          *tracer.Trace
+	events         []event.Event
+	// checked lists the sanitizer's tools that saw the program to its end.
+	checked []string
+	notes   []string
+}
+
+// firstPass runs the program at native speed.
+func (s *session) firstPass(ctx context.Context, argv []string) (*evidence, error) {
+	var showing sync.Mutex
+	show := func(stream Stream) *capture {
+		return &capture{show: func(text string) {
+			showing.Lock()
+			defer showing.Unlock()
+			s.Output(stream, text)
+		}}
+	}
+	stdout, stderr := show(Stdout), show(Stderr)
+	var env []string
+	traceFile := s.scratchFile("trace")
+	if s.traced() {
+		env = []string{tracer.TraceVariable + "=" + traceFile}
+	}
+	run, err := s.execute(ctx, argv, env, s.Settings.Timeout, stdout, stderr)
+	if err != nil {
+		return nil, err
+	}
+	stdout.finish()
+	stderr.finish()
+
+	found := &evidence{execution: run, argv: argv, stdout: stdout.String(), stderr: stderr.String(), trace: s.readTrace(ctx, traceFile)}
+	printed := slices.Concat(s.project.read(found.stderr), s.project.read(found.stdout))
+	if s.program != nil {
+		printed = slices.DeleteFunc(printed, isBuildError)
+	}
+	found.events = slices.Concat(found.trace.Events, printed)
+	s.settleEnding(found)
+	return found, s.unavailable(ctx, found)
+}
+
+// settleEnding keeps the reports of how the program ended only where they agree with how it did.
+func (s *session) settleEnding(found *evidence) {
+	stop := event.Event{Kind: event.TimeOut, Witness: event.Tracer}
+	found.events = slices.DeleteFunc(found.events, func(e event.Event) bool {
+		if e.Kind == event.TimeOut {
+			stop = e
+		}
+		return e.Kind == event.TimeOut || e.Kind == event.HostCrash && found.status == 0
+	})
+	if found.timedOut {
+		stop.Message = fmt.Sprintf("The program timed out after %s and was stopped", seconds(s.Settings.Timeout))
+		stop.Detail = "Raise the limit with --timeout or run.timeout if it needs longer"
+		found.events = append(found.events, stop)
+	}
+}
+
+var (
+	missingDriver = regexp.MustCompile(`error while loading shared libraries: libcuda\.so`)
+	usesGPU       = regexp.MustCompile(`>>> *\(|\bcudaMalloc|\bcuInit\b|\bdevice_vector\b|\b__managed__\b`)
+	usesManaged   = regexp.MustCompile(`\b__managed__\b`)
+)
+
+// unavailable returns an error if the program failed for want of a driver or a GPU.
+func (s *session) unavailable(ctx context.Context, found *evidence) error {
+	var code cudaerr.Code
+	if at := slices.IndexFunc(found.events, func(e event.Event) bool { return e.Status.NoGPU() }); at >= 0 {
+		code = found.events[at].Status
+	} else if missingDriver.MatchString(found.stderr) {
+		code = cudaerr.InsufficientDriver
+	}
+	// Without the tracer a program that checks nothing says nothing; and managed variables fail before any call.
+	silent := code == 0 && s.program != nil && (!found.trace.Started && len(found.events) == 0 && s.program.Mentions(usesGPU) ||
+		!found.trace.UsedCUDA && found.status != 0 && s.program.Mentions(usesManaged))
+	if code == 0 && !silent {
+		return nil
+	}
+	where := s.machine.Facts().Where()
+	gpus := s.kit.GPUs(ctx, s.Settings.Launcher)
+	switch {
+	case silent && len(gpus) > 0:
+		return nil
+	case silent, code == cudaerr.InsufficientDriver && len(gpus) == 0:
+		return fmt.Errorf("%w: there is no NVIDIA driver %s, so no GPU can be used. %s", ErrUnavailable, where, driverRemedy)
+	case code == cudaerr.InsufficientDriver:
+		return fmt.Errorf("%w: the NVIDIA driver %s (%s) is older than this CUDA toolkit needs. %s", ErrUnavailable, where, gpus[0].Driver, oldDriverRemedy)
+	}
+	return fmt.Errorf("%w: no GPU can be used %s: %s. %s", ErrUnavailable, where, code, code.Explanation())
+}
+
+func (e *evidence) outcome() causes.Outcome {
+	if e.status == 0 {
+		return causes.Succeeded
+	}
+	return causes.Failed
+}

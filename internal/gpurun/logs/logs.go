@@ -1,0 +1,118 @@
+// Package logs reads failures out of text: a program's own messages, and those of nvcc, compute-sanitizer and cuda-gdb.
+package logs
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+
+	"cuda-lsp/analysis"
+	"cuda-lsp/internal/gpurun/event"
+)
+
+const (
+	// maxLineLength cuts lines that are data, not messages.
+	maxLineLength = 2000
+	// maxMessageLength cuts text that is quoted in a message.
+	maxMessageLength = 300
+)
+
+var (
+	colourPattern = regexp.MustCompile(`\x1b\[[0-9;]*[A-Za-z]`)
+	// Job runners put a rank or a time before each line.
+	labelPattern = regexp.MustCompile(`^(?: *\d+: |\[\d+(?:,\d+)?\]<std(?:out|err)>: ?|\[rank\d+\]: ?|\d{4}-\d\d-\d\dT[\d:.]+Z )`)
+)
+
+// reader walks the lines of a log. Each of its read methods takes the lines of one report and says how many they were.
+type reader struct {
+	lines   []string
+	formats []format
+	events  []event.Event
+	// counted is the first of the sanitizer's events that its next summary covers.
+	counted int
+}
+
+// Read returns the failures in a log, in order. checkers are the messages of the project's own checkers.
+func Read(text string, checkers [][]analysis.MessagePart) []event.Event {
+	r := &reader{lines: cleanLines(text), formats: compileFormats(checkers)}
+	readers := []func(at int) int{r.readXML, r.readSanitizer, r.readDebugger, r.readAbort, r.readCompiler, r.readPrinted}
+	for at := 0; at < len(r.lines); {
+		taken := 0
+		if mayReport(r.lines[at]) || r.matchFormat(r.lines[at:]) != nil {
+			for _, read := range readers {
+				if taken = read(at); taken > 0 {
+					break
+				}
+			}
+		}
+		at += max(taken, 1)
+	}
+	return r.events
+}
+
+// mayReport passes over most of a long log at little cost.
+func mayReport(line string) bool {
+	lower := strings.ToLower(line)
+	for _, word := range []string{"err", "fa", "====", ".c", ".h", ".i", "cuda", "assert", "line", "signal", "terminate", "warning",
+		"sanitizer", "undefined", "multiple", "cannot", "illegal", "invalid", "address", "launch", "kernel", "_status_", "exception"} {
+		if strings.Contains(lower, word) {
+			return true
+		}
+	}
+	return false
+}
+
+func cleanLines(text string) []string {
+	text = strings.TrimPrefix(text, "\uFEFF")
+	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), "\n")
+	for i, line := range lines {
+		if strings.Contains(line, "\x1b") {
+			line = colourPattern.ReplaceAllString(line, "")
+		}
+		if len(line) > maxLineLength && !strings.Contains(line, xmlOpening) {
+			line = line[:maxLineLength]
+		}
+		lines[i] = line[len(labelPattern.FindString(line)):]
+	}
+	return lines
+}
+
+// line returns "" beyond the end.
+func (r *reader) line(at int) string {
+	if at < 0 || at >= len(r.lines) {
+		return ""
+	}
+	return r.lines[at]
+}
+
+// quote makes printed text fit to stand in a message.
+func quote(text string) string {
+	runes := []rune(strings.Join(strings.Fields(strings.Map(func(r rune) rune {
+		if r < ' ' || r == 0x7f {
+			return ' '
+		}
+		return r
+	}, text)), " "))
+	if len(runes) > maxMessageLength {
+		return string(runes[:maxMessageLength]) + "…"
+	}
+	return strings.TrimRight(string(runes), ".,: ")
+}
+
+// number reads decimal digits, which may be grouped by commas. It returns 0 for anything else.
+func number(digits string) int {
+	value, err := strconv.Atoi(strings.ReplaceAll(digits, ",", ""))
+	if err != nil {
+		return 0
+	}
+	return max(value, 0)
+}
+
+func index(text string) (index event.Index) {
+	for axis, digits := range strings.SplitN(text, ",", len(index)) {
+		index[axis] = number(strings.TrimSpace(digits))
+	}
+	return index
+}
+
+func stackAt(path, line string) event.Stack { return event.Stack{{Path: path, Line: number(line)}} }

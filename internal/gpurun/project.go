@@ -1,0 +1,135 @@
+package gpurun
+
+import (
+	"io/fs"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"cuda-lsp/analysis"
+	"cuda-lsp/analysis/diag"
+	"cuda-lsp/analysis/source"
+	"cuda-lsp/internal/gpurun/causes"
+	"cuda-lsp/internal/gpurun/event"
+	"cuda-lsp/internal/gpurun/locate"
+	"cuda-lsp/internal/gpurun/logs"
+	"cuda-lsp/internal/workspace"
+)
+
+// maxListed bounds the search for files when a folder is no project, such as the home folder.
+const maxListed = 200_000
+
+// project is the source that failures are mapped onto, and what the analysis knows of it.
+type project struct {
+	index    *locate.Index
+	files    map[string]*source.File
+	analysis *analysis.Project
+	options  analysis.Options
+}
+
+func builtProject(main string, files map[string]*source.File, known *analysis.Project, options analysis.Options) *project {
+	return &project{locate.InBuild(filepath.Dir(main), slices.Sorted(maps.Keys(files))), maps.Clone(files), known, options}
+}
+
+func wholeProject(root string, known *analysis.Project, options analysis.Options) *project {
+	return &project{locate.InProject(root, func() []string { return listSources(root) }), map[string]*source.File{}, known, options}
+}
+
+// listSources does not heed .gitignore: a log may name a generated file.
+func listSources(root string) (paths []string) {
+	visited := 0
+	_ = filepath.WalkDir(root+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
+		switch visited++; {
+		case visited > maxListed:
+			return fs.SkipAll
+		case err == nil && entry.IsDir() && visited > 1 && (strings.HasPrefix(entry.Name(), ".") || entry.Name() == "node_modules"):
+			return fs.SkipDir
+		case err == nil && !entry.IsDir() && source.KindOf(path) != source.Other:
+			paths = append(paths, path)
+		}
+		return nil
+	})
+	return paths
+}
+
+func (p *project) source(path string) *source.File {
+	file, read := p.files[path]
+	if !read {
+		if p.analysis != nil {
+			file = p.analysis.File(path)
+		}
+		if file == nil {
+			if text, err := workspace.Read(path); err == nil {
+				file = source.NewFile(path, text)
+			}
+		}
+		p.files[path] = file
+	}
+	return file
+}
+
+// analysed reports whether the analysis holds the text that was built. In an editor the user may have typed since.
+func (p *project) analysed(path string) bool {
+	if p.analysis == nil {
+		return false
+	}
+	held, built := p.analysis.File(path), p.source(path)
+	return held != nil && built != nil && held.Text == built.Text
+}
+
+// analysisOf returns an analysis of the text that was built: the project's if it is that, or else one made afresh.
+func (p *project) analysisOf(path string) *analysis.Project {
+	if p.analysed(path) {
+		return p.analysis
+	}
+	alone := analysis.NewProject()
+	alone.Set(p.source(path))
+	return alone
+}
+
+func (p *project) findings(path string) []diag.Diagnostic {
+	if !p.analysed(path) {
+		return nil
+	}
+	return p.analysis.Check(path, p.options).Diagnostics
+}
+
+func (p *project) read(log string) []event.Event {
+	if p.analysis == nil || log == "" {
+		return logs.Read(log, nil)
+	}
+	return logs.Read(log, p.analysis.CheckerMessages())
+}
+
+func (p *project) result(events []event.Event, outcome causes.Outcome) *Result {
+	result := &Result{Files: map[string]*source.File{}}
+	result.Diagnostics = causes.Find(events, outcome, causes.Project{
+		Index: p.index, Source: p.source, Findings: p.findings,
+		StatusAt: func(path string, line int) analysis.StatusUse { return p.analysisOf(path).StatusAt(path, line) },
+	})
+	keep := func(location diag.Location) {
+		if location.Path != "" {
+			result.Files[location.Path] = p.source(location.Path)
+		}
+	}
+	for _, d := range result.Diagnostics {
+		keep(d.Location)
+		for _, related := range d.Related {
+			keep(related.Location)
+		}
+		for _, fix := range d.Fixes {
+			for _, intent := range fix.Intents {
+				keep(intent.Location)
+			}
+		}
+	}
+	return result
+}
+
+// Annotate maps the failures in a saved log onto the files under root. It needs no toolkit.
+// known, which may be nil, adds the formats of the project's own checkers and the static findings that options select.
+func Annotate(log, root string, known *analysis.Project, options analysis.Options) *Result {
+	p := wholeProject(root, known, options)
+	return p.result(p.read(log), causes.Unknown)
+}

@@ -1,0 +1,73 @@
+package gpurun
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+
+	"cuda-lsp/internal/config"
+	"cuda-lsp/internal/workspace"
+)
+
+// SettingsOf returns what the [run] table says. It knows nothing of include paths.
+func SettingsOf(run config.Run) Settings {
+	return Settings{
+		Nvcc: run.NVCC, Flags: run.Flags, Sanitize: run.Sanitize, Budget: run.SanitizeBudget,
+		Untraced: run.Trace == "off", Timeout: run.Timeout, Host: run.Host, Launcher: run.Launcher,
+	}
+}
+
+// NewRequest returns the request that builds sources, which the workspace has loaded, as their project is configured:
+// with its further sources, arguments, include paths and defines. What is set in chosen beats the configuration.
+func NewRequest(w *workspace.Workspace, chosen config.Run, sources ...string) (Request, error) {
+	settings, err := w.Settings(sources[0])
+	settings.Run = chosen.Over(settings.Run)
+	request := Request{
+		Sources:  appendNew(appendNew(nil, sources...), settings.Run.Sources...),
+		Args:     settings.Run.Args,
+		Root:     workspace.RootOfFile(sources[0]),
+		Settings: SettingsOf(settings.Run),
+		Project:  w.Project(),
+		Options:  settings.Options(),
+	}
+	if file := w.ConfigFile(sources[0]); file != "" {
+		request.Root = filepath.Dir(file)
+	}
+	s := &request.Settings
+	for _, path := range request.Sources {
+		flags := w.BuildFlags(path)
+		s.IncludePaths = appendNew(s.IncludePaths, slices.Concat(flags.IncludeDirs, flags.SystemIncludeDirs)...)
+		s.Defines = appendNew(s.Defines, flags.Defines...)
+		s.GuessedPaths = appendNew(s.GuessedPaths, w.IncludeDirs(path)...)
+	}
+	s.GuessedPaths = slices.DeleteFunc(s.GuessedPaths, func(dir string) bool { return slices.Contains(s.IncludePaths, dir) })
+	return request, err
+}
+
+func appendNew(list []string, items ...string) []string {
+	for _, item := range items {
+		if !slices.Contains(list, item) {
+			list = append(list, item)
+		}
+	}
+	return list
+}
+
+func (r *Request) fillDefaults() {
+	if len(r.Sources) > 0 {
+		r.Dir = cmp.Or(r.Dir, filepath.Dir(r.Sources[0]))
+	}
+	r.Root = cmp.Or(r.Root, r.Dir)
+	r.Settings.Sanitize = cmp.Or(r.Settings.Sanitize, "auto")
+	r.Settings.Timeout = cmp.Or(r.Settings.Timeout, DefaultTimeout)
+	r.Settings.Budget = cmp.Or(r.Settings.Budget, DefaultBudget)
+	if r.Output == nil {
+		r.Output = func(Stream, string) {}
+	}
+	if r.Progress == nil {
+		r.Progress = func(string) {}
+	}
+	if r.Early == nil {
+		r.Early = func(*Result) {}
+	}
+}
