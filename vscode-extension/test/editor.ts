@@ -17,6 +17,12 @@ const quietSettings = {
   "workbench.colorTheme": "Default Dark Modern",
   "workbench.secondarySideBar.defaultVisibility": "hidden",
   "security.workspace.trust.startupPrompt": "never",
+  // The built-in extensions use the network unless these say no, whatever code-server's flags say.
+  "telemetry.telemetryLevel": "off",
+  "workbench.enableExperiments": false,
+  "npm.fetchOnlinePackageInfo": false,
+  "json.schemaDownload.enable": false,
+  "typescript.disableAutomaticTypeAcquisition": true,
   "chat.disableAIFeatures": true,
   "extensions.autoCheckUpdates": false,
   "extensions.ignoreRecommendations": true,
@@ -25,6 +31,7 @@ const quietSettings = {
   "files.autoSave": "off",
   "files.hotExit": "off",
   "git.enabled": false,
+  "remote.autoForwardPorts": false,
 };
 
 export function required(variable: string): string {
@@ -67,7 +74,9 @@ export class Editor {
     for (const [name, text] of Object.entries(files)) {
       this.write(name, text);
     }
-    write(path.join(this.home, "data/User/settings.json"), JSON.stringify(quietSettings));
+    for (const scope of ["User", "Machine"]) {
+      write(path.join(this.home, "data", scope, "settings.json"), JSON.stringify(quietSettings));
+    }
     const host = await this.serve(trusted);
     const browser = await chromium.launch({
       executablePath: required("CHROMIUM"),
@@ -84,6 +93,8 @@ export class Editor {
     const inHome = (name: string) => path.join(this.home, name);
     const env = {
       ...process.env,
+      // code-server needs the newer Node.js that is installed beside it.
+      PATH: [path.dirname(required("CODE_SERVER")), process.env.PATH].join(path.delimiter),
       EXTENSIONS_GALLERY: "{}",
       XDG_CONFIG_HOME: inHome("config"),
       XDG_DATA_HOME: inHome("share"),
