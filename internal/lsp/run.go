@@ -51,44 +51,18 @@ func parseRunArguments(arguments []protocol.LSPAny) (path string, settings confi
 
 // runRequest describes a run of the buffers as they stand.
 func (s *server) runRequest(path string, chosen config.Run) (gpurun.Request, error) {
-	settings, err := s.workspace.Settings(path)
-	if err != nil {
-		return gpurun.Request{}, err
-	}
 	if kind := source.KindOf(path); kind == source.Other || kind.IsHeader() {
 		return gpurun.Request{}, fmt.Errorf("%s is not a program's source: run the .cu file that has main", filepath.Base(path))
 	}
 	if s.workspace.Source(path) == nil {
 		return gpurun.Request{}, fmt.Errorf("%s is neither open nor readable", path)
 	}
-	run := chosen.Over(settings.Run)
-	flags := s.workspace.BuildFlags(path)
-	request := gpurun.Request{
-		Sources:  append([]string{path}, slices.DeleteFunc(slices.Clone(run.Sources), func(other string) bool { return other == path })...),
-		Overlays: map[string]string{},
-		Args:     run.Args,
-		Root:     workspace.RootOfFile(path),
-		Options:  settings.Options(),
-		Settings: gpurun.Settings{
-			Nvcc:         run.NVCC,
-			IncludePaths: slices.Concat(s.workspace.IncludeDirs(path), flags.SystemIncludeDirs),
-			Defines:      flags.Defines,
-			Flags:        run.Flags,
-			Sanitize:     run.Sanitize,
-			Untraced:     run.Trace == "off",
-			Timeout:      run.Timeout,
-			Host:         run.Host,
-			Launcher:     run.Launcher,
-		},
+	request, err := gpurun.NewRequest(s.workspace, chosen, path)
+	request.Overlays = map[string]string{}
+	for path, doc := range s.documents.open {
+		request.Overlays[path] = doc.file.Text
 	}
-	for _, built := range request.Sources {
-		for _, used := range append(s.workspace.Included(built), built) {
-			if doc := s.documents.open[used]; doc != nil {
-				request.Overlays[used] = doc.file.Text
-			}
-		}
-	}
-	return request, nil
+	return request, err
 }
 
 // startRun replaces any run in hand. Its answer comes when the run has ended and its marks are published.
