@@ -53,4 +53,6 @@ type Diagnostic struct {
 type Skipped struct {
 	Path   string
 	Reason string
+	// Unparsed is set if the reason is a syntax error, which is normal while typing.
+	Unparsed bool
 }

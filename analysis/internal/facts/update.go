@@ -1,0 +1,135 @@
+package facts
+
+import (
+	"slices"
+	"sync"
+
+	"cuda-lsp/analysis/internal/cudaapi"
+	"cuda-lsp/analysis/internal/syntax"
+	"cuda-lsp/analysis/source"
+)
+
+// Update is a file's new text and outline. Making one needs no access to the index,
+// so many can be made at once.
+type Update struct {
+	Source  *source.File
+	Outline *syntax.Outline
+	Problem string
+}
+
+// Prepare outlines a file, reading only the changed function where it can. previous may be empty.
+func Prepare(file *source.File, previous Update) Update {
+	if previous.Outline == nil {
+		return Update{Source: file, Outline: syntax.ReadOutline(file.Text)}
+	}
+	if file.Text == previous.Source.Text {
+		return Update{Source: file, Outline: previous.Outline}
+	}
+	if outline, ok := previous.Outline.Edited(previous.Source.Text, file.Text); ok {
+		return Update{Source: file, Outline: outline}
+	}
+	outline := syntax.ReadOutline(file.Text)
+	outline.Reuse(previous.Outline)
+	return Update{Source: file, Outline: outline}
+}
+
+// Previous returns what Prepare needs to know of a file's current state.
+func (x *Index) Previous(path string) Update {
+	if file := x.files[path]; file != nil && file.Problem == "" {
+		return Update{Source: file.Source, Outline: file.Outline}
+	}
+	return Update{}
+}
+
+// Apply adds or replaces a file. A change to function bodies alone outdates only the results
+// that read those bodies; any other change outdates all.
+func (x *Index) Apply(update Update) {
+	file := x.files[update.Source.Path]
+	if file != nil && file.Problem == update.Problem && file.Outline.SameShape(update.Outline) {
+		x.revision++
+		file.Source, file.Outline = update.Source, update.Outline
+		for i, s := range file.Symbols {
+			old := s.Decl
+			if s.Placed = update.Outline.Decls[i]; s.Decl != old {
+				x.bodyChanged(s, old)
+			}
+		}
+		return
+	}
+	if file != nil {
+		x.unlist(file)
+	}
+	file = &File{Source: update.Source, Kind: source.KindOf(update.Source.Path), Outline: update.Outline, Problem: update.Problem}
+	symbols := make([]Symbol, len(update.Outline.Decls))
+	file.Symbols = make([]*Symbol, len(symbols))
+	for i := range symbols {
+		symbols[i].Placed, symbols[i].File = update.Outline.Decls[i], file
+		file.Symbols[i] = &symbols[i]
+	}
+	file.names = sync.OnceValue(func() map[string][]*Symbol {
+		names := make(map[string][]*Symbol, len(file.Symbols))
+		for _, s := range file.Symbols {
+			s.eachName(func(name string) { names[name] = append(names[name], s) })
+		}
+		return names
+	})
+	x.files[update.Source.Path] = file
+	x.list(file)
+	x.restructured()
+}
+
+func (x *Index) bodyChanged(s *Symbol, old *syntax.Decl) {
+	x.touch(&s.body)
+	if s.Flags != old.Flags || SizeOf(s.Decl) != SizeOf(old) {
+		x.touch(&s.calls)
+	}
+	refChanged := func(name string) {
+		x.touch(x.referrerStamps.of(name))
+		if len(x.declared[name]) > 0 || cudaapi.StatusOf(name) != cudaapi.NoFamily || IsNotable(name) {
+			x.touch(&s.calls)
+		}
+	}
+	for _, name := range old.Refs {
+		if !s.RefersTo(name) {
+			remove(x.referrers, name, s)
+			refChanged(name)
+		}
+	}
+	for _, name := range s.Refs {
+		if !old.RefersTo(name) {
+			x.referrers[name] = append(x.referrers[name], s)
+			refChanged(name)
+		}
+	}
+	for _, name := range slices.Concat(syntax.Names(old.Text), syntax.Names(s.Text)) {
+		x.touch(x.mentionStamps.of(name))
+	}
+}
+
+// IsNotable reports whether a name that the project does not declare still tells what a function does.
+func IsNotable(name string) bool {
+	_, isChecker := cudaapi.ExternalCheckers[name]
+	return isChecker || cudaapi.IsCollective(name) || cudaapi.LooksLikeCheck(name) || cudaapi.Describer(name) != cudaapi.NoFamily
+}
+
+// Size is a coarse measure of a function's length, so that few edits change it.
+type Size uint8
+
+// The sizes.
+const (
+	Small Size = iota
+	Medium
+	Large
+)
+
+// SizeOf classifies a declaration.
+func SizeOf(d *syntax.Decl) Size {
+	const small, medium = 220, 900
+	switch {
+	case d.Size <= small:
+		return Small
+	case d.Size <= medium:
+		return Medium
+	}
+	return Large
+}

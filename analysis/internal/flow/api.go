@@ -1,0 +1,251 @@
+package flow
+
+import (
+	"slices"
+
+	"cuda-lsp/analysis/internal/cudaapi"
+	"cuda-lsp/analysis/internal/facts"
+	"cuda-lsp/analysis/internal/symbolic"
+	"cuda-lsp/analysis/internal/syntax"
+)
+
+func (m *machine) apiCall(n *syntax.Node, name string, family cudaapi.Family) *Value {
+	args, effect := m.arguments(n.Args()).values, cudaapi.EffectOf(name)
+	for _, position := range []cudaapi.Arg{effect.Pointer, effect.Source} {
+		if position > 0 && int(position) <= len(args) {
+			args[position-1] = m.asPointer(args[position-1])
+		}
+	}
+	template := Event{Kind: API, Site: m.site(n), Name: name, Args: args, Family: family, Effect: effect}
+	template.Discarded, template.Ignored = discards(template.Site)
+	e := m.emit(template)
+	if cudaapi.Describer(name) != cudaapi.NoFamily && len(args) > 0 {
+		m.probe.converted(args[0], statusType(family))
+	}
+	switch pointer := e.Arg(effect.Pointer); {
+	case effect.Action == cudaapi.Allocates && pointer != nil:
+		m.allocateInto(e, pointer)
+	case effect.Action == cudaapi.Copies || effect.Action == cudaapi.Fills:
+		if source := e.Arg(effect.Source); source != nil && m.pointees[source.Object].cell != nil {
+			m.escape(m.peek(m.pointees[source.Object]))
+		}
+		if pointer != nil {
+			m.overwrite(pointer.Object)
+		}
+	case effect.Action != cudaapi.Frees:
+		for _, arg := range args {
+			if arg.Op == "&" && m.pointees[arg.Object].cell != nil {
+				m.escape(arg)
+			} else if cudaapi.KeepsPointers(name) {
+				m.escape(arg)
+			}
+			m.overwrite(arg.Object)
+		}
+		m.noteStream(e)
+	}
+	status := &Value{Poly: m.unknownPoly(symbolic.Data), Type: statusType(family), Status: e, Site: e.Site}
+	if m.probe != nil {
+		status.Poly = m.probe.statusOf(e)
+	}
+	return status
+}
+
+// noteStream remembers which call made a stream.
+func (m *machine) noteStream(e *Event) {
+	if len(e.Args) > 0 && cudaapi.CreatesStream(e.Name) {
+		if target, ok := m.pointees[e.Args[0].Object]; ok {
+			stream := m.unknown(target.typ, 0)
+			stream.Op, stream.Args, stream.Site = e.Name, e.Args[1:], e.Site
+			m.put(target, stream)
+		}
+	}
+}
+
+// discards reports whether a call's result is dropped, and whether the code says that it means to.
+func discards(site Site) (discarded, ignored bool) {
+	n := site.Node.Outer()
+	switch parent := n.Parent; {
+	case parent == nil:
+		return false, false
+	case parent.Kind == syntax.Cast && parent.Type.Name == "void" && parent.Type.Pointers == 0,
+		parent.Kind == syntax.Assign && parent.Kids[0].IsOp(syntax.Name, "ignore"):
+		return true, true
+	case parent.IsOp(syntax.Binary, ",") && parent.Kids[0] == n, parent.Kind == syntax.For && parent.Kids[2] == n:
+		return true, false
+	case parent.IsOp(syntax.Binary, ","), parent.Kind == syntax.Conditional && parent.Kids[0] != n:
+		return discards(site.At(parent))
+	case parent.Kind != syntax.Expression:
+		return false, false
+	}
+	statement := site.At(n.Parent)
+	block := statement.Node.Parent
+	isLast := block.Is(syntax.Block) && block.Kids[len(block.Kids)-1] == statement.Node
+	switch {
+	case isLast && block.Parent.IsOp(syntax.Lambda, "block"):
+		return false, false
+	case isLast && block.Parent == nil && site.Frame.Symbol.Kind == syntax.Macro && !statement.EndsWith(';'):
+		if site.Frame.Caller.Node == nil {
+			return false, false
+		}
+		return discards(site.Frame.Caller)
+	}
+	return true, false
+}
+
+// EndsWith reports whether the node's text ends with a character.
+func (s Site) EndsWith(c byte) bool {
+	text := s.Text()
+	return text != "" && text[len(text)-1] == c
+}
+
+func (m *machine) allocate(e *Event, typ *Type) *Value {
+	e.Object = &Object{
+		Space: e.Effect.Space, Origin: e, Site: e.Site, Bytes: e.Arg(e.Effect.Bytes), Element: typ.Element(),
+		Stable: true, base: m.unknownPoly(0),
+	}
+	return &Value{Poly: e.Object.base, Type: typ, Object: e.Object, Site: e.Site}
+}
+
+func (m *machine) allocateInto(e *Event, address *Value) {
+	target := m.dereference(address)
+	if typ := address.Uncast().Type.Pointee(); target.cell == nil || target.typ == nil {
+		target.typ = typ
+	}
+	for _, arg := range e.Args[1:] {
+		m.overwrite(arg.Object) // the pitch
+	}
+	target.address = nil
+	pointer := m.allocate(e, target.typ)
+	if target.cell == nil {
+		m.escape(pointer)
+		return
+	}
+	m.store(target, pointer, e.Site.Node)
+}
+
+func (m *machine) hostAllocation(n *syntax.Node, name string, space cudaapi.Space, bytes *Value, typ *Type) *Value {
+	e := Event{Kind: API, Site: m.site(n), Name: name, Effect: cudaapi.Effect{Action: cudaapi.Allocates, Space: space}}
+	if m.trace.Device {
+		return m.unknown(typ, symbolic.Data)
+	}
+	if bytes != nil {
+		e.Args, e.Effect.Bytes = []*Value{bytes}, 1
+	}
+	return m.allocate(m.emit(e), typ)
+}
+
+func (m *machine) newExpression(n *syntax.Node) *Value {
+	typ, args := m.resolveType(n.Type), m.evalAll(n.Kids)
+	// A class may have an operator new of its own, which is how many programs get managed memory.
+	if typ == nil || builtinTypes[typ.Name] == nil && !typ.IsPointer() && !m.hasPlainNew(typ.Name) {
+		return m.unknown(typ.pointerTo(), symbolic.Data)
+	}
+	bytes := &Value{Poly: typ.Size(), Type: sizeType, Op: OpSizeof, detail: &detail{measured: typ}}
+	if n.Text == "" || len(args) != 1 {
+		return m.hostAllocation(n, "new", cudaapi.NewObject, bytes, typ.pointerTo())
+	}
+	return m.hostAllocation(n, "new[]", cudaapi.NewArray, m.operate("*", n, sizeType, args[0], bytes), typ.pointerTo())
+}
+
+func (m *machine) hasPlainNew(class string) bool {
+	record := m.record(class)
+	return record != nil && !IsDerived(record) && !slices.ContainsFunc(m.frame.scope.Lookup(facts.MembersKey(class)), func(s *facts.Symbol) bool {
+		return s.Name == "operator" && syntax.HasName(s.Head(), "new")
+	})
+}
+
+func (m *machine) release(n *syntax.Node, name string, space cudaapi.Space, pointer *Value) {
+	if !m.trace.Device {
+		m.emit(Event{
+			Kind: API, Site: m.site(n), Name: name, Args: []*Value{m.asPointer(pointer)},
+			Effect: cudaapi.Effect{Action: cudaapi.Frees, Space: space, Pointer: 1},
+		})
+	}
+}
+
+func (m *machine) launch(n *syntax.Node) {
+	configuration := m.arguments(n.Kids[1].Kids).values
+	args := m.arguments(n.Args()).values
+	config := &Config{}
+	for i, dims := range []*[3]*Value{&config.Grid, &config.Block} {
+		v := m.unknown(nil, 0)
+		if len(configuration) >= 2 {
+			v = configuration[i]
+		}
+		v = m.convert(v, dim3Type, n)
+		for axis, name := range Axes {
+			dims[axis] = m.field(v, name)
+		}
+	}
+	if len(configuration) > 2 {
+		config.Shared = configuration[2]
+	} else if len(configuration) < 2 { // a macro supplies the whole configuration
+		config.Shared, config.Stream = m.unknown(nil, 0), m.unknown(nil, 0)
+	}
+	if len(configuration) > 3 {
+		config.Stream = configuration[3]
+	}
+	e := Event{Kind: Launch, Site: m.site(n), Args: args, Config: config}
+	if kernel := m.kernelValue(n.Kids[0]); kernel.Op == OpConstant {
+		e.Name = kernel.Text
+		e.Candidates = slices.DeleteFunc(slices.Clone(m.frame.scope.Callables(e.Name)), func(s *facts.Symbol) bool {
+			return s.Kind != syntax.Function || !accepts(s, len(args), m.frame.scope)
+		})
+		if len(e.Candidates) == 1 {
+			config.Kernel = e.Candidates[0]
+		}
+		if kernel.detail != nil {
+			config.template = kernel.detail.template
+		}
+	}
+	for _, arg := range args {
+		if arg.fields() != nil {
+			m.escape(arg)
+		}
+		m.overwrite(arg.Object)
+	}
+	m.emit(e)
+}
+
+func (m *machine) kernelValue(n *syntax.Node) *Value {
+	if n = n.Bare(); n.IsOp(syntax.Unary, "*") {
+		n = n.Kids[0]
+	}
+	return m.eval(n).Uncast()
+}
+
+func (m *machine) assert(n *syntax.Node) *Value {
+	if len(n.Args()) > 0 {
+		m.inAssert++
+		m.require(m.condition(n.Args()[0]), n, Stop)
+		m.inAssert--
+	}
+	return m.unknown(nil, 0)
+}
+
+// require ends the paths on which a condition fails.
+func (m *machine) require(condition *Value, n *syntax.Node, failure Kind) {
+	m.branch(condition, n, func() {}, func() {
+		m.emit(Event{Kind: failure, Site: m.site(n)})
+		m.leave(nil, ByStop)
+	})
+}
+
+// check records the use of a checker, which needs no following.
+func (m *machine) check(checker *Checker, n *syntax.Node, args []*Value) *Value {
+	e := Event{Kind: Check, Site: m.site(n), Name: checker.Name, Args: args, Checker: checker}
+	if checker.ReadsLastError {
+		e.Traits |= ReadsLastError
+	}
+	if checker.Waits {
+		e.Traits |= Waits
+	}
+	for _, arg := range args {
+		m.consume(arg)
+	}
+	m.emit(e)
+	if m.probe != nil {
+		m.probe.delegated(m, checker, n, args)
+	}
+	return m.unknown(nil, symbolic.Data)
+}

@@ -1,0 +1,432 @@
+package flow
+
+import (
+	"slices"
+
+	"cuda-lsp/analysis/internal/cudaapi"
+	"cuda-lsp/analysis/internal/facts"
+	"cuda-lsp/analysis/internal/symbolic"
+	"cuda-lsp/analysis/internal/syntax"
+)
+
+// callEntry is what a callee would start with.
+type callEntry struct {
+	this     *Value
+	template []templateArg
+	pointees map[*Object]*Value
+}
+
+// arguments are evaluated once, as places, so that a callee can take them by reference.
+type arguments struct {
+	places []place
+	values []*Value
+}
+
+func (m *machine) arguments(nodes []*syntax.Node) (args arguments) {
+	args.places, args.values = make([]place, 0, len(nodes)), make([]*Value, 0, len(nodes))
+	for _, n := range nodes {
+		if spread := m.frame.macroArgs[n.Text]; n.Kind == syntax.Name && spread.frame != nil && len(spread.nodes) != 1 {
+			m.within(spread.frame, func() {
+				more := m.arguments(spread.nodes)
+				args.places, args.values = append(args.places, more.places...), append(args.values, more.values...)
+			})
+			continue
+		}
+		p := m.place(n)
+		args.places, args.values = append(args.places, p), append(args.values, m.spelled(m.load(p, n), n))
+	}
+	return args
+}
+
+func (m *machine) call(n *syntax.Node) *Value {
+	callee := n.Kids[0].Bare()
+	if callee.Kind == syntax.Field {
+		return m.methodCall(n, callee)
+	}
+	if callee.Kind == syntax.Name {
+		callee = m.throughMacroArgs(callee).Node
+	}
+	if _, isLocal := m.local(callee.Text); callee.Kind != syntax.Name || isLocal && callee.Scope == "" {
+		function, args := m.eval(n.Kids[0]), m.arguments(n.Args())
+		if function.detail != nil && function.detail.closure != nil {
+			return m.runClosure(function.detail.closure, args)
+		}
+		return m.opaqueCall(n, "", nil, args, nil)
+	}
+	name := callee.Text
+	callables := m.frame.scope.Callables(name)
+	if family := m.apiFamily(name, callables); family != cudaapi.NoFamily {
+		return m.apiCall(n, name, family)
+	}
+	if checker := m.checkerNamed(name, n); checker != nil {
+		return m.check(checker, n, m.arguments(n.Args()).values)
+	}
+	if !isIntrinsic(name) {
+		if frame := m.expansion(m.macroNamed(name, true), n); frame != nil {
+			return m.load(m.expand(frame), n)
+		}
+		if alias := m.macroNamed(name, false); alias != nil {
+			if target := m.treeOf(alias).Body.Kid(0).Kid(0); target.Is(syntax.Name) {
+				name, callables = target.Text, m.frame.scope.Callables(target.Text)
+			}
+		}
+	}
+	if name == "assert" {
+		return m.assert(n)
+	}
+	args := m.arguments(n.Args())
+	candidates := m.overloads(callables, callee.Scope, len(args.values))
+	if len(candidates) == 0 || isIntrinsic(name) {
+		if v := m.libraryCall(n, name, args); v != nil {
+			return v
+		}
+	}
+	if m.isType(callee) {
+		return m.construct(m.namedType(&syntax.Type{Name: name, Scope: callee.Scope, Args: callee.Kids}), args.values, n)
+	}
+	var this *Value
+	if len(candidates) > 0 && candidates[0].Owner == m.frame.owner {
+		this = m.frame.this
+	}
+	return m.invoke(n, name, candidates, args, this)
+}
+
+// apiFamily tells whether a name is CUDA's own, and not a function of the project that shares it.
+func (m *machine) apiFamily(name string, callables []*facts.Symbol) cudaapi.Family {
+	if slices.ContainsFunc(callables, func(s *facts.Symbol) bool {
+		return s.Kind == syntax.Function && (s.Owner == "" || s.Owner == m.frame.owner) ||
+			s.Kind == syntax.Macro && s.Is(syntax.FunctionLike) && s.RefersTo(name) && !m.isExpanding(s)
+	}) {
+		return cudaapi.NoFamily
+	}
+	return cudaapi.StatusOf(name)
+}
+
+func (m *machine) isType(name *syntax.Node) bool {
+	if builtinTypes[name.Text] != nil || m.frame.templates[name.Text].typ != nil || m.frame.tree.Aliases[name.Text] != nil ||
+		name.Text == "vector" || cudaapi.FamilyOfType(name.Text) != cudaapi.NoFamily {
+		return true
+	}
+	return slices.ContainsFunc(m.frame.scope.Lookup(name.Text), func(s *facts.Symbol) bool { return s.Kind == syntax.Record || s.Kind == syntax.Alias })
+}
+
+// overloads narrows a name's functions to those that a call with this qualifier and argument count can mean.
+func (m *machine) overloads(callables []*facts.Symbol, qualifier string, count int) (found []*facts.Symbol) {
+	var free []*facts.Symbol
+	for _, s := range callables {
+		switch {
+		case s.Kind != syntax.Macro && !accepts(s, count, m.frame.scope):
+		case s.Owner != "" && (s.Owner == qualifier || qualifier == "" && s.Owner == m.frame.owner):
+			found = append(found, s)
+		case s.Owner == "" && (qualifier == "" || qualifier == s.Namespace), qualifier == "" && s.Owner != "" && s.Owner == m.frame.Symbol.Namespace:
+			free = append(free, s)
+		}
+	}
+	if len(found) > 0 {
+		return found
+	}
+	return free
+}
+
+func accepts(function *facts.Symbol, count int, scope *facts.Scope) bool {
+	signature := function.Signature()
+	if count >= len(signature.Params) || signature.Variadic {
+		return count == len(signature.Params) || signature.Variadic
+	}
+	// Default arguments stand in the prototype.
+	return slices.ContainsFunc(append(slices.Clip(scope.Lookup(function.Name)), function), func(s *facts.Symbol) bool {
+		if s.Kind != syntax.Prototype && s != function {
+			return false
+		}
+		params := s.Signature().Params
+		return len(params) == len(signature.Params) && params[count].Kid(0) != nil
+	})
+}
+
+func (m *machine) methodCall(n, callee *syntax.Node) *Value {
+	name := callee.Kids[1].Text
+	var receiver place
+	if callee.Text == "->" {
+		receiver = m.dereference(m.eval(callee.Kids[0]))
+	} else {
+		receiver = m.place(callee.Kids[0])
+	}
+	args := m.arguments(n.Args())
+	var candidates []*facts.Symbol
+	for _, s := range m.frame.scope.Callables(name) {
+		if s.Owner != "" && (receiver.typ == nil || m.record(receiver.typ.Name) == nil && !receiver.typ.Is("vector") || s.Owner == receiver.typ.Name) &&
+			accepts(s, len(args.values), m.frame.scope) {
+			candidates = append(candidates, s)
+		}
+	}
+	if len(candidates) > 0 && receiver.typ != nil && candidates[0].Owner == receiver.typ.Name {
+		return m.invoke(n, name, candidates, args, m.addressOf(receiver, n))
+	}
+	self := receiver.value
+	if receiver.cell != nil {
+		self = m.peek(receiver)
+	} else if self == nil {
+		self = m.unknown(nil, symbolic.Data)
+	}
+	if v := m.deviceMethod(self, name, n); v != nil {
+		return v
+	}
+	if v := m.containerMethod(self, name, n); v != nil {
+		return v
+	}
+	if receiver.cell != nil && !receiver.cell.constant && mayChangeReceiver(name) {
+		m.escape(self)
+		m.put(receiver, m.unknown(receiver.typ, 0))
+	}
+	result := m.opaqueCall(n, name, candidates, args, nil)
+	if len(args.values) <= 1 && !mayChangeReceiver(name) {
+		// An accessor gives the same answer each time.
+		result.Poly = symbolic.Apply("."+name+"()", append([]symbolic.Poly{self.Poly}, polysOf(args.values)...)...)
+	}
+	return result
+}
+
+func polysOf(values []*Value) []symbolic.Poly {
+	polys := make([]symbolic.Poly, len(values))
+	for i, v := range values {
+		polys[i] = v.Poly
+	}
+	return polys
+}
+
+func (m *machine) invoke(n *syntax.Node, name string, candidates []*facts.Symbol, args arguments, this *Value) *Value {
+	function := m.pick(candidates, args.values)
+	if function == nil || !m.shouldFollow(function, args) {
+		return m.opaqueCall(n, name, candidates, args, this)
+	}
+	frame := m.enter(function, m.site(n))
+	if frame.tree.Problem != "" || frame.tree.Variadic {
+		return m.opaqueCall(n, name, candidates, args, this)
+	}
+	e := m.emitCall(n, name, candidates, args, this)
+	e.Followed, frame.this = true, this
+	names := m.names
+	var result *Value
+	m.inCallee++
+	m.within(frame, func() {
+		m.names = nil
+		m.bindTemplates(frame, e.entry.template)
+		m.scoped(func() {
+			m.bindParams(frame.tree.Params, args)
+			result = m.body(frame.tree.Body)
+		})
+	})
+	m.inCallee--
+	if m.names = names; result == nil {
+		return m.unknown(nil, symbolic.Data)
+	}
+	return result
+}
+
+// pick returns the one function that a call means, or nil.
+func (m *machine) pick(candidates []*facts.Symbol, args []*Value) *facts.Symbol {
+	if len(candidates) > 1 && len(args) > 0 && args[0].Type != nil {
+		candidates = slices.DeleteFunc(slices.Clone(candidates), func(s *facts.Symbol) bool {
+			if s.Kind != syntax.Function || len(s.Signature().Params) == 0 {
+				return false
+			}
+			param := s.Signature().Params[0].Type
+			return args[0].Type.Family != cudaapi.FamilyOfType(param.Name) || args[0].Type.IsNarrow() && builtinTypes[param.Name].IsFloat()
+		})
+	}
+	if len(candidates) != 1 || candidates[0].Kind != syntax.Function || candidates[0].Is(syntax.Virtual) {
+		return nil
+	}
+	return candidates[0]
+}
+
+func (m *machine) shouldFollow(function *facts.Symbol, args arguments) bool {
+	m.reader.UseCalls(function)
+	size := facts.SizeOf(function.Decl)
+	if size == facts.Large || m.inlinedSteps > calleeSteps || m.inCallee >= calleeDepth || function.Is(syntax.Global) {
+		return false
+	}
+	for f := m.frame; f != nil; f = f.Caller.Frame {
+		if f.Symbol == function {
+			return false
+		}
+	}
+	if m.mode == probing {
+		return true
+	}
+	traits := TraitsOf(m.reader, function)
+	if m.trace.Device {
+		return size == facts.Small || traits&HasBarrier != 0
+	}
+	hasPointer := slices.ContainsFunc(args.values, func(v *Value) bool { return v.Object != nil || v.fields() != nil })
+	if m.mode == deep && (traits&UsesCUDA != 0 && (hasPointer || size == facts.Small) ||
+		slices.ContainsFunc(args.values, func(v *Value) bool { return v.Object != nil && v.Object.Origin != nil && !v.Space().IsPageable() })) {
+		return true
+	}
+	signature := function.Signature()
+	computes := signature.Result != nil && (signature.Result.Name != "void" || signature.Result.Pointers > 0) ||
+		slices.ContainsFunc(signature.Params, isOutput) || function.Owner != ""
+	return size == facts.Small && traits&Launches == 0 && (computes || traits&UsesCUDA != 0)
+}
+
+func isOutput(param *syntax.Node) bool {
+	return param.Type.Reference && param.Type.Flags&syntax.Const == 0
+}
+
+func (m *machine) bindParams(params []*syntax.Node, args arguments) {
+	for i, param := range params {
+		if i < len(args.values) {
+			m.deduce(param.Type, args.values[i].Type)
+		}
+	}
+	for i, param := range params {
+		typ := m.resolveType(param.Type)
+		switch {
+		case i >= len(args.values) && param.Kid(0) != nil:
+			m.state.set(m.declare(param, param.Text, typ), m.templateValue(param.Kid(0)))
+		case i >= len(args.values):
+			m.state.set(m.declare(param, param.Text, typ), m.unknown(typ, symbolic.Data))
+		case param.Type.Reference && args.places[i].value == nil:
+			m.bind(param.Text, args.places[i])
+		default:
+			v := m.convert(args.values[i], typ, param)
+			m.state.set(m.declare(param, param.Text, v.Type), v)
+		}
+	}
+}
+
+func (m *machine) emitCall(n *syntax.Node, name string, candidates []*facts.Symbol, args arguments, this *Value) *Event {
+	e := Event{Kind: Call, Site: m.site(n), Name: name, Args: args.values, Traits: m.traitsOf(name, candidates)}
+	if e.Callee = m.pick(candidates, args.values); e.Callee != nil {
+		e.entry = &callEntry{this: this, template: m.templateArgs(n.Callee())}
+	}
+	e.Candidates = candidates
+	if e.Callee != nil && e.Traits&UsesCUDA != 0 {
+		e.entry.pointees = map[*Object]*Value{}
+		for _, v := range append(slices.Clip(args.values), this) {
+			if v != nil && m.pointees[v.Object].cell != nil {
+				e.entry.pointees[v.Object] = m.peek(m.pointees[v.Object])
+			}
+		}
+	}
+	return m.emit(e)
+}
+
+// opaqueCall accounts for a call that is not followed.
+func (m *machine) opaqueCall(n *syntax.Node, name string, candidates []*facts.Symbol, args arguments, this *Value) *Value {
+	e := m.emitCall(n, name, candidates, args, this)
+	if m.probe != nil {
+		m.probe.unfollowed(e)
+	}
+	if m.trace.Device && e.Traits&(HasBarrier|HasCollective|Unseen) != 0 {
+		m.emit(Event{Kind: Collective, Site: e.Site, Name: name, Traits: e.Traits})
+	}
+	if len(candidates) == 0 || m.trace.Device {
+		m.examine(n, args.values...)
+	}
+	for i, v := range args.values {
+		m.escape(v)
+		m.overwrite(v.Object)
+		if v.detail != nil && v.detail.closure != nil {
+			m.runClosure(v.detail.closure, arguments{})
+		} else if p := args.places[i]; p.cell != nil && !p.cell.constant && takesByReference(name, candidates, i) && v.Op != OpConstant {
+			m.put(p, m.unknown(p.typ, v.Poly.Sources()&symbolic.Block))
+		}
+	}
+	if len(candidates) > 0 && !m.trace.Device {
+		m.escape(this)
+		m.forgetShared(this, candidates)
+	}
+	var typ *Type
+	if len(candidates) == 1 && candidates[0].Kind != syntax.Macro && !candidates[0].Is(syntax.Template) {
+		typ = m.resolveType(candidates[0].Signature().Result)
+	}
+	result := m.unknown(typ, symbolic.Data)
+	result.Site = e.Site
+	return result
+}
+
+// forgetShared forgets the globals and members that a function of the project may assign.
+func (m *machine) forgetShared(this *Value, callees []*facts.Symbol) {
+	if this != nil {
+		m.overwrite(this.Object)
+	}
+	const most = 64
+	for _, c := range m.shared[:min(len(m.shared), most)] {
+		if old := m.state.get(c); c.symbol != nil && old != c.initial {
+			m.state.set(c, m.unknown(c.typ, 0))
+		} else if c.symbol != nil && c.typ.IsPointer() && m.traitsOf("", callees)&UsesCUDA != 0 {
+			renewed := m.unknown(c.typ, 0)
+			renewed.Object.Variable, renewed.Object.VariableName = c.symbol, c.name
+			m.state.set(c, renewed)
+		}
+	}
+}
+
+func takesByReference(name string, candidates []*facts.Symbol, index int) bool {
+	if len(candidates) == 0 {
+		return !takesOnlyValues(name)
+	}
+	return slices.ContainsFunc(candidates, func(s *facts.Symbol) bool {
+		if s.Kind == syntax.Macro {
+			return true
+		}
+		params := s.Signature().Params
+		return index < len(params) && isOutput(params[index])
+	})
+}
+
+// mayAssign returns the arguments, and the receiver, that a call may assign.
+func (m *machine) mayAssign(n *syntax.Node) (assigned []*syntax.Node) {
+	callee := n.Callee()
+	if callee == nil || cudaapi.StatusOf(callee.Text) != cudaapi.NoFamily || m.isType(callee) {
+		return nil
+	}
+	if method := n.Kids[0].Bare(); method.IsOp(syntax.Field, ".") && mayChangeReceiver(callee.Text) {
+		assigned = append(assigned, method.Kids[0])
+	}
+	if macro := m.macroNamed(callee.Text, true); macro != nil {
+		return append(assigned, m.macroAssigns(macro, n)...)
+	}
+	callables := m.frame.scope.Callables(callee.Text)
+	for i, arg := range n.Args() {
+		if (arg.Kind == syntax.Name || arg.Kind == syntax.Field) && takesByReference(callee.Text, callables, i) {
+			assigned = append(assigned, arg)
+		}
+	}
+	return assigned
+}
+
+// macroAssigns returns the arguments, and the user's variables, that a macro's own body assigns.
+func (m *machine) macroAssigns(macro *facts.Symbol, use *syntax.Node) (assigned []*syntax.Node) {
+	tree, args := m.treeOf(macro), use.Args()
+	if tree.Problem != "" {
+		return args
+	}
+	for n := range tree.Body.All() {
+		updates := n.Text == "++" || n.Text == "--" || n.Text == "&"
+		if n.Kind != syntax.Assign && (n.Kind != syntax.Unary && n.Kind != syntax.Postfix || !updates) {
+			continue
+		}
+		target := n.Kids[0].Bare()
+		if i := slices.IndexFunc(tree.Params, func(p *syntax.Node) bool { return target.IsOp(syntax.Name, p.Text) }); i < 0 {
+			assigned = append(assigned, target)
+		} else if i < len(args) {
+			assigned = append(assigned, args[i])
+		}
+	}
+	return assigned
+}
+
+// isReadOnlyArgument reports whether an address is only the source of a copy.
+func (m *machine) isReadOnlyArgument(address *syntax.Node) bool {
+	for address.Parent.Is(syntax.Cast) || address.Parent.Is(syntax.Paren) {
+		address = address.Parent
+	}
+	callee := address.Parent.Callee()
+	if callee == nil {
+		return false
+	}
+	source := int(cudaapi.EffectOf(callee.Text).Source)
+	return source > 0 && address.Parent.Kid(source) == address
+}

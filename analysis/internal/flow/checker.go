@@ -1,0 +1,189 @@
+package flow
+
+import (
+	"slices"
+	"strings"
+
+	"cuda-lsp/analysis/internal/cudaapi"
+	"cuda-lsp/analysis/internal/facts"
+	"cuda-lsp/analysis/internal/syntax"
+)
+
+// Checker is a macro or function that acts on a failed status. It is learnt by running its body
+// once on success and once on failure; its name plays no part.
+type Checker struct {
+	Name string
+	// Symbol is nil for a well-known checker whose definition is outside the project.
+	Symbol *facts.Symbol
+	// Family is the status that it takes, or NoFamily if it only reads the last error.
+	Family cudaapi.Family
+	// Generic is set if it takes a status of any type.
+	Generic bool
+	// StatusParam is the position of that status, and Params how many arguments it needs.
+	StatusParam, Params int
+	Reaction            cudaapi.Reaction
+	ReadsLastError      bool
+	Waits               bool
+	// Evaluations is how often a macro evaluates its argument when that fails.
+	Evaluations int
+	// RereadsLastError is set if it reports a second read of the last error, which the first has cleared.
+	RereadsLastError bool
+	// Jump is the statement by which it leaves its user's function.
+	Jump *Jump
+	// NeedsContext is set if a macro uses variables that its user must declare.
+	NeedsContext bool
+	// Declares are the variables that a macro declares, which would capture an argument's.
+	Declares []string
+	// Message is what it prints.
+	Message []MessagePart
+}
+
+// Jump is how a checker macro leaves the function that uses it.
+type Jump struct {
+	Goto, HasValue bool
+	// Status is set if the value returned is the status, and Zero if it is 0 or false.
+	Status, Zero bool
+}
+
+// TakesStatus reports whether the checker is given a status.
+func (c *Checker) TakesStatus() bool { return c.Family != cudaapi.NoFamily }
+
+// CheckerOf returns what a macro or function does with a failure, or nil if it is no checker.
+func CheckerOf(r *facts.Reader, symbol *facts.Symbol) *Checker {
+	if symbol.Kind != syntax.Macro && symbol.Kind != syntax.Function || symbol.Owner != "" && !symbol.Is(syntax.Static) {
+		return nil
+	}
+	return facts.MemoOf[*Checker](symbol, facts.CheckerMemo).Get(r, func(r *facts.Reader) *Checker {
+		if !mayBeChecker(r, symbol) {
+			return nil
+		}
+		return learnChecker(r, symbol)
+	})
+}
+
+// mayBeChecker spares most declarations a parse.
+func mayBeChecker(r *facts.Reader, symbol *facts.Symbol) bool {
+	r.UseCalls(symbol)
+	if facts.SizeOf(symbol.Decl) == facts.Large || symbol.Is(syntax.Global) || symbol.Name == "main" || TraitsOf(r, symbol)&Launches != 0 {
+		return false
+	}
+	if TraitsOf(r, symbol)&(UsesCUDA|ReadsLastError) != 0 {
+		return !slices.ContainsFunc(symbol.Refs, func(name string) bool {
+			action := cudaapi.EffectOf(name).Action
+			return action == cudaapi.Allocates || action == cudaapi.Copies || action == cudaapi.Fills
+		})
+	}
+	const deepest = 6
+	reachable := Reachable(r, symbol)
+	return slices.ContainsFunc(reachable[:min(len(reachable), deepest)], func(s *facts.Symbol) bool {
+		r.UseBody(s)
+		return MentionsStatus(s.Text)
+	})
+}
+
+func learnChecker(r *facts.Reader, symbol *facts.Symbol) *Checker {
+	tree := r.Tree(symbol)
+	if tree.Problem != "" {
+		return nil
+	}
+	const mostParams = 4
+	checker := &Checker{Name: symbol.Name, Symbol: symbol, Params: requiredParams(symbol, tree), StatusParam: -1}
+	var failure *probe
+	for i := range min(len(tree.Params), mostParams) {
+		if run := runProbe(r, symbol, i, statusFails); run.family != cudaapi.NoFamily && run.tested {
+			failure, checker.StatusParam, checker.Family = run, i, run.family
+			break
+		}
+	}
+	success := runProbe(r, symbol, checker.StatusParam, nothingFails)
+	if failure == nil {
+		if len(success.lastErrors) == 0 {
+			return nil
+		}
+		failure = runProbe(r, symbol, -1, lastErrorFails)
+		if !failure.tested {
+			return nil
+		}
+	}
+	if success.doesOtherWork() || failure.inAssert {
+		return nil
+	}
+	checker.ReadsLastError = slices.ContainsFunc(success.trace.Events, (*Event).ReadsLastError)
+	checker.Waits = slices.ContainsFunc(success.trace.Events, (*Event).MayWait)
+	checker.Evaluations, checker.NeedsContext = failure.evaluations, failure.needsContext
+	checker.Declares, checker.Generic = failure.declares, failure.generic
+	checker.RereadsLastError = failure.rereadsLastError()
+	checker.Message = messageOf(failure.trace)
+	failure.describeReaction(checker)
+	if checker.Reaction == cudaapi.Drops && (failure.passesOn || len(success.trace.Of(Log)) > 0) {
+		return nil // it converts or forwards a status
+	}
+	return checker
+}
+
+func requiredParams(symbol *facts.Symbol, tree *syntax.Tree) int {
+	count := len(tree.Params)
+	if symbol.Kind == syntax.Macro && tree.Variadic {
+		return max(1, count-1)
+	}
+	for count > 0 && tree.Params[count-1].Kid(0) != nil {
+		count--
+	}
+	return count
+}
+
+// CheckersNamed returns the checkers that a name may stand for in a file.
+func CheckersNamed(r *facts.Reader, scope *facts.Scope, name string) (found []*Checker) {
+	callables := scope.Callables(name)
+	for _, symbol := range callables {
+		if checker := CheckerOf(r, symbol); checker != nil {
+			found = append(found, checker)
+		} else if target := aliasTarget(r, symbol); target != "" && target != name {
+			for _, aliased := range scope.Callables(target) {
+				if checker := CheckerOf(r, aliased); checker != nil && (aliased.Kind == syntax.Function || aliased.Is(syntax.FunctionLike)) {
+					renamed := *checker
+					renamed.Name = name
+					found = append(found, &renamed)
+				}
+			}
+		}
+	}
+	if external, ok := cudaapi.ExternalCheckers[name]; ok && len(callables) == 0 {
+		checker := &Checker{Name: name, Family: external.Family, Reaction: external.Reaction, Params: 1, Evaluations: 1}
+		if checker.ReadsLastError = !checker.TakesStatus(); strings.HasPrefix(name, "C10") && checker.ReadsLastError {
+			checker.Params = 0
+		}
+		found = append(found, checker)
+	}
+	return found
+}
+
+// aliasTarget returns the name that "#define A B" stands for.
+func aliasTarget(r *facts.Reader, symbol *facts.Symbol) string {
+	if symbol.Kind != syntax.Macro || symbol.Is(syntax.FunctionLike) || symbol.Size != 1 || len(symbol.Refs) != 1 {
+		return ""
+	}
+	r.UseBody(symbol)
+	return symbol.Refs[0]
+}
+
+// checkerNamed returns the checker that a call, or a bare name if call is nil, uses.
+func (m *machine) checkerNamed(name string, call *syntax.Node) *Checker {
+	if m.mode == probing {
+		if _, isExternal := cudaapi.ExternalCheckers[name]; !isExternal || len(m.frame.scope.Callables(name)) > 0 {
+			return nil
+		}
+	}
+	checkers := CheckersNamed(m.reader, m.frame.scope, name)
+	if len(checkers) == 0 {
+		return nil
+	}
+	// Among overloads, take the one for the status of the call inside.
+	if args := call.Args(); len(args) > 0 && args[0].Bare().Callee() != nil {
+		family := cudaapi.StatusOf(args[0].Bare().Callee().Text)
+		if i := slices.IndexFunc(checkers, func(c *Checker) bool { return c.Family == family }); i >= 0 {
+			return checkers[i]
+		}
+	}
+	return checkers[0]
+}

@@ -1,0 +1,129 @@
+package flow
+
+import (
+	"strings"
+
+	"cuda-lsp/analysis/internal/symbolic"
+)
+
+// Divergence says whether a condition differs between the threads of one block.
+type Divergence uint8
+
+// The verdicts, in order of concern.
+const (
+	Uniform Divergence = iota
+	MayDiverge
+	Divergent
+)
+
+// DivergenceOf judges the condition under which a kernel's event happens, for one launch if b is not nil.
+func DivergenceOf(kernel *Trace, b *Binding, g *Guard, at *Event) Divergence {
+	resolve := func(p symbolic.Poly) symbolic.Poly {
+		if b == nil {
+			return p
+		}
+		return b.Resolve(kernel, p)
+	}
+	if !resolve(g.Condition.Poly).Has(symbolic.Thread | symbolic.Scattered) {
+		return Uniform
+	}
+	relation, ok := RelationOf(g.Condition, g.Holds, symbolic.Thread)
+	if !ok {
+		return MayDiverge
+	}
+	difference := resolve(relation.Left.Poly.Sub(relation.Right.Poly))
+	if !difference.Has(symbolic.Thread | symbolic.Scattered) {
+		return Uniform
+	}
+	axis := -1
+	for candidate := range Axes {
+		if difference.Part(symbolic.Thread | symbolic.Scattered).Equal(ThreadIdx[candidate]) {
+			axis = candidate
+		}
+	}
+	switch {
+	case axis < 0:
+		return mixedDivergence(kernel, b, relation, difference)
+	case relation.Op == "==" || relation.Op == "!=":
+		return Divergent
+	}
+	// The condition is "threadIdx < edge" or its opposite. It is uniform if the edge falls between two blocks.
+	edge, width := ThreadIdx[axis].Sub(difference), resolve(BlockDim[axis])
+	if relation.Op == "<=" || relation.Op == ">" {
+		edge = edge.Plus(1)
+	}
+	fixed := edge.Sub(edge.Part(symbolic.Block | symbolic.Iteration))
+	if edge.Has(symbolic.Iteration) && !stepsByBlocks(at, edge, width, resolve) {
+		if !edge.Has(symbolic.Block) && !g.IsLoop() {
+			return Divergent // such as the shrinking stride of a reduction
+		}
+		return MayDiverge
+	}
+	return edgeDivergence(b, fixed, width, edge.Sources()&(symbolic.Block|symbolic.Iteration), axis)
+}
+
+func edgeDivergence(b *Binding, edge, width symbolic.Poly, repeats symbolic.Sources, axis int) Divergence {
+	position, positionKnown := edge.Int()
+	threads, threadsKnown := width.Int()
+	switch {
+	case edge.DivisibleBy(width), repeats == 0 && positionKnown && threadsKnown && position >= threads:
+		return Uniform
+	case positionKnown && threadsKnown:
+		if blocks, known := b.gridAlong(axis); known && position > blocks*threads && repeats&symbolic.Iteration == 0 {
+			return Uniform
+		}
+		return Divergent
+	case b == nil:
+		return MayDiverge
+	case b.Host.TakesRemainder(Quotient{Count: &Value{Poly: edge}}):
+		return Uniform
+	}
+	if q, ok := QuotientOf(b.Config.Grid[axis]); ok && q.Count.Poly.Equal(edge) {
+		if q.Direction == Down {
+			return Uniform
+		}
+		return Divergent
+	}
+	return MayDiverge
+}
+
+func (b *Binding) gridAlong(axis int) (int64, bool) {
+	if b == nil {
+		return 0, false
+	}
+	return b.Config.Grid[axis].Int()
+}
+
+// stepsByBlocks reports whether every loop counter in an edge advances by whole blocks.
+func stepsByBlocks(at *Event, edge, width symbolic.Poly, resolve func(symbolic.Poly) symbolic.Poly) bool {
+	for _, term := range edge.Part(symbolic.Iteration).Terms() {
+		steps := false
+		for loop := at.Loop; loop != nil; loop = loop.Outer {
+			for _, atom := range term.Atoms {
+				if step, ok := loop.Steps[atom.Hash()]; ok {
+					steps = steps || resolve(step).Times(term.Coefficient).DivisibleBy(width)
+				}
+			}
+		}
+		if !steps {
+			return false
+		}
+	}
+	return true
+}
+
+// mixedDivergence judges a comparison of several thread indexes, by its value in the first and last threads of the last block.
+func mixedDivergence(kernel *Trace, b *Binding, relation Relation, difference symbolic.Poly) Divergence {
+	if b == nil || !strings.ContainsAny(relation.Op, "<>") {
+		return MayDiverge
+	}
+	last, lastKnown := b.Greatest(kernel, difference)
+	first, firstKnown := b.Greatest(kernel, difference.Sub(difference.Part(symbolic.Thread)))
+	switch {
+	case !lastKnown || !firstKnown:
+		return MayDiverge
+	case symbolic.Fold(relation.Op, symbolic.Int(first), symbolic.Poly{}).Equal(symbolic.Fold(relation.Op, symbolic.Int(last), symbolic.Poly{})):
+		return Uniform
+	}
+	return Divergent
+}

@@ -1,0 +1,209 @@
+package flow
+
+import (
+	"iter"
+
+	"cuda-lsp/analysis/internal/cudaapi"
+	"cuda-lsp/analysis/internal/facts"
+	"cuda-lsp/analysis/internal/symbolic"
+	"cuda-lsp/analysis/internal/syntax"
+)
+
+// Kind is the kind of an Event.
+type Kind uint8
+
+// The kinds of event.
+const (
+	Mark       Kind = iota // the entry, a loop's head or a label
+	API                    // a CUDA function, or malloc, free, new or delete; see Effect
+	Launch                 // see Config
+	Call                   // any other function; see Callee and Traits
+	Check                  // a checker is used
+	Access                 // memory at Args[0] is read or written
+	Test                   // Args are compared, or otherwise examined
+	Store                  // Args[0] is put in the variable Name
+	Widen                  // the 32-bit Args[0] becomes 64-bit
+	Barrier                // every thread of the block must arrive
+	Collective             // any other operation that involves several threads
+	Log                    // Args are printed
+	Throw                  // Name is the type thrown
+	Stop                   // the program ends
+	Return                 // the traced function returns, or leaves by goto
+	End                    // where all returns meet
+	kindCount
+)
+
+// Event is one thing that a function does.
+type Event struct {
+	Kind Kind
+	// Write and Atomic describe an Access.
+	Write, Atomic bool
+	// Discarded is set on a call whose result is not used; Ignored if the code says that it means to.
+	Discarded, Ignored bool
+	// Followed is set on a Call whose callee's events come next.
+	Followed bool
+	// InAssert is set where NDEBUG would remove the event.
+	InAssert, InTry bool
+	// Local is set on a Store to a variable that lives no longer than the traced function.
+	Local  bool
+	Family cudaapi.Family
+	Effect cudaapi.Effect
+	Traits Traits
+	// Seq is the event's place in the trace, which follows the order of the source.
+	Seq  int
+	Site Site
+	// Declared is the declaration of the variable of a Store.
+	Declared Site
+	Guard    *Guard
+	Loop     *Loop
+	Name     string
+	Args     []*Value
+	// Object is what an allocation makes, or what an Access touches.
+	Object *Object
+	// Callee is the function that a Call is sure to be of, or the member or global of a Store.
+	Callee *facts.Symbol
+	// Candidates are all the functions that a Call or Launch may be of.
+	Candidates []*facts.Symbol
+	Checker    *Checker
+	Config     *Config
+
+	// An event is followed by the one after it in the trace if it falls through, and by those in next.
+	fallsThrough bool
+	next         []*Event
+	// entry holds what a context for the callee needs.
+	entry *callEntry
+}
+
+// Arg returns the argument at one of an Effect's positions, or nil.
+func (e *Event) Arg(position cudaapi.Arg) *Value {
+	if position == 0 || int(position) > len(e.Args) {
+		return nil
+	}
+	return e.Args[position-1]
+}
+
+// ArgSite returns where that argument is written, or the call if it is not written out.
+func (e *Event) ArgSite(position cudaapi.Arg) Site {
+	if args := e.Site.Node.Args(); position > 0 && len(args) == len(e.Args) && int(position) <= len(args) {
+		return e.Site.At(args[position-1])
+	}
+	return e.Site
+}
+
+// Does reports whether the event is an API call with the given action.
+func (e *Event) Does(action cudaapi.Action) bool { return e.Kind == API && e.Effect.Action == action }
+
+// ReadsLastError reports whether the event may read, and act on, the runtime's last error.
+func (e *Event) ReadsLastError() bool {
+	return e.Does(cudaapi.ReadsLastError) && !e.Discarded || !e.Followed && e.Traits&ReadsLastError != 0
+}
+
+// ClearsLastError reports whether the event throws the last error away.
+func (e *Event) ClearsLastError() bool { return e.Name == "cudaGetLastError" && e.Discarded }
+
+// MayWait reports whether the host may wait for the device here.
+func (e *Event) MayWait() bool {
+	if e.Kind == API {
+		return e.Family != cudaapi.NoFamily && !e.Effect.Async && cudaapi.MayWait(e.Name)
+	}
+	return !e.Followed && e.Traits&(Waits|Unseen) != 0
+}
+
+// Config is a launch's configuration.
+type Config struct {
+	Grid, Block [3]*Value
+	// Shared and Stream are nil if they are left out.
+	Shared, Stream *Value
+	// Kernel is nil if it is not known which function is launched.
+	Kernel *facts.Symbol
+
+	template []templateArg
+}
+
+// Threads is the size of a block.
+func (c *Config) Threads() symbolic.Poly {
+	return c.Block[0].Poly.Mul(c.Block[1].Poly).Mul(c.Block[2].Poly)
+}
+
+// Blocks is the size of the grid.
+func (c *Config) Blocks() symbolic.Poly {
+	return c.Grid[0].Poly.Mul(c.Grid[1].Poly).Mul(c.Grid[2].Poly)
+}
+
+// Loop is a loop that events lie in.
+type Loop struct {
+	Outer *Loop
+	// First and Last are the range of Seq inside it.
+	First, Last int
+	// Steps holds, by the hash of its atom, what each pass adds to a counter.
+	Steps map[uint64]symbolic.Poly
+	// Guard holds at the start of the body.
+	Guard *Guard
+}
+
+// Holds reports whether an event is inside the loop.
+func (l *Loop) Holds(e *Event) bool { return l != nil && l.First <= e.Seq && e.Seq <= l.Last }
+
+// Trace is what one function does.
+type Trace struct {
+	Function *facts.Symbol
+	Tree     *syntax.Tree
+	// Device is set if the function runs on the GPU.
+	Device bool
+	// Params are the parameters' values on entry.
+	Params []*Value
+	Events []*Event
+	// Caller and Call say from where the arguments came, in a trace made for one call.
+	Caller *Trace
+	Call   *Event
+	// Bounds is the first argument of __launch_bounds__, or nil.
+	Bounds *Value
+	// UsesGridSize is set if it reads gridDim, as a loop over the whole grid does.
+	UsesGridSize bool
+	// Managed points to each __managed__ variable that it names.
+	Managed []*Value
+	// Limit names the limit at which tracing stopped, if it did.
+	Limit string
+
+	frame    *Frame
+	byKind   [kindCount][]*Event
+	escaped  map[*Object]bool
+	consumed map[*Event]bool
+	// inputs holds, by the hash of its atom, each value that a launch would supply.
+	inputs map[uint64]input
+	// follows holds, for each event, what may come after it.
+	follows []Sequel
+	regions func() []region
+	inProbe bool
+	calls   map[*facts.Symbol][]*Event
+	uses    map[*Object][]*Event
+	weight  int
+}
+
+// Of returns the events of one kind.
+func (t *Trace) Of(kind Kind) []*Event { return t.byKind[kind] }
+
+// Site returns the site of one of the function's own nodes.
+func (t *Trace) Site(node *syntax.Node) Site { return Site{node, t.frame} }
+
+// Doing yields the API calls with one of the actions.
+func (t *Trace) Doing(actions ...cudaapi.Action) iter.Seq[*Event] {
+	return func(yield func(*Event) bool) {
+		for _, e := range t.byKind[API] {
+			for _, action := range actions {
+				if e.Effect.Action == action && !yield(e) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Escapes reports whether a pointer to the object may outlive, or be used outside, what the trace shows.
+func (t *Trace) Escapes(object *Object) bool { return t.escaped[object] }
+
+// StatusIsRead reports whether anything may look at a call's status after it is stored.
+func (t *Trace) StatusIsRead(call *Event) bool { return t.consumed[call] }
+
+// Uses returns the calls, launches and accesses that are given a pointer into the object, and its allocation.
+func (t *Trace) Uses(object *Object) []*Event { return t.uses[object] }

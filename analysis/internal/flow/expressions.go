@@ -1,0 +1,463 @@
+package flow
+
+import (
+	"math"
+	"strconv"
+	"strings"
+
+	"cuda-lsp/analysis/internal/cudaapi"
+	"cuda-lsp/analysis/internal/symbolic"
+	"cuda-lsp/analysis/internal/syntax"
+)
+
+// eval returns nil only for a nil node.
+func (m *machine) eval(n *syntax.Node) *Value {
+	if n == nil {
+		return nil
+	}
+	return m.spelled(m.evalNode(n), n)
+}
+
+// spelled notes where the traced function writes a value that may be a count.
+func (m *machine) spelled(v *Value, n *syntax.Node) *Value {
+	if m.frame.spellings != nil && v.Object == nil && v.Status == nil && n.Kind != syntax.Number && n.Kind != syntax.Cast && n.Kind != syntax.Paren &&
+		(n.Parent.Is(syntax.Binary) || n.Parent.Is(syntax.Call) || n.Parent.Is(syntax.Cast) || n.Parent.Is(syntax.Paren)) {
+		m.frame.spellings[v.Uncast()] = append(m.frame.spellings[v.Uncast()], m.site(n))
+	}
+	return v
+}
+
+func (m *machine) evalNode(n *syntax.Node) *Value {
+	if !m.step() {
+		return m.unknown(nil, symbolic.Data)
+	}
+	switch n.Kind {
+	case syntax.Number:
+		return m.literal(n)
+	case syntax.String:
+		return m.stringLiteral(n)
+	case syntax.Paren:
+		return m.eval(n.Kids[0])
+	case syntax.Name, syntax.Field, syntax.Index:
+		return m.load(m.place(n), n)
+	case syntax.Unary, syntax.Postfix:
+		return m.unary(n)
+	case syntax.Binary:
+		return m.infix(n)
+	case syntax.Assign:
+		return m.assign(n)
+	case syntax.Conditional:
+		return m.choose(n)
+	case syntax.Cast:
+		return m.convert(m.eval(n.Kids[0]), m.resolveType(n.Type), n)
+	case syntax.Sizeof:
+		return m.sizeof(n)
+	case syntax.Call:
+		return m.call(n)
+	case syntax.Launch:
+		m.launch(n)
+	case syntax.New:
+		return m.newExpression(n)
+	case syntax.Delete:
+		m.release(n, "delete"+n.Text, map[string]cudaapi.Space{"": cudaapi.NewObject, "[]": cudaapi.NewArray}[n.Text], m.eval(n.Kids[0]))
+	case syntax.Lambda:
+		return m.lambda(n)
+	case syntax.Throw:
+		m.throw(n)
+	case syntax.Asm:
+		m.asm(n)
+	case syntax.List:
+		for _, element := range n.Kids {
+			m.escape(m.eval(element))
+		}
+	default:
+	}
+	return m.unknown(nil, symbolic.Data)
+}
+
+func (m *machine) literal(n *syntax.Node) *Value {
+	text := strings.ToLower(strings.ReplaceAll(n.Text, "'", ""))
+	digits := strings.TrimRight(text, "ulz")
+	if number, err := strconv.ParseUint(digits, 0, 64); err == nil {
+		suffix, typ := text[len(digits):], intType
+		isUnsigned := strings.Contains(suffix, "u") || digits[0] == '0' && number > math.MaxInt32
+		switch {
+		case isUnsigned && (number > math.MaxUint32 || strings.ContainsAny(suffix, "lz")):
+			typ = sizeType
+		case isUnsigned:
+			typ = unsignedType
+		case number > math.MaxInt32 || suffix != "":
+			typ = longType
+		}
+		v := m.number(int64(number), typ, n)
+		v.Text = text
+		return v
+	}
+	if number, err := strconv.ParseFloat(strings.TrimRight(text, "fl"), 64); err == nil {
+		return m.realNumber(number, n)
+	}
+	return m.unknown(nil, 0)
+}
+
+func (m *machine) realNumber(number float64, n *syntax.Node) *Value {
+	v := &Value{Type: doubleType, Op: OpLiteral, Site: m.site(n), real: number, isReal: true}
+	if v.Poly = symbolic.Int(int64(number)); number != math.Trunc(number) || math.Abs(number) > 1<<62 {
+		v.Poly = symbolic.Unknown(math.Float64bits(number), 0)
+	}
+	return v
+}
+
+func (m *machine) stringLiteral(n *syntax.Node) *Value {
+	return &Value{Poly: symbolic.Unknown(symbolic.HashText(19, n.Text), 0), Op: OpString, Text: n.Text, Site: m.site(n)}
+}
+
+var limitConstants = map[string]int64{
+	"true": 1, "false": 0, "nullptr": 0, "NULL": 0, "EXIT_SUCCESS": 0, "EXIT_FAILURE": 1, "warpSize": cudaapi.WarpSize,
+	"INT_MAX": math.MaxInt32, "INT_MIN": math.MinInt32, "UINT_MAX": math.MaxUint32, "SHRT_MAX": math.MaxInt16,
+	"INT32_MAX": math.MaxInt32, "INT32_MIN": math.MinInt32, "UINT32_MAX": math.MaxUint32,
+}
+
+func (m *machine) knownConstant(n *syntax.Node) *Value {
+	if number, ok := limitConstants[n.Text]; ok {
+		return m.number(number, intType, n)
+	}
+	constant := func(poly symbolic.Poly, typ *Type) *Value {
+		return &Value{Poly: poly, Type: typ, Op: OpConstant, Text: n.Text, Site: m.site(n)}
+	}
+	unknown := func() symbolic.Poly { return symbolic.Unknown(symbolic.HashText(23, n.Text), 0) }
+	switch n.Text {
+	case "FLT_MAX", "DBL_MAX", "INFINITY":
+		return m.realNumber(math.MaxFloat32, n)
+	case "cout", "cerr", "clog":
+		return &Value{Poly: unknown(), Op: opStream}
+	case "__FILE__", "__LINE__", "endl":
+		return constant(unknown(), nil)
+	}
+	if family, success := cudaapi.FamilyOfConstant(n.Text); success {
+		return constant(symbolic.Int(0), statusType(family))
+	} else if family != cudaapi.NoFamily && len(m.frame.scope.Lookup(n.Text)) == 0 {
+		return constant(unknown(), statusType(family))
+	}
+	if strings.HasPrefix(n.Text, "cudaMemcpy") {
+		return constant(unknown(), nil)
+	}
+	return nil
+}
+
+var builtinVariables = map[string]symbolic.Sources{
+	"threadIdx": symbolic.ThreadX, "blockIdx": symbolic.BlockX, "blockDim": symbolic.BlockSize, "gridDim": symbolic.GridSize,
+}
+
+// The built-in variables, by axis.
+var (
+	ThreadIdx = builtinAxes("threadIdx")
+	BlockIdx  = builtinAxes("blockIdx")
+	BlockDim  = builtinAxes("blockDim")
+	GridDim   = builtinAxes("gridDim")
+)
+
+func builtinAxes(name string) (axes [3]symbolic.Poly) {
+	for axis := range axes {
+		sources := builtinVariables[name]
+		if sources&(symbolic.Thread|symbolic.Block) != 0 {
+			sources <<= axis
+		}
+		axes[axis] = symbolic.Unknown(symbolic.HashText(uint64(axis), name), sources)
+	}
+	return axes
+}
+
+func (m *machine) builtinVariable(n *syntax.Node) *Value {
+	axis := strings.Index("xyz", n.Kids[1].Text)
+	if !m.trace.Device || n.Kids[0].Kind != syntax.Name || axis < 0 {
+		return nil
+	}
+	var axes *[3]symbolic.Poly
+	switch n.Kids[0].Text {
+	case "threadIdx":
+		axes = &ThreadIdx
+	case "blockIdx":
+		axes = &BlockIdx
+	case "blockDim":
+		axes = &BlockDim
+	case "gridDim":
+		axes, m.trace.UsesGridSize = &GridDim, true
+	default:
+		return nil
+	}
+	return &Value{Poly: axes[axis], Type: unsignedType, Site: m.site(n)}
+}
+
+func (m *machine) operate(op string, n *syntax.Node, typ *Type, args ...*Value) *Value {
+	var buffer [3]symbolic.Poly
+	polys := buffer[:0]
+	for _, arg := range args {
+		polys = append(polys, arg.Poly)
+	}
+	return &Value{Poly: symbolic.Fold(op, polys...), Type: typ, Op: op, Args: args, Site: m.site(n)}
+}
+
+func (m *machine) unary(n *syntax.Node) *Value {
+	switch n.Text {
+	case "*":
+		return m.load(m.place(n), n)
+	case "&":
+		return m.addressOf(m.place(n.Kids[0]), n)
+	case "++", "--":
+		target := m.place(n.Kids[0])
+		old := m.load(target, n.Kids[0])
+		updated := m.binary(n.Text[:1], old, m.number(1, intType, n), n)
+		if m.store(target, updated, n); n.Kind == syntax.Postfix {
+			return old
+		}
+		return updated
+	case "!":
+		return m.operate("!", n, boolType, m.condition(n.Kids[0]))
+	case "-":
+		return m.binary("-", m.number(0, intType, n), m.eval(n.Kids[0]), n)
+	case "+":
+		return m.eval(n.Kids[0])
+	}
+	operand := m.eval(n.Kids[0])
+	return m.operate(n.Text, n, operand.Type, operand)
+}
+
+func (m *machine) infix(n *syntax.Node) *Value {
+	if n.Text == "&&" || n.Text == "||" {
+		left := m.condition(n.Kids[0])
+		right := left
+		evalRight := func() {
+			if m.state == nil {
+				m.skip(n.Kids[1])
+			} else {
+				right = m.condition(n.Kids[1])
+			}
+		}
+		if n.Text == "&&" {
+			m.branch(left, n, evalRight, func() {})
+		} else {
+			m.branch(left, n, func() {}, evalRight)
+		}
+		return m.operate(n.Text, n, boolType, left, right)
+	}
+	left := m.eval(n.Kids[0])
+	if n.Text == ">>" && !left.Type.IsInteger() && (left.Type != nil || left.Text == "cin" || left.Poly.Has(symbolic.Input)) {
+		target := m.place(n.Kids[1])
+		m.store(target, m.unknown(target.typ, symbolic.Input), n)
+		return m.unknown(nil, symbolic.Input)
+	}
+	right := m.eval(n.Kids[1])
+	if n.Text == "," {
+		return right
+	}
+	if n.Text == "<<" && (left.Op == opStream || right.Op == OpString || right.Op == OpDescribe || left.Type != nil && !left.Type.IsInteger()) {
+		// Text built in a local stream is not printed yet.
+		stream := &Value{Poly: left.Poly, Op: opStream, Type: left.Type}
+		m.emit(Event{Kind: Log, Site: m.site(n), Args: []*Value{right}, Discarded: left.Type != nil && strings.HasSuffix(left.Type.Name, "stringstream")})
+		return stream
+	}
+	return m.binary(n.Text, left, right, n)
+}
+
+func (m *machine) binary(op string, left, right *Value, n *syntax.Node) *Value {
+	if symbolic.IsComparison(op) {
+		m.emit(Event{Kind: Test, Site: m.site(n), Name: op, Args: []*Value{left, right}})
+		m.probe.compared(left, right)
+		return m.operate(op, n, boolType, left, right)
+	}
+	if right.Object != nil && left.Object == nil && op == "+" {
+		left, right = right, left
+	}
+	if left.Object != nil && right.Object == nil && (op == "+" || op == "-") {
+		offset := right
+		if row := left.Type.Pointee(); row.IsArray() {
+			offset = &Value{Poly: right.Poly.Mul(row.count())}
+		}
+		v := m.operate(op, n, left.Type, left, offset)
+		v.Object = left.Object
+		return v
+	}
+	m.escape(left)
+	typ := arithmeticType(left.Type, right.Type)
+	if typ.IsFloat() {
+		return m.realArithmetic(op, left, right, typ, n)
+	}
+	if op == "<<" || op == ">>" {
+		typ = arithmeticType(left.Type, intType)
+	}
+	if op == "%" || op == "&" {
+		m.emit(Event{Kind: Test, Site: m.site(n), Name: "%", Args: []*Value{left, right}})
+	}
+	return m.operate(op, n, typ, left, right)
+}
+
+func (m *machine) realArithmetic(op string, left, right *Value, typ *Type, n *syntax.Node) *Value {
+	a, aKnown := left.Real()
+	b, bKnown := right.Real()
+	var v *Value
+	if result, ok := map[string]float64{"+": a + b, "-": a - b, "*": a * b, "/": a / b}[op]; aKnown && bKnown && ok && !math.IsNaN(result) {
+		v = m.realNumber(result, n)
+	} else if m.trace.Device {
+		v = &Value{Poly: m.unknownPoly(left.Poly.Sources() | right.Poly.Sources())}
+	} else if op == "/" {
+		v = &Value{Poly: symbolic.Apply("real/", left.Poly, right.Poly)}
+	} else {
+		v = m.operate(op, n, typ, left, right)
+	}
+	v.Type, v.Op, v.Args, v.Site = typ, op, []*Value{left, right}, m.site(n)
+	return v
+}
+
+func (m *machine) assign(n *syntax.Node) *Value {
+	if n.Kids[0].IsOp(syntax.Name, "ignore") {
+		return m.eval(n.Kids[1])
+	}
+	var v *Value
+	var target place
+	if n.Kids[1].Kind == syntax.List {
+		target = m.place(n.Kids[0])
+		v = m.initializer(n.Kids[1], target.typ)
+	} else {
+		v = m.eval(n.Kids[1])
+		target = m.place(n.Kids[0])
+	}
+	if len(n.Text) > 1 {
+		v = m.binary(n.Text[:len(n.Text)-1], m.load(target, n.Kids[0]), v, n)
+	}
+	v = m.convert(v, target.typ, n)
+	if m.store(target, v, n); !n.Outer().Parent.Is(syntax.Expression) {
+		m.consume(v)
+	}
+	return v
+}
+
+func (m *machine) choose(n *syntax.Node) *Value {
+	condition := m.condition(n.Kids[0])
+	var results [2]*Value
+	side := func(i int) func() {
+		return func() {
+			if m.state == nil {
+				m.skip(n.Kids[i+1])
+			} else if results[i] = m.eval(n.Kids[i+1]); results[i] == nil {
+				results[i] = condition
+			}
+		}
+	}
+	m.branch(condition, n, side(0), side(1))
+	switch {
+	case results[0] == nil && results[1] == nil:
+		return m.unknown(nil, 0)
+	case results[1] == nil:
+		return results[0]
+	}
+	return m.either(results[0], results[1], condition)
+}
+
+// convert gives a value the type of the variable, parameter or cast n.
+func (m *machine) convert(v *Value, typ *Type, n *syntax.Node) *Value {
+	m.probe.converted(v, typ)
+	switch {
+	case typ == nil || typ == v.Type || v.detail != nil && v.detail.closure != nil:
+		return v
+	case typ.Is("dim3") && !v.Type.Is("dim3"):
+		return m.dim3From(v, n)
+	case !typ.IsScalar() && !typ.IsPointer():
+		if v.Type != nil || v.Op == OpConstant || v.Status != nil || v.Object != nil {
+			return v
+		}
+	case typ.IsPointer():
+		v = m.asPointer(v)
+	}
+	converted := *v
+	converted.Type, converted.Op, converted.Args, converted.Site = typ, OpCast, []*Value{v}, m.site(n)
+	switch {
+	case v.Op == OpUnset:
+		converted.Op = OpUnset
+	case typ.IsInteger() && v.Type.IsFloat():
+		if converted.isReal = false; v.isReal {
+			converted.Poly = symbolic.Int(int64(v.real))
+		}
+	case typ.IsFloat():
+		converted.real, converted.isReal = v.Real()
+	case typ.Is("bool") && !v.Poly.IsConstant():
+	case typ.IsWide() && v.Type.IsNarrow() && m.trace.Device && !v.Poly.IsConstant():
+		m.emit(Event{Kind: Widen, Site: m.site(n), Args: []*Value{v, &converted}})
+	case typ.IsPointer() && v.Object != nil:
+		m.repoint(&converted, v)
+	case v.Object != nil:
+		m.escape(v)
+	}
+	return &converted
+}
+
+// repoint restates a pointer's offset in the elements of its new type.
+func (m *machine) repoint(converted, original *Value) {
+	from, to := original.Type.Element(), converted.Type.Element()
+	if offset := original.Offset(); !offset.Is(0) && (from == nil || to == nil || !to.Is("void") && !from.Size().Equal(to.Size())) {
+		converted.Poly = original.Object.base.Add(symbolic.Apply("recast", offset))
+	}
+}
+
+func (m *machine) sizeof(n *syntax.Node) *Value {
+	var typ *Type
+	if written := n.Type; written == nil {
+		m.quietly(func() { typ = m.place(n.Kid(0).OrOpaque()).typ })
+	} else if name := m.declaredName(written.Name); written.Pointers == 0 && m.isVariable(name) {
+		m.quietly(func() {
+			typ = m.namedPlace(&syntax.Node{Kind: syntax.Name, Text: written.Name, Scope: written.Scope}).typ
+		})
+	} else {
+		typ = m.resolveType(written)
+	}
+	v := &Value{Type: sizeType, Op: OpSizeof, Site: m.site(n), detail: &detail{measured: typ}}
+	if typ == nil || typ.Name == "?" {
+		v.Poly, v.detail = symbolic.Unknown(symbolic.HashText(29, v.Site.Text()), 0), nil
+	} else {
+		v.Poly = typ.Size()
+	}
+	return v
+}
+
+func (m *machine) isVariable(name string) bool {
+	if _, ok := m.local(name); ok {
+		return true
+	}
+	for _, symbol := range m.frame.scope.Lookup(name) {
+		if symbol.Kind == syntax.Variable && (symbol.Owner == "" || symbol.Owner == m.frame.owner) {
+			return true
+		}
+	}
+	return false
+}
+
+func (m *machine) throw(n *syntax.Node) {
+	thrown := Event{Kind: Throw, Site: m.site(n)}
+	if operand := n.Kid(0); operand != nil {
+		m.eval(operand)
+		if name := operand.Bare().Callee(); name != nil {
+			thrown.Name, thrown.Site = name.Scope+"::"+name.Text, m.site(operand)
+		}
+	}
+	m.emit(thrown)
+	m.leave(nil, ByStop)
+}
+
+func (m *machine) asm(n *syntax.Node) {
+	for _, operand := range n.Kids {
+		target := m.place(operand)
+		m.examine(n, m.load(target, operand))
+		if target.cell != nil && !target.cell.constant {
+			m.put(target, m.unknown(target.typ, symbolic.Data))
+		}
+	}
+	if m.trace.Device {
+		m.emit(Event{Kind: Collective, Site: m.site(n), Name: "asm"})
+	}
+}
+
+// examine notes that code which is not understood receives values, and may compare them with anything.
+func (m *machine) examine(n *syntax.Node, values ...*Value) {
+	if len(values) > 0 {
+		m.emit(Event{Kind: Test, Site: m.site(n), Name: "?", Args: values})
+	}
+}

@@ -1,0 +1,220 @@
+package flow
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"cuda-lsp/analysis/internal/facts"
+	"cuda-lsp/analysis/internal/symbolic"
+	"cuda-lsp/analysis/internal/syntax"
+)
+
+// macroArg is an argument of a macro, evaluated wherever the body names it.
+type macroArg struct {
+	nodes []*syntax.Node
+	frame *Frame
+	// supply stands in for the nodes when a checker is probed.
+	supply func() *Value
+}
+
+func (m *machine) macroArgPlace(arg macroArg) place {
+	if arg.supply != nil {
+		return valuePlace(arg.supply())
+	}
+	p := valuePlace(m.unknown(nil, 0))
+	m.within(arg.frame, func() {
+		for _, n := range arg.nodes {
+			if p = m.place(n); p.cell != nil {
+				m.spelled(m.peek(p), n)
+			} else if p.value != nil {
+				m.spelled(p.value, n)
+			}
+		}
+	})
+	return p
+}
+
+func (m *machine) macroArgType(arg macroArg) (typ *Type) {
+	if len(arg.nodes) == 1 {
+		written := arg.nodes[0].Type
+		if n := arg.nodes[0]; n.Kind == syntax.Name {
+			written = &syntax.Type{Name: n.Text, Scope: n.Scope, Args: n.Kids}
+		}
+		m.within(arg.frame, func() { typ = m.resolveType(written) })
+	}
+	return typ
+}
+
+// throughMacroArgs returns the name that a macro's parameter stands for, or n itself.
+func (m *machine) throughMacroArgs(n *syntax.Node) Site {
+	site := m.site(n)
+	for site.Node.Is(syntax.Name) {
+		arg := site.Frame.macroArgs[site.Node.Text]
+		if len(arg.nodes) != 1 {
+			break
+		}
+		site = Site{arg.nodes[0].Bare(), arg.frame}
+	}
+	return site
+}
+
+func (m *machine) declaredName(name string) string {
+	if m.frame.macroArgs == nil {
+		return name
+	}
+	return m.throughMacroArgs(&syntax.Node{Kind: syntax.Name, Text: name}).Node.Text
+}
+
+func (m *machine) isExpanding(macro *facts.Symbol) bool {
+	for f := m.frame; f != nil && f.Symbol.Kind == syntax.Macro; f = f.Caller.Frame {
+		if f.Symbol.Name == macro.Name {
+			return true
+		}
+	}
+	return false
+}
+
+// macroNamed returns a name's macro, unless its definitions differ.
+func (m *machine) macroNamed(name string, functionLike bool) (macro *facts.Symbol) {
+	for _, symbol := range m.frame.scope.Lookup(name) {
+		if symbol.Kind != syntax.Macro || symbol.Is(syntax.FunctionLike) != functionLike {
+			continue
+		}
+		if macro != nil && !slices.Equal(strings.Fields(macro.Text), strings.Fields(symbol.Text)) || m.isExpanding(symbol) {
+			return nil
+		}
+		macro = symbol
+	}
+	return macro
+}
+
+// expansion makes the frame for one use of a macro, or returns nil if its body is not understood.
+func (m *machine) expansion(macro *facts.Symbol, use *syntax.Node) *Frame {
+	if macro == nil {
+		return nil
+	}
+	frame := m.enter(macro, m.site(use))
+	if frame.depth > MaxMacroDepth+calleeDepth {
+		m.trace.Limit = fmt.Sprintf("its macros nest deeper than the limit of %d", MaxMacroDepth)
+	}
+	params, args := frame.tree.Params, use.Args()
+	if !macro.Is(syntax.FunctionLike) {
+		args = nil
+	}
+	if frame.tree.Problem != "" || len(args) != len(params) && (!frame.tree.Variadic || len(args) < len(params)-1) {
+		return nil
+	}
+	frame.macroArgs = make(map[string]macroArg, len(params))
+	for i, param := range params {
+		end := min(i+1, len(args))
+		if i == len(params)-1 {
+			end = len(args)
+		}
+		frame.macroArgs[param.Text] = macroArg{nodes: args[min(i, end):end], frame: m.frame}
+	}
+	return frame
+}
+
+// expand runs a macro's body.
+func (m *machine) expand(frame *Frame) (p place) {
+	statements := frame.tree.Body.Kids
+	m.within(frame, func() {
+		if len(statements) == 1 && statements[0].Kind == syntax.Expression {
+			p = m.place(statements[0].Kids[0])
+			return
+		}
+		if m.jumps != nil {
+			m.execAll(statements)
+		}
+		p = valuePlace(m.unknown(nil, symbolic.Data))
+	})
+	return p
+}
+
+func (m *machine) objectMacro(n *syntax.Node) place {
+	if checker := m.checkerNamed(n.Text, nil); checker != nil && n.Parent.Is(syntax.Expression) {
+		return valuePlace(m.check(checker, n, nil))
+	}
+	if frame := m.expansion(m.macroNamed(n.Text, false), n); frame != nil && len(frame.tree.Body.Kids) > 0 {
+		return m.expand(frame)
+	}
+	if n.Parent.Is(syntax.Expression) {
+		m.emit(Event{Kind: Call, Site: m.site(n), Name: n.Text, Traits: m.traitsOf(n.Text, m.frame.scope.Callables(n.Text))})
+	}
+	v := &Value{Poly: symbolic.Unknown(symbolic.HashText(13, n.Text), 0), Op: OpConstant, Text: n.Text, Site: m.site(n)}
+	v.Type = m.commonLiteralType(n.Text)
+	return valuePlace(v)
+}
+
+// commonLiteralType is int if every definition of a macro is a small number, and otherwise unknown.
+func (m *machine) commonLiteralType(name string) *Type {
+	for _, symbol := range m.frame.scope.Lookup(name) {
+		value := m.treeOf(symbol).Body.Kid(0).Kid(0).Bare()
+		if !value.Is(syntax.Number) || m.literal(value).Type != intType {
+			return nil
+		}
+	}
+	return intType
+}
+
+// macroPlace evaluates a macro that stands for an element, such as AT(i, j), so that it can be assigned.
+func (m *machine) macroPlace(n *syntax.Node) (place, bool) {
+	callee := n.Kids[0]
+	if callee.Kind != syntax.Name {
+		return place{}, false
+	}
+	frame := m.expansion(m.macroNamed(callee.Text, true), n)
+	if frame == nil || len(frame.tree.Body.Kids) != 1 {
+		return place{}, false
+	}
+	if value := frame.tree.Body.Kids[0].Kid(0).Bare(); !value.Is(syntax.Index) && !value.Is(syntax.Field) && !value.IsOp(syntax.Unary, "*") {
+		return place{}, false
+	}
+	return m.expand(frame), true
+}
+
+// execMacroBlock runs "LOOP(i, n) { ... }".
+func (m *machine) execMacroBlock(n *syntax.Node) {
+	head, body := n.Kids[0], &loopBody{n.Kids[1], m.frame}
+	name := head
+	if head.Kind == syntax.Call {
+		name = head.Kids[0]
+	}
+	frame := m.expansion(m.macroNamed(name.Text, head != name), head)
+	if frame == nil || len(frame.tree.Body.Kids) == 0 {
+		for _, arg := range head.Args() {
+			if _, known := m.local(arg.Text); arg.Kind == syntax.Name && !known {
+				m.state.set(m.declare(arg, arg.Text, nil), m.unknown(nil, symbolic.Iteration|symbolic.Data))
+			}
+		}
+		m.examine(head, m.evalAll(head.Args())...)
+		m.trace.UsesGridSize = true
+		m.execLoop(n, nil)
+		return
+	}
+	m.within(frame, func() {
+		statements := frame.tree.Body.Kids
+		m.execAll(statements[:len(statements)-1])
+		m.execWithBody(statements[len(statements)-1], body)
+	})
+}
+
+// execWithBody runs a macro's last statement, which may be a loop or an if that lacks its body.
+func (m *machine) execWithBody(n *syntax.Node, body *loopBody) {
+	runBody := func() { m.within(body.frame, func() { m.exec(body.node) }) }
+	switch last := n.Kid(len(n.Kids) - 1); {
+	case m.state == nil:
+	case (n.Kind == syntax.For || n.Kind == syntax.While) && last.Is(syntax.Empty):
+		m.execLoop(n, body)
+	case n.Kind == syntax.For && last.Is(syntax.For):
+		m.nestedBodies[last] = body
+		m.execLoop(n, nil)
+		delete(m.nestedBodies, last)
+	case n.Kind == syntax.If && n.Kids[1].Is(syntax.Empty):
+		m.branch(m.condition(n.Kids[0]), n, runBody, func() {})
+	default:
+		m.exec(n)
+		runBody()
+	}
+}

@@ -1,0 +1,211 @@
+package flow
+
+import (
+	"slices"
+	"strings"
+
+	"cuda-lsp/analysis/internal/cudaapi"
+	"cuda-lsp/analysis/internal/facts"
+	"cuda-lsp/analysis/internal/symbolic"
+	"cuda-lsp/analysis/internal/syntax"
+)
+
+type scenario uint8
+
+const (
+	nothingFails scenario = iota
+	statusFails
+	lastErrorFails
+)
+
+// failureCode equals no status constant, so that a comparison with a particular error stays open.
+const failureCode = 77_777
+
+// probe watches one run of a possible checker. Its methods accept a nil probe.
+type probe struct {
+	scenario scenario
+	trace    *Trace
+	// subject stands for the call whose status is given to the checker.
+	subject    *Event
+	lastErrors []*Event
+
+	family                         cudaapi.Family
+	evaluations                    int
+	declares                       []string
+	tested, generic, inAssert      bool
+	reacts, passesOn, needsContext bool
+}
+
+func runProbe(r *facts.Reader, symbol *facts.Symbol, statusParam int, what scenario) *probe {
+	m := newMachine(r, symbol, probing)
+	p := &probe{scenario: what, trace: m.trace, subject: &Event{}}
+	m.probe, m.trace.Device = p, false
+	status := func() *Value {
+		p.evaluations++
+		p.inAssert = p.inAssert || m.inAssert > 0
+		if what == statusFails {
+			return &Value{Poly: symbolic.Int(failureCode), Status: p.subject}
+		}
+		return &Value{Status: p.subject}
+	}
+	tree := m.frame.tree
+	m.frame.macroArgs = map[string]macroArg{}
+	m.bindTemplates(m.frame, nil)
+	for i, param := range tree.Params {
+		supply := func() *Value { return m.named(param.Text, nil, symbolic.Data) }
+		if i == statusParam {
+			supply = status
+		} else if symbol.Kind == syntax.Function {
+			supply = func() *Value { return m.placeParam(param) }
+		}
+		if symbol.Kind == syntax.Macro {
+			m.frame.macroArgs[param.Text] = macroArg{supply: supply}
+		} else {
+			m.state.set(m.declare(param, param.Text, nil), m.convert(supply(), m.resolveType(param.Type), param))
+		}
+	}
+	var result *Value
+	if statements := tree.Body.Kids; symbol.Kind == syntax.Macro && len(statements) == 1 && statements[0].Kind == syntax.Expression {
+		m.jumps = &jumps{body: tree.Body, outermost: true}
+		result = m.eval(statements[0].Kids[0])
+	} else {
+		result = m.body(tree.Body)
+	}
+	p.passesOn = result != nil && (symbol.Kind == syntax.Function || result.Status != nil || !result.Poly.Has(symbolic.Data))
+	m.finish()
+	for _, test := range p.trace.Of(Test) {
+		p.tested = p.tested || slices.ContainsFunc(test.Args, p.isWatched)
+	}
+	return p
+}
+
+// placeParam guesses, for the sake of reading its message, which parameters of a function are a file and a line.
+func (m *machine) placeParam(param *syntax.Node) *Value {
+	v := m.named(param.Text, nil, symbolic.Data)
+	if lower := strings.ToLower(param.Text); strings.Contains(lower, "file") {
+		v.Op, v.Text = OpConstant, "__FILE__"
+	} else if strings.Contains(lower, "line") {
+		v.Op, v.Text = OpConstant, "__LINE__"
+	}
+	return v
+}
+
+func (p *probe) isWatched(v *Value) bool {
+	if p.scenario == lastErrorFails {
+		return v.Status != nil && slices.Contains(p.lastErrors, v.Status)
+	}
+	return v.Status == p.subject
+}
+
+func (p *probe) statusOf(e *Event) symbolic.Poly {
+	if e.Effect.Action != cudaapi.ReadsLastError {
+		return symbolic.Int(0)
+	}
+	cleared := slices.ContainsFunc(p.lastErrors, func(earlier *Event) bool { return earlier.Name == "cudaGetLastError" })
+	if p.lastErrors = append(p.lastErrors, e); p.scenario == lastErrorFails && !cleared {
+		return symbolic.Int(failureCode)
+	}
+	return symbolic.Int(0)
+}
+
+func (p *probe) converted(v *Value, typ *Type) {
+	if p != nil && v.Status == p.subject && typ != nil && !typ.IsPointer() && p.family == cudaapi.NoFamily {
+		p.family = typ.Family
+	}
+}
+
+func (p *probe) compared(a, b *Value) {
+	p.converted(a, b.Type)
+	p.converted(b, a.Type)
+}
+
+// unfollowed accounts for a call whose effect is not seen: it may report the failure in any way.
+func (p *probe) unfollowed(e *Event) {
+	p.reacts = p.reacts || e.Site.Node.Outer().Parent.Is(syntax.Expression) && !strings.HasSuffix(e.Name, "_error") || len(e.Candidates) > 0
+	if len(e.Args) == 0 || e.Args[0].Status != p.subject || p.family != cudaapi.NoFamily {
+		return
+	}
+	// Overloads that turn each kind of status into text.
+	for _, candidate := range e.Candidates {
+		if candidate.Kind != syntax.Macro && len(candidate.Signature().Params) > 0 {
+			if family := cudaapi.FamilyOfType(candidate.Signature().Params[0].Type.Name); family != cudaapi.NoFamily {
+				if p.generic = p.family != cudaapi.NoFamily; !p.generic || family < p.family {
+					p.family = family
+				}
+			}
+		}
+	}
+}
+
+// delegated acts as a well-known external checker would.
+func (p *probe) delegated(m *machine, checker *Checker, n *syntax.Node, args []*Value) {
+	failed := p.scenario == lastErrorFails
+	if checker.TakesStatus() && len(args) > 0 {
+		p.converted(args[0], statusType(checker.Family))
+		failed = args[0].Poly.Is(failureCode)
+	} else {
+		p.lastErrors = append(p.lastErrors, &Event{})
+	}
+	if !failed {
+		return
+	}
+	p.tested = true
+	m.emit(Event{Kind: map[cudaapi.Reaction]Kind{cudaapi.Logs: Log, cudaapi.Throws: Throw, cudaapi.Exits: Stop}[checker.Reaction], Site: m.site(n)})
+}
+
+var standardNames = setOf("stderr stdout errno flush dec hex __func__ __FUNCTION__ __PRETTY_FUNCTION__")
+
+func (p *probe) noteFreeName(n *syntax.Node, scope *facts.Scope) {
+	name := n.Text
+	if n.Scope == "" && !standardNames[name] && name != strings.ToUpper(name) && !strings.HasPrefix(name, "cu") && len(scope.Lookup(name)) == 0 {
+		p.needsContext = true
+	}
+}
+
+// doesOtherWork reports whether a run in which nothing fails does more than look.
+func (p *probe) doesOtherWork() bool {
+	return slices.ContainsFunc(p.trace.Events, func(e *Event) bool {
+		switch e.Kind {
+		case API:
+			action := e.Effect.Action
+			return action != cudaapi.ReadsLastError && action != cudaapi.Waits && cudaapi.Describer(e.Name) == cudaapi.NoFamily
+		case Stop, Throw, Launch, Access:
+			return true
+		case Return:
+			return p.trace.Function.Kind == syntax.Macro
+		default:
+			return false
+		}
+	})
+}
+
+func (p *probe) describeReaction(checker *Checker) {
+	if p.reacts {
+		checker.Reaction = cudaapi.Logs
+	}
+	for _, e := range p.trace.Events {
+		reaction := cudaapi.Drops
+		switch {
+		case e.Kind == Log && !e.Discarded:
+			reaction = cudaapi.Logs
+		case e.Kind == Throw && !e.InTry:
+			reaction = cudaapi.Throws
+		case e.Kind == Stop:
+			reaction = cudaapi.Exits
+		case e.Kind == Return && p.trace.Function.Kind == syntax.Macro:
+			reaction = cudaapi.Jumps
+			checker.Jump = &Jump{Goto: e.Name != "", HasValue: len(e.Args) > 0}
+			if checker.Jump.HasValue {
+				checker.Jump.Status, checker.Jump.Zero = e.Args[0].Status != nil, e.Args[0].Poly.Is(0)
+			}
+		}
+		// One path that throws is enough to make it unfit for a destructor.
+		if checker.Reaction != cudaapi.Throws && (reaction > checker.Reaction || reaction == cudaapi.Throws) {
+			checker.Reaction = reaction
+		}
+	}
+}
+
+func (p *probe) rereadsLastError() bool {
+	return p.scenario == lastErrorFails && len(p.trace.SecondReads()) > 0
+}

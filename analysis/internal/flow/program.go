@@ -1,0 +1,264 @@
+package flow
+
+import (
+	"slices"
+	"sync"
+	"weak"
+
+	"cuda-lsp/analysis/internal/cudaapi"
+	"cuda-lsp/analysis/internal/facts"
+	"cuda-lsp/analysis/internal/syntax"
+)
+
+// recent keeps the latest traces, and so their trees, from being collected. Older ones are made again
+// when they are needed, so memory does not grow with the project.
+var recent struct {
+	sync.Mutex
+	traces []*Trace
+	weight int
+}
+
+const recentWeight = 60_000
+
+func keep(t *Trace) {
+	recent.Lock()
+	defer recent.Unlock()
+	recent.traces, recent.weight = append(recent.traces, t), recent.weight+t.weight
+	for recent.weight > recentWeight && len(recent.traces) > 1 {
+		recent.weight -= recent.traces[0].weight
+		recent.traces[0], recent.traces = nil, recent.traces[1:]
+	}
+}
+
+func cachedTrace(r *facts.Reader, function *facts.Symbol, key facts.MemoKey, mode mode) (trace *Trace) {
+	alive := func(cached weak.Pointer[Trace]) bool {
+		trace = cached.Value()
+		return trace != nil
+	}
+	facts.MemoOf[weak.Pointer[Trace]](function, key).GetIf(r, alive, func(r *facts.Reader) weak.Pointer[Trace] {
+		trace = traceFunction(r, function, mode, nil, nil)
+		keep(trace)
+		return weak.Make(trace)
+	})
+	return trace
+}
+
+// TraceOf runs a function on unknown arguments.
+func TraceOf(r *facts.Reader, function *facts.Symbol) *Trace {
+	return cachedTrace(r, function, facts.TraceMemo, deep)
+}
+
+// OutlineOf is like TraceOf, but follows no callee that launches.
+func OutlineOf(r *facts.Reader, function *facts.Symbol) *Trace {
+	r.UseCalls(function)
+	if !slices.ContainsFunc(calleesOf(r, function).callees, func(callee *facts.Symbol) bool {
+		return callee.Kind == syntax.Function && TraitsOf(r, callee)&UsesCUDA != 0 && CheckerOf(r, callee) == nil
+	}) {
+		return TraceOf(r, function)
+	}
+	return cachedTrace(r, function, facts.OutlineTraceMemo, outline)
+}
+
+// Callers returns the functions that may call or launch one, also through macros.
+// complete is false if there are too many, or if something else refers to it.
+func Callers(r *facts.Reader, function *facts.Symbol) (callers []*facts.Symbol, complete bool) {
+	const most, mostMacros = 12, 32
+	complete = true
+	queue := []*facts.Symbol{function}
+	for i := 0; i < len(queue); i++ {
+		for _, user := range r.Users(queue[i]) {
+			switch {
+			case len(callers) == most || len(queue) == mostMacros:
+				return callers, false
+			case user.Kind == syntax.Macro && !slices.Contains(queue, user):
+				queue = append(queue, user)
+			case user.Kind == syntax.Function && !slices.Contains(callers, user):
+				callers = append(callers, user)
+			case user.Kind != syntax.Macro && user.Kind != syntax.Function:
+				complete = false
+			}
+		}
+	}
+	return callers, complete
+}
+
+// Contexts runs a function once for each visible call, with that call's arguments, which may come
+// from the caller's own callers. complete is false unless these are all the calls that the project makes.
+func Contexts(r *facts.Reader, function *facts.Symbol) (traces []*Trace, complete bool) {
+	const levels = 2
+	return contexts(r, function, levels)
+}
+
+func contexts(r *facts.Reader, function *facts.Symbol, levels int) (traces []*Trace, complete bool) {
+	const most = 6
+	callers, complete := Callers(r, function)
+	for _, caller := range callers {
+		outer := []*Trace{OutlineOf(r, caller)}
+		if levels > 1 && facts.SizeOf(caller.Decl) != facts.Large && len(outer[0].Params) > 0 && caller.Name != "main" {
+			if further, _ := contexts(r, caller, levels-1); len(further) > 0 {
+				outer = further
+			}
+		}
+		for _, trace := range outer {
+			calls := trace.CallsOf(function)
+			complete = complete && len(calls) > 0
+			for _, call := range calls {
+				if len(traces) == most {
+					return traces, false
+				}
+				if call.Callee == function {
+					traces = append(traces, traceFunction(r, function, outline, trace, call))
+				} else {
+					complete = false
+				}
+			}
+		}
+	}
+	return traces, complete && len(traces) > 0
+}
+
+// Aftermath is what a function's callers do once it returns.
+type Aftermath struct {
+	// Checked is set if some caller may read the last error; Unchecked if some chain of callers is seen not to.
+	Checked, Unchecked bool
+	// ResultUsed is set if a caller that does not check goes on to wait or copy, or is the program's main.
+	ResultUsed bool
+	// Captured is set if it may be called during stream capture; Repeated if in a loop.
+	Captured, Repeated bool
+	// InProgram is set if some chain of callers starts at main.
+	InProgram bool
+}
+
+// AfterReturn looks at a function's callers, and theirs.
+func AfterReturn(r *facts.Reader, function *facts.Symbol) (result Aftermath) {
+	const most = 40
+	type visit struct {
+		function *facts.Symbol
+		pending  bool // the last error is still unread
+	}
+	queue := []visit{{function, true}}
+	for i := 0; i < min(len(queue), most); i++ {
+		current := queue[i]
+		if current.function.Name == "main" {
+			result.InProgram = true
+			result.Unchecked, result.ResultUsed = result.Unchecked || current.pending, result.ResultUsed || current.pending
+			continue
+		}
+		callers, _ := Callers(r, current.function)
+		for _, caller := range callers {
+			trace := OutlineOf(r, caller)
+			calls := trace.CallsOf(current.function)
+			if len(calls) == 0 && current.pending && TraitsOf(r, caller)&ReadsLastError != 0 {
+				result.Checked = true // it is called through a pointer or a helper
+			}
+			for _, call := range calls {
+				next := visit{caller, current.pending && result.note(trace, call)}
+				result.Captured = result.Captured || trace.InCapture(call)
+				result.Repeated = result.Repeated || call.Loop != nil || trace.IsTimed(call)
+				if !slices.Contains(queue, next) {
+					queue = append(queue, next)
+				}
+			}
+		}
+	}
+	return result
+}
+
+// note reports whether the last error is still unread when the caller returns.
+func (a *Aftermath) note(trace *Trace, call *Event) bool {
+	sequel := trace.After(call)
+	if sequel&LastErrorRead != 0 {
+		a.Checked = true
+		return false
+	}
+	a.Unchecked, a.ResultUsed = true, a.ResultUsed || sequel&ResultUsed != 0
+	return true
+}
+
+// InCapture reports whether stream capture may be under way at an event.
+func (t *Trace) InCapture(e *Event) bool { return t.regions()[e.Seq]&capturing != 0 }
+
+// IsTimed reports whether an event lies between two readings of a timer.
+func (t *Trace) IsTimed(e *Event) bool { return t.regions()[e.Seq]&timed != 0 }
+
+type region uint8
+
+const (
+	capturing region = 1 << iota
+	timed
+)
+
+func (t *Trace) findRegions() []region {
+	regions := make([]region, len(t.Events))
+	var current region
+	timerStart := -1
+	for i, e := range t.Events {
+		switch {
+		case e.Does(cudaapi.BeginsCapture), e.Kind == Call && !e.Followed && e.Traits&Captures != 0:
+			current = capturing
+		case e.Does(cudaapi.EndsCapture):
+			current = 0
+		case e.Does(cudaapi.RecordsTime), e.Kind == Call && IsClock(e.Name):
+			for ; timerStart >= 0 && timerStart < i; timerStart++ {
+				regions[timerStart] |= timed
+			}
+			timerStart = i
+		}
+		regions[i] = current
+	}
+	return regions
+}
+
+// SpaceOf returns the memory space of a pointer. For a member or global that the function did not
+// assign itself, it is that of every allocation assigned to it, if they agree.
+func SpaceOf(r *facts.Reader, v *Value) (cudaapi.Space, Site) {
+	if v == nil || v.Object == nil {
+		return cudaapi.UnknownSpace, Site{}
+	}
+	variable := v.Object.Variable
+	if v.Object.Space != cudaapi.UnknownSpace || variable == nil || variable.Is(syntax.Device|syntax.Extern) {
+		return v.Object.Space, v.Object.Site
+	}
+	name := v.Object.VariableName
+	candidates := variable.File.Symbols
+	if variable.Owner != "" {
+		// Anyone may assign the fields of a plain struct, and one struct often serves for host and device copies.
+		candidates = r.Everywhere(facts.MembersKey(variable.Owner))
+		candidates = slices.DeleteFunc(candidates, func(s *facts.Symbol) bool { return !r.Scope(s.File).Sees(variable.File) })
+	} else if variable.File.Kind.IsHeader() {
+		return cudaapi.UnknownSpace, Site{}
+	}
+	const most = 24
+	functions := r.Mentioning(name, candidates)
+	if len(functions) > most {
+		return cudaapi.UnknownSpace, Site{}
+	}
+	var origin *Object
+	for _, function := range functions {
+		trace := OutlineOf(r, function)
+		if trace.Tree.Problem != "" || function.Is(syntax.Constructor) && initializesInList(function, name) {
+			return cudaapi.UnknownSpace, Site{}
+		}
+		for _, store := range trace.Of(Store) {
+			object := store.Args[0].Object
+			if store.Callee != variable || store.Name != name || object == nil {
+				continue
+			}
+			if object.Origin == nil || origin != nil && origin.Space != object.Space {
+				return cudaapi.UnknownSpace, Site{}
+			}
+			origin = object
+		}
+	}
+	if origin == nil {
+		return cudaapi.UnknownSpace, Site{}
+	}
+	return origin.Space, origin.Site
+}
+
+// initializesInList reports whether a constructor's initialiser list gives a member anything but null.
+func initializesInList(constructor *facts.Symbol, member string) bool {
+	words := syntax.Names(constructor.Head()[constructor.Signature().ParamsEnd:])
+	i := slices.Index(words, member)
+	return i >= 0 && i+1 < len(words) && words[i+1] != "nullptr" && words[i+1] != "NULL"
+}

@@ -1,0 +1,170 @@
+package flow
+
+import (
+	"slices"
+	"strings"
+
+	"cuda-lsp/analysis/internal/cudaapi"
+	"cuda-lsp/analysis/internal/symbolic"
+	"cuda-lsp/analysis/internal/syntax"
+)
+
+// IsVolatile reports whether an array is declared volatile, as code that does without barriers on purpose declares it.
+func IsVolatile(object *Object) bool { return syntax.HasName(object.Site.Text(), "volatile") }
+
+// CrossesThreads reports whether two accesses to one shared array are sure to reach the same element
+// from different threads. all are the accesses to that array.
+func CrossesThreads(kernel *Trace, first, second *Event, all []*Event) bool {
+	a, b := first.Args[0], second.Args[0]
+	if a.Text != b.Text || !regionOf(a).Equal(regionOf(b)) {
+		return false
+	}
+	write, other := first, second
+	if !first.Write || first.Atomic && second.Write {
+		write, other = second, first
+	}
+	written, used := write.Args[0].Offset(), other.Args[0].Offset()
+	writer, user := soleThreadOf(write), soleThreadOf(other)
+	if writer != nil {
+		// One thread writes for the block. That matters only to those who come after it.
+		disjoint := written.Sub(used).IsConstant() && !written.Equal(used)
+		return write == first && first.Seq < second.Seq && user == nil && !disjoint && !written.Has(symbolic.Thread) && !ownsElement(other, all)
+	}
+	if written.Any(isWarpArithmetic) || used.Any(isWarpArithmetic) || !written.Has(symbolic.Thread) && !write.Atomic || ownsElement(other, all) && other == second {
+		return false
+	}
+	if write.Atomic {
+		return write == first && first.Seq < second.Seq && !written.Equal(used)
+	}
+	own, others := written.Part(symbolic.Thread), used.Part(symbolic.Thread|symbolic.Scattered)
+	if !own.Equal(others) {
+		return overlapAcrossThreads(write, other, write == first)
+	}
+	return isShifted(kernel, write, other, used.Sub(written), first)
+}
+
+// regionOf returns the pointer that an access subscripts, since several arrays are often carved out of one.
+func regionOf(address *Value) symbolic.Poly {
+	for address.Op == "[]" {
+		address = address.Args[0]
+	}
+	return address.Poly.Sub(address.Poly.Part(symbolic.Thread | symbolic.Iteration | symbolic.Scattered))
+}
+
+func isWarpArithmetic(atom *symbolic.Atom) bool { return atom.Op != "" && atom.Has(symbolic.Thread) }
+
+// soleThreadOf returns the condition, such as "threadIdx.x == 0", that picks out the threads of an event.
+func soleThreadOf(e *Event) *Guard {
+	for g := range e.Guard.All() {
+		relation, ok := RelationOf(g.Condition, g.Holds, symbolic.Thread)
+		if g.Condition.Poly.Has(symbolic.Thread) && (ok && relation.Op == "==" || !ok && !g.Holds) {
+			return g
+		}
+	}
+	return nil
+}
+
+// ownsElement reports whether each thread itself writes the element that it uses in an access.
+func ownsElement(use *Event, all []*Event) bool {
+	address := use.Args[0].Poly
+	return address.Has(symbolic.Thread) && slices.ContainsFunc(all, func(e *Event) bool {
+		return e.Write && !e.Atomic && e.Seq < use.Seq && e.Args[0].Poly.Equal(address)
+	})
+}
+
+// overlapAcrossThreads judges two subscripts that depend on the thread in different ways.
+func overlapAcrossThreads(write, other *Event, writeFirst bool) bool {
+	written, used := write.Args[0].Offset(), other.Args[0].Offset()
+	if n, known := used.Int(); known {
+		// A fixed element: thread n wrote it, unless the writers start beyond it or it is that thread who reads.
+		user := soleThreadOf(other)
+		return writeFirst && n >= written.Constant() && written.Part(symbolic.Thread).Atom() != nil && (user == nil || n > written.Constant()) && !hasThreadGuard(write)
+	}
+	// Halves of a double buffer, chosen by a value that is not the thread's.
+	if rows := written.Sub(used); slices.ContainsFunc(rows.Terms(), func(t symbolic.Term) bool {
+		return (t.Coefficient >= cudaapi.WarpSize || t.Coefficient <= -cudaapi.WarpSize) && slices.ContainsFunc(t.Atoms, func(a *symbolic.Atom) bool { return a.Op != "" })
+	}) || written.Has(symbolic.Iteration) && !written.Part(symbolic.Iteration).Equal(used.Part(symbolic.Iteration)) && !stridesOverBlock(write) {
+		return false
+	}
+	return writeFirst || write.Seq < other.Seq
+}
+
+// stridesOverBlock reports whether a write is "a[threadIdx + k]" in a loop of its own, as when a block fills an array together.
+func stridesOverBlock(write *Event) bool {
+	counter := write.Args[0].Offset().Part(symbolic.Iteration).Atom()
+	if counter == nil || write.Loop == nil {
+		return false
+	}
+	_, isOwn := write.Loop.Steps[counter.Hash()]
+	return isOwn
+}
+
+func hasThreadGuard(e *Event) bool {
+	for g := range e.Guard.All() {
+		if relation, ok := RelationOf(g.Condition, g.Holds, symbolic.Thread); ok && relation.Left.Poly.Has(symbolic.Thread) && !strings.HasPrefix(relation.Op, "<") {
+			return true
+		}
+	}
+	return false
+}
+
+// isShifted judges "a[t]" against "a[t + shift]".
+func isShifted(kernel *Trace, write, other *Event, shift symbolic.Poly, first *Event) bool {
+	written := write.Args[0].Offset()
+	stride, _ := written.Split(ThreadIdx[0])
+	if shift.Is(0) || !stride.Is(1) || shift.Has(symbolic.BlockSize) && !shift.Has(symbolic.Iteration) && shift.DivisibleBy(BlockDim[0]) || kernel.IsInputValue(shift) {
+		return false
+	}
+	if n, known := shift.Int(); known && (n >= cudaapi.WarpSize || n <= -cudaapi.WarpSize) && !isBoundedBy(other, shift) {
+		return false // another row, of which this thread may own the same column
+	}
+	if terms := shift.Terms(); len(terms) > 1 || len(terms) == 1 && (len(terms[0].Atoms) > 1 || terms[0].Coefficient*terms[0].Coefficient != 1) ||
+		len(terms) == 1 && written.Has(symbolic.Iteration) {
+		return false
+	}
+	if write == first {
+		return len(shift.Terms()) == 0 || shift.Has(symbolic.Iteration) && !stepsOverBlock(other, shift) || isBoundedBy(other, shift)
+	}
+	// In "if (t < s) a[t] += a[t + s]" the elements read and those written are apart.
+	return !isBoundedBy(other, shift) && !isBoundedBy(write, shift) && !selectsByRemainder(write) && first.Seq < write.Seq == (shift.Constant() < 0 || !shift.IsPositiveSum() || shift.IsConstant())
+}
+
+func stepsOverBlock(e *Event, shift symbolic.Poly) bool {
+	for loop := e.Loop; loop != nil && shift.Atom() != nil; loop = loop.Outer {
+		if step, ok := loop.Steps[shift.Atom().Hash()]; ok {
+			return !step.Is(1)
+		}
+	}
+	return false
+}
+
+// isBoundedBy reports whether an event happens only in the threads below a limit.
+func isBoundedBy(e *Event, limit symbolic.Poly) bool {
+	for g := range e.Guard.All() {
+		if relation, ok := RelationOf(g.Condition, g.Holds, symbolic.Thread); ok {
+			if bound, ok := relation.Limit(ThreadIdx[0]); ok && (bound.Equal(limit) || limit.Sub(bound).IsConstant() && limit.Sub(bound).Constant() > 0) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func selectsByRemainder(e *Event) bool {
+	for g := range e.Guard.All() {
+		if g.Condition.Poly.Any(func(a *symbolic.Atom) bool {
+			return (a.Op == "%" || a.Op == "&" || a.Op == "^") && a.Has(symbolic.Thread)
+		}) {
+			return true
+		}
+	}
+	return false
+}
+
+// IsInputValue reports whether a value is computed from the kernel's arguments.
+func (t *Trace) IsInputValue(p symbolic.Poly) bool {
+	return p.Any(func(a *symbolic.Atom) bool {
+		_, ok := t.inputs[a.Hash()]
+		return ok
+	})
+}

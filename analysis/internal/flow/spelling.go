@@ -1,0 +1,58 @@
+package flow
+
+import (
+	"strings"
+
+	"cuda-lsp/analysis/internal/syntax"
+)
+
+// Spelling returns where the traced function itself writes the count of a quotient: in the division,
+// or as an argument of the helper or macro that divides. Its Node is nil if it does not.
+func Spelling(q Quotient) Site {
+	for _, use := range q.Division.Site.Frame.root().spellings[q.Count.Uncast()] {
+		if q.Division.Site.Own().Node.Holds(use.Node) {
+			return use
+		}
+	}
+	return Site{}
+}
+
+// SpellAt returns text that gives the count of a quotient at a later node of the traced function, or "".
+func (t *Trace) SpellAt(q Quotient, at *syntax.Node) string {
+	site := Spelling(q)
+	if site.Node == nil || site.Frame.root() != t.frame || !site.Node.Enclosing(syntax.Block).Holds(at) {
+		return ""
+	}
+	for node := range site.Node.All() {
+		if node.Kind == syntax.Assign || node.Text == "++" || node.Text == "--" || node.Kind == syntax.Name && t.assigns(node.Text, site.Node.End, at.Start) {
+			return ""
+		}
+	}
+	return strings.Join(strings.Fields(site.Text()), " ")
+}
+
+// assigns reports whether the function may assign or redeclare a name between two offsets.
+func (t *Trace) assigns(name string, from, to int32) bool {
+	for node := range t.Tree.Body.All() {
+		changes := node.Kind == syntax.Assign || node.Text == "++" || node.Text == "--" || node.IsOp(syntax.Unary, "&")
+		if node.Start >= from && node.Start < to && (changes && node.Kid(0).Bare().IsOp(syntax.Name, name) || node.IsOp(syntax.Var, name)) {
+			return true
+		}
+	}
+	return false
+}
+
+// Declares reports whether the function has a parameter or variable with a name.
+func (t *Trace) Declares(name string) bool {
+	for _, param := range t.Tree.Params {
+		if param.Text == name {
+			return true
+		}
+	}
+	for node := range t.Tree.Body.All() {
+		if node.IsOp(syntax.Var, name) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,190 @@
+package flow
+
+import (
+	"maps"
+	"slices"
+
+	"cuda-lsp/analysis/internal/facts"
+	"cuda-lsp/analysis/internal/symbolic"
+)
+
+// cell is a variable, or what a pointer points to.
+type cell struct {
+	id   int
+	name string
+	typ  *Type
+	site Site
+	// initial is the value of a cell that exists before the function begins.
+	initial *Value
+	// local is set if it lives no longer than the traced function.
+	local, constant bool
+	symbol          *facts.Symbol
+	// objects stand for the cell and its fields once their address is taken.
+	objects map[string]*Object
+}
+
+const chunkSize = 16
+
+// chunk holds the values of neighbouring cells. States share chunks until one of them writes.
+type chunk struct {
+	owner  *state
+	values [chunkSize]*Value
+}
+
+// state is what is known at one point of the function. A nil *state is code that cannot be reached.
+type state struct {
+	chunks   []*chunk
+	guard    *Guard
+	frontier []*Event
+}
+
+// fork returns two states that can change independently; s must not be used again.
+func (s *state) fork() (*state, *state) {
+	if s == nil {
+		return nil, nil
+	}
+	return &state{slices.Clone(s.chunks), s.guard, s.frontier}, &state{s.chunks, s.guard, s.frontier}
+}
+
+func (s *state) get(c *cell) *Value {
+	if i := c.id / chunkSize; s != nil && i < len(s.chunks) && s.chunks[i] != nil {
+		if v := s.chunks[i].values[c.id%chunkSize]; v != nil {
+			return v
+		}
+	}
+	return c.initial
+}
+
+func (s *state) set(c *cell, v *Value) {
+	if s == nil {
+		return
+	}
+	i := c.id / chunkSize
+	for len(s.chunks) <= i {
+		s.chunks = append(s.chunks, nil)
+	}
+	if s.chunks[i] == nil {
+		s.chunks[i] = &chunk{owner: s}
+	} else if s.chunks[i].owner != s {
+		s.chunks[i] = &chunk{s, s.chunks[i].values}
+	}
+	s.chunks[i].values[c.id%chunkSize] = v
+}
+
+// join merges two paths. condition, if known, is what chose a over b.
+func (m *machine) join(a, b *state, condition *Value) *state {
+	if a == nil {
+		return b
+	}
+	if b == nil {
+		return a
+	}
+	for i := range max(len(a.chunks), len(b.chunks)) {
+		if i < len(a.chunks) && i < len(b.chunks) && a.chunks[i] == b.chunks[i] {
+			continue
+		}
+		for _, c := range m.cells[i*chunkSize : min(len(m.cells), (i+1)*chunkSize)] {
+			if left, right := a.get(c), b.get(c); left != right && right != nil {
+				a.set(c, m.either(left, right, condition))
+			}
+		}
+	}
+	common := commonGuard(a.guard, b.guard)
+	weaken := func(g *Guard) bool {
+		g.Weak = true
+		return g.Exit == ByReturn || g.Exit == ByJump
+	}
+	const mostWeak = 16
+	guard := common
+	if a.guard.size()+b.guard.size()-2*common.size() <= mostWeak {
+		guard = b.guard.rebased(common, a.guard.rebased(common, common, weaken), weaken)
+	}
+	a.guard = guard
+	frontier := slices.Clip(a.frontier)
+	for _, e := range b.frontier {
+		if !slices.Contains(a.frontier, e) {
+			frontier = append(frontier, e)
+		}
+	}
+	const widestFrontier = 8
+	if a.frontier = frontier; len(frontier) > widestFrontier {
+		m.emitIn(a, Event{Kind: Mark})
+	}
+	return a
+}
+
+// either returns a value that is one of two.
+func (m *machine) either(a, b, condition *Value) *Value {
+	switch {
+	case a == nil || a == b:
+		return b
+	case a.fields() != nil || b.fields() != nil:
+		return m.eitherRecord(a, b, condition)
+	case a.Poly.Equal(b.Poly) && a.Object == b.Object && a.Status == b.Status:
+		return a
+	case b.Object != nil && a.IsNull() || a.Op == OpUnset && b.Status == nil && !b.Poly.IsConstant():
+		return b
+	case a.Object != nil && b.IsNull() || b.Op == OpUnset && a.Status == nil && !a.Poly.IsConstant():
+		return a
+	}
+	v := &Value{Op: OpChoice, Type: a.Type, Args: []*Value{a, b}, Site: a.Site}
+	if a.Type != b.Type && a.Type.IsScalar() {
+		v.Type = arithmeticType(a.Type, b.Type)
+	}
+	if condition != nil {
+		v.Poly, v.Args = symbolic.Fold(OpChoice, condition.Poly, a.Poly, b.Poly), append(v.Args, condition)
+	} else {
+		v.Poly = m.unknownPoly(a.Poly.Sources() | b.Poly.Sources())
+	}
+	if a.Object == b.Object {
+		v.Object = a.Object
+	} else {
+		m.escape(a)
+		m.escape(b)
+	}
+	return v
+}
+
+func (m *machine) eitherRecord(a, b, condition *Value) *Value {
+	v := &Value{Poly: a.Poly, Type: a.Type, Site: a.Site, detail: &detail{fields: map[string]*Value{}}}
+	if !a.Poly.Equal(b.Poly) {
+		v.Poly = m.unknownPoly(0)
+	}
+	names := slices.AppendSeq(slices.Collect(maps.Keys(a.fields())), maps.Keys(b.fields()))
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
+		v.detail.fields[name] = m.either(m.field(a, name), m.field(b, name), condition)
+	}
+	return v
+}
+
+// escape notes that the pointers and statuses in a value are no longer followed.
+func (m *machine) escape(v *Value) {
+	if v == nil {
+		return
+	}
+	if v.Object != nil && !m.trace.escaped[v.Object] {
+		m.trace.escaped[v.Object] = true
+		if pointee, ok := m.pointees[v.Object]; ok {
+			m.escape(m.state.get(pointee.cell))
+		}
+	}
+	for _, field := range v.fields() {
+		m.escape(field)
+	}
+}
+
+// consume notes that a value, and so any status that it may hold, is looked at.
+func (m *machine) consume(v *Value) {
+	if v == nil || v.Status == nil && v.Op != OpChoice || m.consumed[v] {
+		return
+	}
+	if v.Status != nil {
+		m.trace.consumed[v.Status] = true
+		return
+	}
+	m.consumed[v] = true
+	for _, alternative := range v.Args[:2] {
+		m.consume(alternative)
+	}
+}

@@ -1,0 +1,249 @@
+package rules
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"cuda-lsp/analysis/diag"
+	"cuda-lsp/analysis/internal/facts"
+	"cuda-lsp/analysis/internal/flow"
+	"cuda-lsp/analysis/internal/symbolic"
+	"cuda-lsp/analysis/internal/syntax"
+)
+
+// indexVariable returns the kernel's assignment of a global index to a variable, or nil.
+func (p *Pass) indexVariable(index flow.GlobalIndex) *flow.Event {
+	for _, store := range p.Trace.Of(flow.Store) {
+		if store.Site.IsOwn() && store.Local && store.Args[0].Poly.Equal(index.Poly) && store.Site.Node.Statement().Parent == p.Trace.Tree.Body {
+			return store
+		}
+	}
+	return nil
+}
+
+// indexText returns how the kernel spells a global index, and the top-level statement that defines it, if one does.
+func (p *Pass) indexText(index flow.GlobalIndex) (text string, definition *syntax.Node) {
+	if variable := p.indexVariable(index); variable != nil {
+		return variable.Name, variable.Site.Node.Statement()
+	}
+	if index.Width.Equal(flow.BlockDim[index.ThreadAxis]) {
+		axis, threadAxis := flow.Axes[index.Axis], flow.Axes[index.ThreadAxis]
+		return "blockIdx." + axis + " * blockDim." + threadAxis + " + threadIdx." + threadAxis, nil
+	}
+	return "", nil
+}
+
+// boundInKernel spells, in the kernel's own terms, the count from which every launch computes its grid.
+func (p *Pass) boundInKernel(o overrun) string {
+	if o.launch == nil {
+		return o.bound
+	}
+	launches, _ := p.launchesOfKernel()
+	for _, candidate := range p.boundCandidates(o) {
+		agrees := !slices.ContainsFunc(launches, func(launch flow.Launched) bool {
+			q, ok := launch.Own.Coverage(p.Trace, o.index)
+			return ok && !launch.Own.Resolve(p.Trace, candidate.value).Equal(q.Count.Poly) || !ok && !candidate.isParam
+		})
+		if agrees {
+			return candidate.text
+		}
+	}
+	return ""
+}
+
+type boundCandidate struct {
+	text    string
+	value   symbolic.Poly
+	isParam bool
+}
+
+// boundCandidates lists the integer parameters, their products, and the constant that the launch divides.
+func (p *Pass) boundCandidates(o overrun) []boundCandidate {
+	const mostParams, mostFactors = 8, 3
+	var params []boundCandidate
+	for i, param := range p.Trace.Tree.Params {
+		if p.Trace.Params[i].Type.IsInteger() && param.Text != "" && len(params) < mostParams {
+			params = append(params, boundCandidate{param.Text, p.Trace.Params[i].Poly, true})
+		}
+	}
+	// When two arguments are equal, the names tell width from height.
+	slices.SortStableFunc(params, func(a, b boundCandidate) int {
+		rank := map[bool]int{true: 0, false: 1}
+		return rank[isCountName(a.text, o.index.Axis)] - rank[isCountName(b.text, o.index.Axis)]
+	})
+	var byFactors [mostFactors][]boundCandidate
+	var extend func(from int, factors []string, value symbolic.Poly)
+	extend = func(from int, factors []string, value symbolic.Poly) {
+		for i := from; i < len(params) && len(factors) < mostFactors; i++ {
+			longer, product := append(slices.Clip(factors), params[i].text), value.Mul(params[i].value)
+			byFactors[len(factors)] = append(byFactors[len(factors)], boundCandidate{strings.Join(longer, " * "), product, true})
+			extend(i, longer, product)
+		}
+	}
+	extend(0, nil, symbolic.Int(1))
+	candidates := slices.Concat(byFactors[:]...)
+	if q, ok := o.launch.Own.Coverage(p.Trace, o.index); ok && q.Count.Poly.IsConstant() {
+		if name := countName(q); name != nil && p.seesConstant(name.Text) && !name.Is(syntax.Number) && !o.launch.Own.Host.Declares(name.Text) {
+			candidates = append(candidates, boundCandidate{text: name.Text, value: q.Count.Poly})
+		}
+	}
+	return candidates
+}
+
+// countName returns the lone name that a division's own text has for its count, or nil.
+func countName(q flow.Quotient) *syntax.Node {
+	if site := flow.Spelling(q); site.Node.Is(syntax.Name) && site.Node.Scope == "" {
+		return site.Node
+	}
+	return nil
+}
+
+// seesConstant reports whether a macro or constant is declared before the kernel.
+func (p *Pass) seesConstant(name string) bool {
+	scope := p.Reader.Scope(p.Symbol.File)
+	return !p.Trace.Declares(name) && slices.ContainsFunc(scope.Lookup(name), func(s *facts.Symbol) bool {
+		entry, visible := scope.Entry(s.File)
+		if s.File == p.Symbol.File {
+			entry = s.Offset
+		}
+		return visible && entry < p.Symbol.Offset && (s.Kind == syntax.Macro || s.Is(syntax.Const) && s.Namespace == p.Symbol.Namespace && s.Owner == "")
+	})
+}
+
+func (p *Pass) offerGuard(finding *Finding, overruns []overrun) {
+	var inside, outside, added []string
+	var edits []edit
+	var lastDefinition *syntax.Node
+	for _, o := range overruns {
+		index, definition := p.indexText(o.index)
+		bound := p.boundInKernel(o)
+		if bound == "" {
+			var passing []edit
+			if bound, passing = p.addCountParameter(o, added); bound == "" {
+				return
+			}
+			edits, added = append(edits, passing...), append(added, bound)
+		}
+		if index == "" {
+			return
+		}
+		if definition != nil && (lastDefinition == nil || definition.Start > lastDefinition.Start) {
+			lastDefinition = definition
+		}
+		inside, outside = append(inside, index+" < "+bound), append(outside, index+" >= "+bound)
+	}
+	title := "Guard with '" + strings.Join(inside, " && ") + "'"
+	if len(added) > 0 {
+		title += ", passing the count to the kernel"
+	}
+	if guards := p.guardEdits(overruns, lastDefinition, strings.Join(inside, " && "), strings.Join(outside, " || ")); guards != nil {
+		finding.offer(title, append(guards, edits...)...)
+	}
+}
+
+// guardEdits returns early where surplus threads have nothing else to do, and otherwise guards each access alone.
+func (p *Pass) guardEdits(overruns []overrun, definition *syntax.Node, inside, outside string) (edits []edit) {
+	var statements []*syntax.Node
+	neutralWrites := false
+	for _, access := range p.Trace.Of(flow.Access) {
+		indexes, _ := indexesOf(p.Trace, access)
+		if !slices.ContainsFunc(indexes, func(index flow.GlobalIndex) bool {
+			return slices.ContainsFunc(overruns, func(o overrun) bool { return o.index.Poly.Equal(index.Poly) })
+		}) {
+			continue
+		}
+		statement := access.Site.Own().Node.Statement()
+		if definition != nil && statement.Start < definition.End {
+			return nil
+		}
+		if len(p.overrunsOf(access)) == 0 {
+			neutralWrites = neutralWrites || access.Write && !isBoundedAt(access, indexes[0])
+		} else if !slices.Contains(statements, statement) {
+			statements = append(statements, statement)
+		}
+	}
+	collective := len(p.Trace.Of(flow.Barrier))+len(p.Trace.Of(flow.Collective)) > 0 ||
+		flow.TraitsOf(p.Reader, p.Symbol)&(flow.HasBarrier|flow.HasCollective) != 0
+	if body := p.Trace.Tree.Body; !collective && !neutralWrites && len(body.Kids) > 0 {
+		if definition == nil {
+			return []edit{onStatement(p.Trace.Site(body.Kids[0]), diag.InsertBefore, "if ("+outside+") return;")}
+		}
+		return []edit{onStatement(p.Trace.Site(definition), diag.InsertAfter, "if ("+outside+") return;")}
+	}
+	for _, statement := range statements {
+		if !p.onlyStoresToBuffer(statement) {
+			return nil
+		}
+		edits = append(edits, onStatement(p.Trace.Site(statement), diag.Enclose, "if ("+inside+")"))
+	}
+	return edits
+}
+
+// onlyStoresToBuffer reports whether a statement can be left out without other threads noticing.
+func (p *Pass) onlyStoresToBuffer(statement *syntax.Node) bool {
+	stores := false
+	for _, e := range p.Trace.Events {
+		if e.Site.Node == nil || !statement.Holds(e.Site.Own().Node) {
+			continue
+		}
+		if e.Kind == flow.Barrier || e.Kind == flow.Collective || e.Write && !p.Trace.IsInput(e.Object) && !e.Atomic {
+			return false
+		}
+		stores = stores || e.Write
+	}
+	return stores && statement.Kind == syntax.Expression && isPlainStatement(statement)
+}
+
+// addCountParameter gives the kernel a count, and passes it at every launch. It needs all of them in sight.
+func (p *Pass) addCountParameter(o overrun, taken []string) (name string, edits []edit) {
+	launches, complete := p.launchesOfKernel()
+	tree := p.Trace.Tree
+	if !complete || tree.Variadic || len(tree.Params) == 0 || tree.Params[len(tree.Params)-1].Kid(0) != nil {
+		return "", nil
+	}
+	typ := "int"
+	for _, launch := range launches {
+		q, ok := launch.Own.Coverage(p.Trace, o.index)
+		site, args := launch.Own.Site, launch.Own.Site.Node.Args()
+		if !ok || !site.IsOwn() || len(args) == 0 {
+			return "", nil
+		}
+		text := launch.Own.Host.SpellAt(q, site.Node)
+		if n, known := q.Count.Int(); text == "" && known {
+			text = strconv.FormatInt(n, 10)
+		} else if text == "" {
+			return "", nil
+		}
+		if name == "" && len(syntax.Names(text)) == 1 && syntax.Names(text)[0] == text && len(p.Reader.Scope(p.Symbol.File).Lookup(text)) == 0 {
+			name = text
+		}
+		if count := q.Count.Type; !count.IsInteger() || count.IsWide() {
+			typ = "size_t"
+		} else if count.IsUnsigned() && typ == "int" {
+			typ = "unsigned"
+		}
+		edits = append(edits, suffix(site.At(args[len(args)-1]), ", "+text))
+	}
+	names := []string{name, []string{"n", "rows", "depth"}[o.index.Axis], "count", "element_count"}
+	free := slices.IndexFunc(names, func(name string) bool {
+		return name != "" && !syntax.HasName(p.Symbol.Text, name) && !slices.Contains(taken, name) && len(p.Reader.Scope(p.Symbol.File).Lookup(name)) == 0
+	})
+	declarations := p.Reader.Everywhere(p.Symbol.Name)
+	declarations = slices.DeleteFunc(declarations, func(s *facts.Symbol) bool {
+		return s != p.Symbol && !slices.Contains(p.Reader.Scope(s.File).Callables(s.Name), p.Symbol)
+	})
+	if free < 0 || slices.ContainsFunc(declarations, func(s *facts.Symbol) bool { return s != p.Symbol && s.Kind != syntax.Prototype }) {
+		return "", nil
+	}
+	for _, declaration := range declarations {
+		params := declaration.Signature().Params
+		if len(params) != len(tree.Params) || params[len(params)-1].Kid(0) != nil {
+			return "", nil
+		}
+		end := params[len(params)-1].Span()
+		end.Start = end.End
+		edits = append(edits, edit{at: anchor{symbol: declaration, span: end}, text: ", " + typ + " " + names[free]})
+	}
+	return names[free], edits
+}

@@ -1,0 +1,211 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+
+	"cuda-lsp/analysis/diag"
+	"cuda-lsp/analysis/internal/cudaapi"
+	"cuda-lsp/analysis/internal/flow"
+	"cuda-lsp/analysis/internal/symbolic"
+	"cuda-lsp/analysis/internal/syntax"
+)
+
+var byteCount = &Rule{
+	ID: "byte-count", Summary: "A size in bytes does not match the buffer or its element type", Severity: diag.Warning, Fixable: true,
+	OnFunction: func(p *Pass) {
+		// An allocation that is reported explains the copies that then overrun it.
+		explained := map[*flow.Object]bool{}
+		for call := range p.own(flow.API) {
+			if bytes := call.Arg(call.Effect.Bytes); bytes != nil && call.Family != cudaapi.NoFamily {
+				t := transfer{p, call, bytes, call.ArgSite(call.Effect.Bytes), buffersOf(call)}
+				if t.checkSizeof() || t.checkElementCount() {
+					explained[call.Object] = true
+				} else {
+					t.checkOverrun(explained)
+				}
+			}
+		}
+	},
+}
+
+// transfer is a call that allocates, copies or fills a number of bytes.
+type transfer struct {
+	*Pass
+	call    *flow.Event
+	bytes   *flow.Value
+	site    flow.Site
+	buffers []buffer
+}
+
+type buffer struct {
+	// pointer is nil for what the call allocates.
+	pointer *flow.Value
+	object  *flow.Object
+	element *flow.Type
+	site    flow.Site
+}
+
+func buffersOf(call *flow.Event) (buffers []buffer) {
+	if call.Object != nil {
+		site := call.ArgSite(call.Effect.Pointer)
+		if address := site.Node.Uncast(); address.IsOp(syntax.Unary, "&") {
+			site = site.At(address.Kids[0])
+		}
+		return []buffer{{nil, call.Object, call.Object.Element, site}}
+	}
+	for _, position := range []cudaapi.Arg{call.Effect.Pointer, call.Effect.Source} {
+		if pointer := call.Arg(position); pointer != nil && call.Effect.Action != cudaapi.Allocates {
+			buffers = append(buffers, buffer{pointer, pointer.Object, pointer.ElementType(), call.ArgSite(position)})
+		}
+	}
+	return buffers
+}
+
+func (b buffer) hasWideElements() bool {
+	return b.element != nil && !b.element.Is("void") && b.element.Name != "?" && !b.element.Size().Is(1)
+}
+
+// sizeofText spells the size of the buffer's element.
+func (b buffer) sizeofText() string {
+	if b.element.IsScalar() && b.site.Frame.Symbol.Is(syntax.Template) || !b.element.IsScalar() {
+		return "sizeof(*" + operand(b.site.At(b.site.Node.Uncast())) + ")"
+	}
+	return "sizeof(" + b.element.Name + ")"
+}
+
+func (t transfer) checkSizeof() bool {
+	factors := t.bytes.Factors()
+	isSizeof := func(v *flow.Value) bool { return v.Op == flow.OpSizeof }
+	at := slices.IndexFunc(factors, isSizeof)
+	if at < 0 || slices.ContainsFunc(factors[at+1:], isSizeof) || factors[at].Measured() == nil || factors[at].Site.Node == nil {
+		return false
+	}
+	size, measured := factors[at], factors[at].Measured()
+	if measured.IsArray() || len(t.buffers) == 0 || slices.ContainsFunc(t.buffers, func(b buffer) bool { return !b.hasWideElements() || b.element.Size().Equal(measured.Size()) }) {
+		return false
+	}
+	b := t.buffers[0]
+	want, wantKnown := b.element.Size().Int()
+	have, haveKnown := measured.Size().Int()
+	sameBase := measured.Name == b.element.Name && measured.Pointers != b.element.Pointers
+	// A literal factor may make up the difference, as in "2 * n * sizeof(float)" for doubles.
+	madeUp := slices.ContainsFunc(factors, func(v *flow.Value) bool {
+		return v.Op == flow.OpLiteral && v.Poly.Mul(measured.Size()).DivisibleBy(b.element.Size()) && !v.Poly.Has(symbolic.Data) && v.Poly.Constant() <= 8
+	})
+	if !sameBase && (!measured.IsScalar() && !measured.IsPointer() || !b.element.IsScalar() || !wantKnown || !haveKnown || madeUp || have == 1) {
+		return false
+	}
+	outcome := "the size is wrong"
+	tooMuch := wantKnown && haveKnown && have > want
+	if wantKnown && haveKnown {
+		outcome = fmt.Sprintf("that is %d bytes an element where %d are needed", have, want)
+	}
+	site := size.Site
+	if !t.site.Own().Node.Holds(site.Own().Node) {
+		site = t.site
+	}
+	harmless := tooMuch && (len(factors) > 1 || t.call.Object != nil && !measured.IsPointer()) && !t.overruns()
+	finding := t.report(site, "%s measures %s, but the elements of %s are %s: %s", shown(size.Site), quote(measured.String()), shown(b.site), quote(b.element.String()), outcome).
+		see(size.Site, "The size is computed here").unless(harmless)
+	if site.IsOwn() && site.Node.Is(syntax.Sizeof) && b.site.IsOwn() && (len(factors) > 1 || !measured.IsPointer()) && !b.site.Node.Uncast().IsOp(syntax.Unary, "&") {
+		finding.offer("Use "+b.sizeofText(), replace(site, b.sizeofText()))
+	}
+	return true
+}
+
+// checkElementCount reports a size that the code elsewhere uses as a number of elements.
+func (t transfer) checkElementCount() bool {
+	if t.bytes.Uncast().Op == flow.OpLiteral && t.site.Node.Is(syntax.Number) && t.call.Object == nil {
+		return false
+	}
+	for part := range t.bytes.Parts() {
+		if part.Op == flow.OpSizeof {
+			return false
+		}
+	}
+	for _, b := range t.buffers {
+		if !b.hasWideElements() || b.object == nil {
+			continue
+		}
+		evidence := t.countEvidence(b)
+		if evidence.Node == nil {
+			continue
+		}
+		finding := t.report(t.site, "%s is a number of elements, but '%s' takes bytes: only part of %s is covered", shown(t.site), t.call.Name, shown(b.site)).
+			see(evidence, "Here it counts elements")
+		if t.site.IsOwn() && b.site.IsOwn() && (b.element.IsScalar() || !b.site.Node.Uncast().IsOp(syntax.Unary, "&")) {
+			finding.offer("Multiply by "+b.sizeofText(), replace(t.site, operand(t.site)+" * "+b.sizeofText()))
+		}
+		return true
+	}
+	return false
+}
+
+func (t transfer) countEvidence(b buffer) flow.Site {
+	needed := t.bytes.Poly.Mul(b.element.Size())
+	if b.pointer != nil && b.object.Bytes != nil && b.object.Bytes.Poly.Equal(needed) {
+		return b.object.Site.OrElse(t.call.Site)
+	}
+	for _, use := range t.Trace.Uses(b.object) {
+		if other := use.Arg(use.Effect.Bytes); other != nil && b.pointer == nil && other.Poly.Equal(needed) {
+			return use.Site
+		}
+		if use.Kind != flow.Launch {
+			continue
+		}
+		kernel, binding := t.kernelOf(use), flow.Binding{Event: use, Host: t.Trace}
+		if kernel == nil || !guardsWith(kernel, binding, 0, t.bytes.Poly) {
+			continue
+		}
+		for _, access := range kernel.Of(flow.Access) {
+			indexes, _ := indexesOf(kernel, access)
+			if pointer := binding.Pointer(kernel, access.Object); len(indexes) == 1 && indexes[0].Scale.Is(1) && pointer != nil && pointer.Object == b.object &&
+				!access.Args[0].Type.Element().Is("char") && access.Args[0].Type.Element() != nil && !access.Args[0].Type.Element().Size().Is(1) {
+				return use.Site
+			}
+		}
+	}
+	return flow.Site{}
+}
+
+// excess returns by how many bytes the call runs past a buffer, if it is sure to.
+func (t transfer) excess(b buffer) (symbolic.Poly, bool) {
+	if b.pointer == nil || b.object == nil || b.object.Bytes == nil {
+		return symbolic.Poly{}, false
+	}
+	end := t.bytes.Poly
+	if offset := b.pointer.Offset(); !offset.Is(0) {
+		if b.element == nil || !offset.IsConstant() {
+			return symbolic.Poly{}, false
+		}
+		end = end.Add(offset.Mul(b.element.Size()))
+	}
+	excess := end.Sub(b.object.Bytes.Poly)
+	ratio, exact := excess.Over(b.object.Bytes.Poly)
+	if size := b.object.Bytes.Poly; !exact && len(size.Terms()) == 1 && len(excess.Terms()) == 1 {
+		ratio, exact = excess.Times(size.Terms()[0].Coefficient).Over(size)
+	}
+	return excess, excess.IsConstant() && excess.Constant() > 0 || exact && ratio.IsConstant() && ratio.Constant() > 0
+}
+
+func (t transfer) overruns() bool {
+	return slices.ContainsFunc(t.buffers, func(b buffer) bool {
+		_, over := t.excess(b)
+		return over
+	})
+}
+
+func (t transfer) checkOverrun(explained map[*flow.Object]bool) {
+	for _, b := range t.buffers {
+		excess, over := t.excess(b)
+		if !over || explained[b.object] || b.object.Origin != nil && b.object.Origin.Guard.Contradicts(t.call.Guard) {
+			continue
+		}
+		amount := "more bytes than it has"
+		if n, known := excess.Int(); known {
+			amount = fmt.Sprintf("%d bytes past its end", n)
+		}
+		t.report(t.site, "'%s' is larger than %s: it covers %s", t.call.Name, shown(b.site), amount).as(diag.Error).see(b.object.Site, "The buffer gets its size here")
+	}
+}

@@ -1,0 +1,67 @@
+package rules
+
+import (
+	"slices"
+
+	"cuda-lsp/analysis/diag"
+	"cuda-lsp/analysis/internal/cudaapi"
+	"cuda-lsp/analysis/internal/flow"
+	"cuda-lsp/analysis/internal/symbolic"
+)
+
+var divergentBarrier = &Rule{
+	ID: "divergent-barrier", Summary: "Only some threads of a block reach a barrier", Severity: diag.Warning,
+	OnFunction: func(p *Pass) {
+		var blamed []*flow.Value
+		for _, barrier := range p.Trace.Events {
+			if barrier.Kind != flow.Barrier && (barrier.Kind != flow.Collective || barrier.Traits&flow.HasBlockBarrier == 0) {
+				continue
+			}
+			for g := range barrier.Guard.All() {
+				if g.Weak || g.Exit == flow.ByStop || !g.Condition.Poly.Has(symbolic.Thread|symbolic.Scattered) ||
+					withinOneCallee(g.Statement, barrier.Site) || slices.Contains(blamed, g.Condition) {
+					continue
+				}
+				if verdict := p.divergence(g, barrier); verdict != flow.Uniform {
+					blamed = append(blamed, g.Condition)
+					p.reportDivergence(barrier, g, verdict == flow.Divergent)
+					break
+				}
+			}
+		}
+	},
+}
+
+// divergence judges a condition over all visible launches.
+func (p *Pass) divergence(g *flow.Guard, barrier *flow.Event) flow.Divergence {
+	bindings := p.allBindings()
+	if len(bindings) == 0 {
+		return flow.DivergenceOf(p.Trace, nil, g, barrier)
+	}
+	verdict := flow.Uniform
+	for _, b := range bindings {
+		if !b.Refutes(p.Trace, barrier.Guard) {
+			verdict = max(verdict, flow.DivergenceOf(p.Trace, &b, g, barrier))
+		}
+	}
+	return verdict
+}
+
+func (p *Pass) reportDivergence(barrier *flow.Event, g *flow.Guard, certain bool) {
+	condition := g.Condition.Site
+	if condition.Node == nil || condition.InCallee() {
+		condition = g.Statement
+	}
+	if g.Exit != flow.ByReturn {
+		p.report(barrier.Site, "Only the threads for which %s %s reach this barrier: the block may hang, or go on with shared data that is not ready",
+			shown(condition.OutsideMacros()), map[bool]string{true: "holds", false: "fails"}[g.Holds]).
+			see(condition.Own(), "This differs between the threads of a block").see(barrier.Site, "The barrier").unless(!certain)
+		return
+	}
+	// Threads that have returned no longer hold a barrier up, so the harm is in the shared data that they leave unwritten.
+	fillsShared := slices.ContainsFunc(p.Trace.Of(flow.Access), func(e *flow.Event) bool {
+		return e.Write && e.Object.Space == cudaapi.SharedMemory && e.Args[0].Poly.Has(symbolic.Thread) && e.Guard.Implies(g)
+	})
+	p.report(condition, "Threads that return here never reach the barrier %s, and leave their part of the block's shared work undone", onLine).
+		see(barrier.Site.Own(), "The barrier").unless(!certain || !fillsShared)
+}

@@ -1,0 +1,155 @@
+package rules
+
+import (
+	"slices"
+	"strings"
+
+	"cuda-lsp/analysis/diag"
+	"cuda-lsp/analysis/internal/cudaapi"
+	"cuda-lsp/analysis/internal/flow"
+	"cuda-lsp/analysis/internal/style"
+	"cuda-lsp/analysis/internal/syntax"
+	"cuda-lsp/analysis/source"
+)
+
+func replaceSpan(site flow.Site, start, end int32, text string) edit {
+	return edit{at: anchor{symbol: site.Frame.Symbol, span: source.Span{Start: int(start), End: int(end)}}, action: diag.Replace, text: text}
+}
+
+func replace(site flow.Site, text string) edit {
+	return replaceSpan(site, site.Node.Start, site.Node.End, text)
+}
+func prepend(site flow.Site, text string) edit {
+	return replaceSpan(site, site.Node.Start, site.Node.Start, text)
+}
+func suffix(site flow.Site, text string) edit {
+	return replaceSpan(site, site.Node.End, site.Node.End, text)
+}
+
+// onStatement makes an edit that treats a statement as a whole.
+func onStatement(statement flow.Site, action diag.Action, text string) edit {
+	e := replace(statement, text)
+	e.action, e.unbraced = action, !statement.Node.Parent.Is(syntax.Block)
+	if e.unbraced {
+		e.headEnd = syntax.CodeEndBefore(statement.Frame.Symbol.Text, int(statement.Node.Start))
+	}
+	return e
+}
+
+// wholeStatement returns the statement that consists of just this expression, if a fix may touch it.
+func wholeStatement(site flow.Site) (flow.Site, bool) {
+	statement := site.At(site.Node.Outer().Parent)
+	return statement, site.IsOwn() && statement.Node.Is(syntax.Expression) && statement.EndsWith(';') && isPlainStatement(statement.Node)
+}
+
+// isPlainStatement is false for the first clause of a for or an if.
+func isPlainStatement(statement *syntax.Node) bool {
+	parent := statement.Parent
+	return (!parent.Is(syntax.For) || parent.Kids[0] != statement) && (!parent.Is(syntax.If) || parent.Kids[3] != statement)
+}
+
+// operand returns an expression's text, in parentheses unless it binds tightly.
+func operand(site flow.Site) string {
+	switch site.Node.Kind {
+	case syntax.Binary, syntax.Conditional, syntax.Assign:
+		return "(" + site.Text() + ")"
+	default:
+		return site.Text()
+	}
+}
+
+// declarations returns the edits that make a checker available.
+func (p *Pass) declarations(choices ...style.Choice) (edits []edit) {
+	file := p.Symbol.File
+	at := anchor{file: file, span: source.Span{Start: file.Outline.Prologue, End: file.Outline.Prologue}}
+	for _, choice := range choices {
+		for _, text := range choice.Declarations {
+			if e := (edit{at: at, action: diag.Declare, text: text}); !slices.Contains(edits, e) {
+				edits = append(edits, e)
+			}
+		}
+	}
+	return edits
+}
+
+// checked returns the edits that turn a statement into a checked call, keeping the call's own text
+// and dropping the rest of the statement. The edits are nil if there is no fit checker.
+func (p *Pass) checked(statement flow.Site, call *flow.Event) (checker string, edits []edit) {
+	node := call.Site.Node
+	choice, ok := p.place(node).ForStatus(call.Family, call.Site.Text())
+	if !ok || cudaapi.MayFailNormally(call.Name) {
+		return "", nil
+	}
+	open, closing, _ := strings.Cut(choice.Wrap("\x00"), "\x00")
+	if len(node.Kids[0].Kids) > 1 && node.Kids[0].Kind == syntax.Name {
+		open, closing = open+"(", ")"+closing // a macro would split the template arguments
+	}
+	if choice.NeedsBraces && !statement.Node.Parent.Is(syntax.Block) {
+		edits = append(edits, onStatement(statement, diag.InsertAfter, ""))
+	}
+	whole := statement.Node.Kids[0]
+	edits = append(edits, replaceSpan(statement, whole.Start, node.Start, open), replaceSpan(statement, node.End, whole.End, closing))
+	return choice.Name, append(edits, p.declarations(choice)...)
+}
+
+// checkedStatement returns a new statement that makes a runtime call and checks it.
+func (p *Pass) checkedStatement(at *syntax.Node, call string) (statement string, needs []edit, ok bool) {
+	place := p.place(at)
+	name, _, _ := strings.Cut(call, "(")
+	choice, ok := place.ForStatus(cudaapi.Runtime, call)
+	return choice.Wrap(call) + ";", p.declarations(choice), ok && place.CanCall(name)
+}
+
+// launchChecks are the statements that check a launch, in the file's style.
+type launchChecks struct {
+	lastError, wait      string
+	lastNeeds, waitNeeds []edit
+}
+
+func (p *Pass) launchChecks(launch *flow.Event, at *syntax.Node) (checks launchChecks, ok bool) {
+	place := p.place(at)
+	name := strings.Trim(launchName(launch), "'")
+	if choice, ok := place.ForLastError(); ok {
+		checks.lastError, checks.lastNeeds = choice.Statement(name+" launch"), p.declarations(choice)
+		if status, ok := place.ForStatus(cudaapi.Runtime, ""); !ok || len(status.Declarations) > 0 {
+			checks.wait = "cudaDeviceSynchronize();\n" + choice.Statement(name+" execution")
+		}
+	} else if checks.lastError, checks.lastNeeds, ok = p.checkedStatement(at, "cudaGetLastError()"); !ok {
+		return checks, false
+	}
+	if wait, needs, ok := p.checkedStatement(at, "cudaDeviceSynchronize()"); ok && checks.wait == "" {
+		checks.wait, checks.waitNeeds = wait, needs
+	}
+	return checks, true
+}
+
+// nextStatement returns the statement after one in its block, or nil.
+func nextStatement(statement *syntax.Node) *syntax.Node {
+	if !statement.Parent.Is(syntax.Block) {
+		return nil
+	}
+	siblings := statement.Parent.Kids
+	i, _ := slices.BinarySearchFunc(siblings, statement.End, func(n *syntax.Node, end int32) int { return int(n.Start - end) })
+	for i < len(siblings) && siblings[i].Kind == syntax.Empty {
+		i++
+	}
+	return statement.Parent.Kid(i)
+}
+
+// statementDoes reports whether a statement soon after an event has an event that matches.
+func (p *Pass) statementDoes(after *flow.Event, statement *syntax.Node, match func(*flow.Event) bool) bool {
+	if statement == nil {
+		return false
+	}
+	past := func(e *flow.Event) bool { return e.Site.Node != nil && e.Site.Own().Node.Start >= statement.End }
+	for e := range p.Trace.Until(after, past) {
+		if e.Site.Node != nil && statement.Holds(e.Site.Own().Node) && match(e) {
+			return true
+		}
+	}
+	return false
+}
+
+func waits(e *flow.Event) bool {
+	return e.Does(cudaapi.Waits) || e.Kind == flow.Check && e.Checker.Waits
+}

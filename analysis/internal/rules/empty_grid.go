@@ -1,0 +1,54 @@
+package rules
+
+import (
+	"slices"
+
+	"cuda-lsp/analysis/diag"
+	"cuda-lsp/analysis/internal/flow"
+	"cuda-lsp/analysis/internal/symbolic"
+)
+
+var emptyGrid = &Rule{
+	ID: "empty-grid", Summary: "A grid is computed from a container's size with no test for empty", Severity: diag.Hint,
+	OnFunction: func(p *Pass) {
+		for launch := range p.own(flow.Launch) {
+			for axis, blocks := range launch.Config.Grid {
+				count := countBehind(blocks)
+				if count == nil || !count.Poly.Has(symbolic.Length) || count.Poly.Constant() > 0 {
+					continue
+				}
+				if slices.ContainsFunc(p.bindings(launch), func(b flow.Binding) bool { return mayBeZero(b, axis) }) {
+					p.report(launch.Site, "If the container is empty the grid of %s has 0 blocks, and the launch is refused: return early when there is nothing to do",
+						launchName(launch)).see(count.Uncast().Site.OutsideMacros(), "The size comes from here")
+				}
+			}
+		}
+	},
+}
+
+// countBehind returns the count that makes a number of blocks 0 when it is 0 itself.
+func countBehind(blocks *flow.Value) *flow.Value {
+	if q, ok := flow.QuotientOf(blocks); ok && q.Direction != flow.Over {
+		return q.Count
+	}
+	if blocks.Uncast().Op == "size" {
+		return blocks
+	}
+	return nil
+}
+
+func mayBeZero(b flow.Binding, axis int) bool {
+	blocks := b.Config.Grid[axis].Poly
+	for test := range b.Host.Tests() {
+		isLoopBound := slices.ContainsFunc(test.Args, func(v *flow.Value) bool { return v.Poly.Has(symbolic.Iteration) })
+		if symbolic.IsComparison(test.Name) && !isLoopBound && slices.ContainsFunc(test.Args, func(v *flow.Value) bool { return v.Poly.SharesUnknown(blocks) }) {
+			return false
+		}
+	}
+	for g := range b.Guard.All() {
+		if g.Condition.Poly.SharesUnknown(blocks) {
+			return false
+		}
+	}
+	return blocks.Has(symbolic.Length)
+}

@@ -1,0 +1,160 @@
+package rules
+
+import (
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"cuda-lsp/analysis/diag"
+	"cuda-lsp/analysis/internal/facts"
+	"cuda-lsp/analysis/internal/flow"
+	"cuda-lsp/analysis/internal/syntax"
+	"cuda-lsp/analysis/source"
+)
+
+// anchor is a span that moves with its declaration when text above it changes.
+// With no symbol it is a span of the file.
+type anchor struct {
+	symbol *facts.Symbol
+	file   *facts.File
+	span   source.Span
+}
+
+func anchorOf(site flow.Site) anchor {
+	span := site.Node.Span()
+	if site.Node.Kind == syntax.Launch {
+		span.End = int(site.Node.Kids[1].End) // the arguments may fill many lines
+	}
+	return anchor{symbol: site.Frame.Symbol, span: span}
+}
+
+func (a anchor) location() diag.Location {
+	if a.symbol == nil {
+		return diag.Location{Path: a.file.Source.Path, Span: a.span}
+	}
+	return a.symbol.Location(a.span)
+}
+
+// Finding is a diagnostic whose places are anchors.
+type Finding struct {
+	rule     *Rule
+	severity diag.Severity
+	message  string
+	at       anchor
+	related  []evidence
+	fixes    []fix
+}
+
+type evidence struct {
+	at      anchor
+	message string
+}
+
+type fix struct {
+	title              string
+	safe, synchronizes bool
+	edits              []edit
+}
+
+type edit struct {
+	at       anchor
+	action   diag.Action
+	text     string
+	unbraced bool
+	headEnd  int
+}
+
+func (f *Finding) as(severity diag.Severity) *Finding {
+	f.severity = severity
+	return f
+}
+
+// unless lowers the finding to a hint if it is in doubt.
+func (f *Finding) unless(doubtful bool) *Finding {
+	if doubtful {
+		f.severity = diag.Hint
+	}
+	return f
+}
+
+// see adds a related place.
+func (f *Finding) see(site flow.Site, format string, args ...any) *Finding {
+	if site.Node != nil && site.Node.End > site.Node.Start && anchorOf(site) != f.at {
+		f.related = append(f.related, evidence{anchorOf(site), fmt.Sprintf(format, args...)})
+	}
+	return f
+}
+
+// offer adds a fix that changes behaviour. With no edits it does nothing.
+func (f *Finding) offer(title string, edits ...edit) *Finding {
+	return f.add(fix{title: title, edits: edits})
+}
+
+// offerSafe adds a fix that changes nothing while no CUDA call fails.
+func (f *Finding) offerSafe(title string, edits ...edit) *Finding {
+	return f.add(fix{title: title, safe: true, edits: edits})
+}
+
+func (f *Finding) add(candidate fix) *Finding {
+	if len(candidate.edits) > 0 {
+		f.fixes = append(f.fixes, candidate)
+	}
+	return f
+}
+
+// onLine stands in a message for the line of the first related place, which is known only when the finding is placed.
+const onLine = "\x00"
+
+// Diagnostic places the finding in the current text.
+func (f *Finding) Diagnostic() diag.Diagnostic {
+	d := diag.Diagnostic{Location: f.at.location(), Rule: f.rule.ID, Severity: f.severity, Message: f.message, Function: f.at.symbol.QualifiedName()}
+	if len(f.related) > 0 {
+		d.Related = make([]diag.Related, len(f.related))
+	}
+	for i, e := range f.related {
+		d.Related[i] = diag.Related{Location: e.at.location(), Message: e.message}
+	}
+	if strings.Contains(d.Message, onLine) {
+		d.Message = strings.ReplaceAll(d.Message, onLine, f.whereFirstEvidence())
+	}
+	if len(f.fixes) > 0 {
+		d.Fixes = make([]diag.Fix, len(f.fixes))
+	}
+	for i, x := range f.fixes {
+		intents := make([]diag.Intent, len(x.edits))
+		for j, e := range x.edits {
+			intents[j] = diag.Intent{Location: e.at.location(), Action: e.action, Text: e.text, Unbraced: e.unbraced}
+			if e.unbraced {
+				intents[j].HeadEnd = e.at.symbol.Offset + e.headEnd
+			}
+		}
+		d.Fixes[i] = diag.Fix{Title: x.title, Safe: x.safe, Synchronizes: x.synchronizes, Intents: intents}
+	}
+	return d
+}
+
+func (f *Finding) whereFirstEvidence() string {
+	if len(f.related) == 0 {
+		return "here"
+	}
+	at := f.related[0].at
+	file := at.symbol.File
+	line := file.Source.LineOf(at.location().Span.Start) + 1
+	if file == f.at.symbol.File {
+		return fmt.Sprintf("on line %d", line)
+	}
+	return fmt.Sprintf("at %s:%d", file.Source.Path[len(file.Dir()):], line)
+}
+
+// quote shows a piece of the user's code in a message: on one line, and not too long.
+func quote(text string) string {
+	const longest = 48
+	text = strings.ToValidUTF8(strings.Join(strings.Fields(strings.ReplaceAll(text, onLine, "")), " "), "?")
+	if utf8.RuneCountInString(text) > longest {
+		text = string([]rune(text)[:longest-1]) + "…"
+	}
+	return "'" + text + "'"
+}
+
+// shown quotes an expression without its casts.
+func shown(site flow.Site) string { return quote(site.At(site.Node.Uncast()).Text()) }

@@ -1,0 +1,51 @@
+package rules
+
+import (
+	"cuda-lsp/analysis/diag"
+	"cuda-lsp/analysis/internal/cudaapi"
+	"cuda-lsp/analysis/internal/flow"
+	"cuda-lsp/analysis/internal/syntax"
+)
+
+var flawedCheckMacro = &Rule{
+	ID: "flawed-check-macro", Summary: "A checker repeats the call, reads the last error twice, or drops the failure", Severity: diag.Warning,
+	OnDeclaration: func(p *Pass) {
+		checker := flow.CheckerOf(p.Reader, p.Symbol)
+		if checker == nil || p.inheritsFlaw(checker) {
+			return
+		}
+		at := anchor{symbol: p.Symbol, span: p.Symbol.NameSpan()}
+		switch {
+		case checker.Evaluations > 1:
+			p.reportAt(at, "'%s' evaluates its argument %d times: a call that fails is made again, and the status reported is that of the repeat",
+				checker.Name, checker.Evaluations)
+		case checker.RereadsLastError && p.Symbol.Kind == syntax.Macro:
+			p.reportAt(at, "'%s' reads the last error twice: the first read clears it, so the report says \"no error\"", checker.Name)
+		case checker.Reaction == cudaapi.Drops:
+			p.reportAt(at, "'%s' tests the status but neither prints, throws, exits nor returns: every failure that it sees is lost", checker.Name)
+		}
+	},
+	OnFunction: func(p *Pass) {
+		for _, read := range p.Trace.SecondReads() {
+			if read.Site.IsOwn() {
+				p.report(read.Site, "The last error is read a second time: the first read has cleared it, so the report says \"no error\"")
+			}
+		}
+	},
+}
+
+// inheritsFlaw reports whether a checker is flawed only because one that it uses is, which is reported itself.
+func (p *Pass) inheritsFlaw(checker *flow.Checker) bool {
+	isFlawed := func(c *flow.Checker) bool {
+		return c != nil && (c.Evaluations > 1 || c.RereadsLastError || c.Reaction == cudaapi.Drops)
+	}
+	if !isFlawed(checker) {
+		return false
+	}
+	for _, used := range flow.Reachable(p.Reader, p.Symbol)[1:] {
+		if isFlawed(flow.CheckerOf(p.Reader, used)) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,114 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+
+	"cuda-lsp/analysis/diag"
+	"cuda-lsp/analysis/internal/flow"
+	"cuda-lsp/analysis/internal/symbolic"
+	"cuda-lsp/analysis/internal/syntax"
+)
+
+var gridRoundedDown = &Rule{
+	ID: "grid-rounded-down", Summary: "The number of blocks is rounded down, which drops the tail of the data", Severity: diag.Warning, Fixable: true,
+	OnFunction: func(p *Pass) {
+		for launch := range p.own(flow.Launch) {
+			for axis, blocks := range launch.Config.Grid {
+				if q, ok := flow.QuotientOf(blocks); ok && q.Direction == flow.Down && !q.IsExact() && dividesByBlock(launch, q, axis) {
+					p.checkTail(launch, q, axis)
+				}
+			}
+		}
+	},
+}
+
+func dividesByBlock(launch *flow.Event, q flow.Quotient, axis int) bool {
+	return q.Divisor.Poly.Equal(launch.Config.Block[axis].Poly) && !q.Divisor.Poly.Is(1) && q.Count.Poly.Constant() >= 0
+}
+
+func (p *Pass) checkTail(launch *flow.Event, own flow.Quotient, axis int) {
+	kernel := p.kernelOf(launch)
+	if kernel != nil && kernel.UsesGridSize || kernel == nil && own.Ceil == nil && !own.Count.Poly.IsConstant() {
+		return
+	}
+	guarded := kernel != nil && guardsWith(kernel, flow.Binding{Event: launch, Host: p.Trace}, axis, own.Count.Poly)
+	for _, b := range p.bindings(launch) {
+		q, ok := flow.QuotientOf(b.Config.Grid[axis])
+		if !ok || q.IsExact() || b.Host.TakesRemainder(q) || handlesTail(b, q) {
+			continue
+		}
+		count, divisor, known := q.Numbers()
+		fromInput := q.Count.Poly.Has(symbolic.Input|symbolic.Length) && !q.Count.Poly.Any(func(a *symbolic.Atom) bool { return a.Op != "" })
+		if !known && q.Ceil == nil && !guarded && !fromInput {
+			continue
+		}
+		lost := "the elements past the last full block are never processed"
+		if known {
+			lost = fmt.Sprintf("%d blocks of %d cover %d of %d elements, and the last %d are never processed", count/divisor, divisor, count-count%divisor, count, count%divisor)
+		}
+		cause := "The number of blocks is rounded down"
+		if q.Ceil != nil {
+			cause = "The integer division is rounded down before ceil sees it"
+		}
+		site := own.Division.Site
+		if site.InCallee() {
+			site = configSite(launch, 0)
+		}
+		finding := p.report(site, "%s: %s", cause, lost).see(launch.Site, "The launch that uses it").see(own.Division.Site, "The division is made here")
+		if guarded {
+			finding.offer("Round up", roundUp(own)...)
+		}
+		return
+	}
+}
+
+// handlesTail reports whether the quotient is multiplied back, as code does to find where the tail starts.
+func handlesTail(b flow.Binding, q flow.Quotient) bool {
+	covered := q.Division.Poly.Mul(q.Divisor.Poly)
+	mentions := func(v *flow.Value) bool {
+		for part := range v.Parts() {
+			if part.Op == "*" && part.Poly.Equal(covered) {
+				return true
+			}
+		}
+		return false
+	}
+	return slices.ContainsFunc(b.Host.Events, func(e *flow.Event) bool { return slices.ContainsFunc(e.Args, mentions) })
+}
+
+// guardsWith reports whether a kernel compares its global index along an axis with a count.
+func guardsWith(kernel *flow.Trace, b flow.Binding, axis int, count symbolic.Poly) bool {
+	return slices.ContainsFunc(kernel.Of(flow.Test), func(test *flow.Event) bool {
+		if !symbolic.IsComparison(test.Name) {
+			return false
+		}
+		index, bound := test.Args[0].Poly, test.Args[1].Poly
+		if bound.Has(symbolic.Block) {
+			index, bound = bound, index
+		}
+		return index.Has(symbolic.BlockX<<axis) && b.Resolve(kernel, bound).Equal(count)
+	})
+}
+
+func roundUp(q flow.Quotient) []edit {
+	site := q.Division.Site
+	if !site.IsOwn() || !site.Node.IsOp(syntax.Binary, "/") || hasEffects(site.Node.Kids[1]) {
+		return nil
+	}
+	count, divisor := site.At(site.Node.Kids[0]), site.At(site.Node.Kids[1])
+	padding := " + " + divisor.Text() + " - 1)"
+	if n, known := q.Divisor.Int(); known && divisor.Node.Is(syntax.Number) {
+		padding = fmt.Sprintf(" + %d)", n-1)
+	}
+	return []edit{prepend(count, "("), suffix(count, padding)}
+}
+
+func hasEffects(n *syntax.Node) bool {
+	for node := range n.All() {
+		if node.Kind == syntax.Assign || node.Kind == syntax.Call || node.Text == "++" || node.Text == "--" {
+			return true
+		}
+	}
+	return false
+}

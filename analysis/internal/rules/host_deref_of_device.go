@@ -1,0 +1,29 @@
+package rules
+
+import (
+	"cuda-lsp/analysis/diag"
+	"cuda-lsp/analysis/internal/cudaapi"
+	"cuda-lsp/analysis/internal/flow"
+)
+
+var hostDerefOfDevice = &Rule{
+	ID: "host-deref-of-device", Summary: "Host code reads or writes device memory", Severity: diag.Error,
+	OnFunction: func(p *Pass) {
+		if p.Trace.Device {
+			return
+		}
+		reported := map[*flow.Object]bool{}
+		for _, access := range p.Trace.Of(flow.Access) {
+			if access.Object.Space == cudaapi.UnknownSpace && access.Object.Variable == nil || reported[access.Object] {
+				continue
+			}
+			space, origin := flow.SpaceOf(p.Reader, access.Args[0])
+			if space != cudaapi.DeviceMemory || !p.isEvidence(access.Object, access) {
+				continue
+			}
+			reported[access.Object] = true
+			p.report(access.Site, "The host tries to %s %s, which is device memory, and crashes: copy the data with cudaMemcpy", verbOf(access), bufferOf(access)).
+				see(origin, "It is allocated on the device here").see(access.Site, "The access is made here")
+		}
+	},
+}

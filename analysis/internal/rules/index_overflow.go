@@ -1,0 +1,167 @@
+package rules
+
+import (
+	"math"
+	"slices"
+
+	"cuda-lsp/analysis/diag"
+	"cuda-lsp/analysis/internal/flow"
+	"cuda-lsp/analysis/internal/symbolic"
+	"cuda-lsp/analysis/internal/syntax"
+)
+
+var indexOverflow = &Rule{
+	ID: "index-overflow", Summary: "An index that is meant to be 64-bit is computed in 32 bits", Severity: diag.Warning, Fixable: true,
+	OnFunction: func(p *Pass) {
+		for widening := range p.own(flow.Widen) {
+			product := narrowProductIn(widening.Args[0])
+			if product != nil && product.Poly.Has(symbolic.Block) && !product.Site.InCallee() && isWidenedOnPurpose(widening.Site.Node) {
+				p.checkWidenedProduct(widening, product)
+			}
+		}
+		for store := range p.own(flow.Store) {
+			if indexes, _ := flow.GlobalIndexesIn(store.Args[0].Poly); store.Args[0].Type.IsNarrow() && len(indexes) > 0 && store.Site.Node.Is(syntax.Var) {
+				p.checkNarrowIndex(store)
+			}
+		}
+	},
+}
+
+// isWidenedOnPurpose is true of a variable or cast, and false of a callee's parameter.
+func isWidenedOnPurpose(n *syntax.Node) bool { return n.Parent != nil }
+
+// narrowProductIn finds a 32-bit multiplication of unknowns in the expression that computes a value.
+func narrowProductIn(v *flow.Value) *flow.Value {
+	if !v.Type.IsNarrow() || len(v.Args) != 2 || v.Site.Node == nil {
+		return nil
+	}
+	if v.Op == "*" && !v.Args[0].Poly.Is(1) && !v.Args[1].Poly.Is(1) {
+		return v
+	}
+	if v.Op != "+" && v.Op != "-" {
+		return nil
+	}
+	for _, arg := range v.Args {
+		if arg.Site.Node != nil && v.Site.Own().Node.Holds(arg.Site.Own().Node) {
+			if product := narrowProductIn(arg); product != nil {
+				return product
+			}
+		}
+	}
+	return nil
+}
+
+// extent returns the greatest value of an expression over the visible launches. fits is set if all of them are known to keep it in range.
+func (p *Pass) extent(v *flow.Value) (greatest int64, fits bool) {
+	bindings := p.allBindings()
+	fits = len(bindings) > 0
+	for _, b := range bindings {
+		n, known := b.Greatest(p.Trace, v.Poly)
+		greatest = max(greatest, n)
+		fits = fits && (known && v.Type.Fits(n) || !known && coversNarrowCount(b, p.Trace, v))
+	}
+	return greatest, fits
+}
+
+// coversNarrowCount reports whether a value is a plain global index over a count that is itself 32-bit.
+func coversNarrowCount(b flow.Binding, kernel *flow.Trace, v *flow.Value) bool {
+	for axis := range flow.Axes {
+		if width, exact := v.Poly.Part(symbolic.Block).Over(flow.BlockIdx[axis]); exact {
+			if axis > 0 && b.Resolve(kernel, width).Equal(b.Config.Block[axis].Poly) {
+				return true // a grid has at most 65535 blocks along y and z
+			}
+			q, ok := flow.QuotientOf(b.Config.Grid[axis])
+			return ok && q.Count.Uncast().Type.IsNarrow() && q.Divisor.Poly.Equal(b.Resolve(kernel, width))
+		}
+	}
+	return false
+}
+
+// wideCountOf returns the 64-bit parameter with which the kernel compares a value, or nil.
+func (p *Pass) wideCountOf(v *flow.Value) *flow.Value {
+	for _, test := range p.Trace.Of(flow.Test) {
+		for i, side := range test.Args {
+			if symbolic.IsComparison(test.Name) && side.Poly.Sub(side.Poly.Part(symbolic.Iteration)).Equal(v.Poly) {
+				if count := test.Args[1-i]; count.Type.IsWide() && slices.Contains(p.Trace.Params, count) {
+					return count
+				}
+			}
+		}
+	}
+	return nil
+}
+
+func isSmallAxis(v *flow.Value) bool {
+	indexes, rest := flow.GlobalIndexesIn(v.Poly)
+	return len(indexes) == 1 && indexes[0].Axis > 0 && indexes[0].Scale.Is(1) && rest.IsConstant()
+}
+
+func (p *Pass) checkWidenedProduct(widening *flow.Event, product *flow.Value) {
+	whole := widening.Args[0]
+	greatest, fits := p.extent(whole)
+	if fits || isSmallAxis(whole) || !widening.Site.Own().Node.Holds(product.Site.Own().Node) {
+		return
+	}
+	wide := widening.Args[1].Type.Name
+	var finding *Finding
+	if !whole.Type.Fits(greatest) {
+		finding = p.report(product.Site, "%s is computed in 32 bits and reaches %d: it wraps before it is widened to %s", shown(product.Site.Own()), greatest, wide)
+	} else {
+		scaled := slices.ContainsFunc(p.Trace.Params, func(param *flow.Value) bool { return product.Poly.SharesUnknown(param.Poly) })
+		finding = p.report(product.Site, "%s is computed in 32 bits: on large data it wraps before it is widened to %s", shown(product.Site.Own()), wide).
+			unless(!scaled && p.wideCountOf(whole) == nil)
+	}
+	finding.offer("Multiply in 64 bits", p.widenFirstFactor(product, wide)...)
+}
+
+func (p *Pass) checkNarrowIndex(store *flow.Event) {
+	index := store.Args[0]
+	count := p.wideCountOf(index)
+	if count == nil || isSmallAxis(index) {
+		return
+	}
+	greatest, fits := p.extent(index)
+	if fits {
+		return
+	}
+	var finding *Finding
+	if greatest > math.MaxInt32 {
+		finding = p.report(store.Site, "'%s' has 32 bits but must reach %d: it wraps, so the rest of the data is missed or the wrong memory is touched", store.Name, greatest)
+	} else {
+		finding = p.report(store.Site, "'%s' has 32 bits but the count '%s' has 64: on large data the index wraps", store.Name, count.Text).as(diag.Hint)
+	}
+	variable := store.Site.Node
+	if product := narrowProductIn(index.Uncast()); store.Site.IsOwn() && product != nil && len(variable.Parent.Kids) == 1 {
+		if edits := p.widenFirstFactor(product, count.Type.Name); edits != nil {
+			name := variable.Type.NameSpan
+			finding.offer("Make '"+store.Name+"' 64-bit", append(edits, replaceSpan(store.Site, int32(name.Start), int32(name.End), count.Type.Name))...)
+		}
+	}
+}
+
+// widenFirstFactor casts the first operand of a product: a cast of the whole would come too late.
+func (p *Pass) widenFirstFactor(product *flow.Value, typ string) []edit {
+	site := product.Site
+	if !site.IsOwn() || !site.Node.IsOp(syntax.Binary, "*") {
+		return nil
+	}
+	first := site.Node.Kids[0]
+	for first.IsOp(syntax.Binary, "*") {
+		first = first.Kids[0]
+	}
+	if first.Is(syntax.Binary) {
+		return nil
+	}
+	if first.Is(syntax.Cast) {
+		name := first.Type.NameSpan
+		return []edit{replaceSpan(site, int32(name.Start), int32(name.End), typ)}
+	}
+	edits := []edit{prepend(site.At(first), "("+typ+")")}
+	// "(a * b + c) * d" has a product of its own inside.
+	for part := range product.Parts() {
+		if part != product && part.Op == "*" && part.Site.IsOwn() && first.Holds(part.Site.Node) && part.Type.IsNarrow() {
+			return p.widenFirstFactor(part, typ)
+		}
+	}
+	return edits
+}

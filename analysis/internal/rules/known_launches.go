@@ -1,0 +1,52 @@
+package rules
+
+import (
+	"cuda-lsp/analysis/internal/flow"
+	"cuda-lsp/analysis/internal/symbolic"
+	"cuda-lsp/analysis/source"
+)
+
+// KnownLaunch is a launch whose numbers are known.
+type KnownLaunch struct {
+	// Span is within the function.
+	Span            source.Span
+	Blocks, Threads int64
+	// Idle is negative if it is not known.
+	Idle int64
+}
+
+func (p *Pass) describeLaunches() {
+	for launch := range p.own(flow.Launch) {
+		if !launch.Site.IsOwn() {
+			continue
+		}
+		known, ok := numbersOf(launch)
+		if !ok {
+			for i, b := range p.bindings(launch) {
+				inContext, isKnown := numbersOf(b.Event)
+				known, ok = inContext, isKnown && (i == 0 || ok && inContext == known)
+			}
+		}
+		if last := len(p.outcome.Launches) - 1; ok && (last < 0 || p.outcome.Launches[last].Span != known.Span) {
+			p.outcome.Launches = append(p.outcome.Launches, known)
+		}
+	}
+}
+
+func numbersOf(launch *flow.Event) (KnownLaunch, bool) {
+	blocks, blocksKnown := launch.Config.Blocks().Int()
+	threads, threadsKnown := launch.Config.Threads().Int()
+	known := KnownLaunch{launch.Site.Node.Span(), blocks, threads, -1}
+	work, divided := symbolic.Int(1), false
+	for axis, along := range launch.Config.Grid {
+		if q, ok := flow.QuotientOf(along); ok && q.Direction != flow.Down && q.Divisor.Poly.Equal(launch.Config.Block[axis].Poly) {
+			work, divided = work.Mul(q.Count.Poly), true
+		} else {
+			work = work.Mul(along.Poly).Mul(launch.Config.Block[axis].Poly)
+		}
+	}
+	if n, ok := work.Int(); ok && divided {
+		known.Idle = blocks*threads - n
+	}
+	return known, blocksKnown && threadsKnown
+}

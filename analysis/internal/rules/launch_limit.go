@@ -1,0 +1,127 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+
+	"cuda-lsp/analysis/diag"
+	"cuda-lsp/analysis/internal/cudaapi"
+	"cuda-lsp/analysis/internal/flow"
+	"cuda-lsp/analysis/internal/symbolic"
+)
+
+var launchLimit = &Rule{
+	ID: "launch-limit", Summary: "A launch breaks a limit of the GPU or of its kernel", Severity: diag.Error,
+	OnFunction: func(p *Pass) {
+		for launch := range p.own(flow.Launch) {
+			bindings := append([]flow.Binding{{Event: launch, Host: p.Trace}}, p.bindings(launch)...)
+			refused := slices.IndexFunc(bindings, func(b flow.Binding) bool { return p.brokenLimit(b) != "" })
+			if refused >= 0 {
+				b := bindings[refused]
+				finding := p.report(launch.Site, "The launch of %s is refused: %s", launchName(launch), p.brokenLimit(b))
+				if b.Host.Call != nil {
+					finding.see(b.Host.Call.Site, "With the arguments of this call")
+				}
+				continue
+			}
+			if size := unboundedBlock(bindings[1:]); size != nil {
+				p.report(launch.Site, "The block size of %s comes from the size of the data, and nothing keeps it within %d threads: past that the launch is refused",
+					launchName(launch), cudaapi.MaxBlockThreads).as(diag.Hint).see(size.Site.OutsideMacros(), "The size comes from here")
+			}
+		}
+	},
+}
+
+func (p *Pass) brokenLimit(b flow.Binding) string {
+	config := b.Config
+	for axis, name := range flow.Axes {
+		block, blockKnown := config.Block[axis].Int()
+		grid, gridKnown := config.Grid[axis].Int()
+		switch {
+		case blockKnown && block == 0:
+			return fmt.Sprintf("its block has 0 threads in %s", name)
+		case gridKnown && grid == 0:
+			return fmt.Sprintf("its grid has 0 blocks in %s", name)
+		case axis > 0 && gridKnown && grid > cudaapi.MaxGridYZ:
+			return fmt.Sprintf("its grid has %d blocks in %s, and the limit is %d", grid, name, cudaapi.MaxGridYZ)
+		case axis == 2 && blockKnown && block > cudaapi.MaxBlockZ:
+			return fmt.Sprintf("its block has %d threads in z, and the limit is %d", block, cudaapi.MaxBlockZ)
+		}
+	}
+	threads := leastThreads(config)
+	if threads > cudaapi.MaxBlockThreads {
+		return fmt.Sprintf("its block has %d threads, and the limit is %d", threads, cudaapi.MaxBlockThreads)
+	}
+	kernel := p.kernelOf(b.Event)
+	if kernel != nil && kernel.Bounds != nil {
+		if bound, known := b.Resolve(kernel, kernel.Bounds.Poly).Int(); known && bound > 0 && threads > bound {
+			return fmt.Sprintf("its block has %d threads, and the kernel's __launch_bounds__ allow %d", threads, bound)
+		}
+	}
+	if shared, known := config.Shared.Int(); known && shared > cudaapi.DefaultSharedBytes && !p.mayOptIn(b) {
+		return fmt.Sprintf("it asks for %d bytes of shared memory, and the limit is %d until cudaFuncSetAttribute raises it", shared, cudaapi.DefaultSharedBytes)
+	}
+	return ""
+}
+
+// leastThreads multiplies the dimensions of a block that are known.
+func leastThreads(config *flow.Config) int64 {
+	threads := int64(1)
+	for _, dimension := range config.Block {
+		if n, known := dimension.Int(); known && n > 0 {
+			threads *= min(n, 1<<20)
+		}
+	}
+	return threads
+}
+
+// mayOptIn reports whether any code that knows the kernel, or that runs with the launch, sets function attributes.
+func (p *Pass) mayOptIn(b flow.Binding) bool {
+	for host := b.Host; host != nil; host = host.Caller {
+		if flow.TraitsOf(p.Reader, host.Function)&flow.SetsAttributes != 0 {
+			return true
+		}
+	}
+	if b.Config.Kernel == nil {
+		return true
+	}
+	for _, user := range p.Reader.Users(b.Config.Kernel) {
+		if flow.TraitsOf(p.Reader, user)&flow.SetsAttributes != 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// unboundedBlock returns a block dimension that is also a count given to the kernel, or a container's size, and is never compared.
+func unboundedBlock(bindings []flow.Binding) *flow.Value {
+	for _, b := range bindings {
+		for _, dimension := range b.Config.Block {
+			atom := dimension.Poly.Atom()
+			if atom == nil || atom.Op == "min" || atom.Op == flow.OpChoice || dimension.Uncast().Op == flow.OpConstant || dimension.Uncast().IsTemplateParam() {
+				continue
+			}
+			isCount := slices.ContainsFunc(b.Args, func(arg *flow.Value) bool { return arg.Poly.Equal(dimension.Poly) })
+			if (isCount || dimension.Poly.Has(symbolic.Length)) && !isCapped(b.Host, dimension) {
+				return dimension.Uncast()
+			}
+		}
+	}
+	return nil
+}
+
+// isCapped reports whether a value is compared with anything but zero, one or a loop's counter.
+func isCapped(host *flow.Trace, v *flow.Value) bool {
+	for test := range host.Tests() {
+		if len(test.Args) != 2 || test.Name == "?" {
+			continue
+		}
+		for i, side := range test.Args {
+			other := test.Args[1-i].Poly
+			if side.Poly.SharesUnknown(v.Poly) && !other.Is(0) && !other.Is(1) && !other.Has(symbolic.Iteration) {
+				return true
+			}
+		}
+	}
+	return false
+}

@@ -1,0 +1,105 @@
+package rules
+
+import (
+	"slices"
+
+	"cuda-lsp/analysis/diag"
+	"cuda-lsp/analysis/internal/cudaapi"
+	"cuda-lsp/analysis/internal/flow"
+	"cuda-lsp/analysis/internal/syntax"
+)
+
+var launchOmitsStream = &Rule{
+	ID: "launch-omits-stream", Summary: "A launch uses the default stream amid work that is ordered on another", Severity: diag.Warning, Fixable: true,
+	OnFunction: func(p *Pass) {
+		for launch := range p.own(flow.Launch) {
+			if launch.Config.Stream != nil || p.Trace.Device {
+				continue
+			}
+			work := p.workOnStream(launch)
+			if work == nil {
+				continue
+			}
+			stream, site := streamOf(work)
+			consequence := "it is not ordered with that work unless the stream is a blocking one"
+			if p.Trace.InCapture(launch) {
+				consequence = "it is not captured with that work"
+			}
+			// A blocking stream and the default stream wait for each other, so there only the overlap is lost.
+			blocking := !p.Trace.InCapture(launch) && !slices.ContainsFunc(p.bindings(launch), func(b flow.Binding) bool { return mayNotBlock(b, work) })
+			if blocking {
+				consequence = "the two streams wait for each other and nothing overlaps"
+			}
+			finding := p.report(launch.Site, "%s is launched on the default stream, but the work %s uses %s: %s", launchName(launch), onLine, shown(site), consequence).
+				see(work.Site, "This is ordered on %s", shown(site)).unless(blocking)
+			if config := launch.Site.Node.Kids[1].Kids; launch.Site.IsOwn() && site.IsOwn() && isVisibleAt(site.Node, stream, launch.Site.Node) {
+				text := map[int]string{2: ", 0, ", 3: ", "}[len(config)] + site.Text()
+				finding.offer("Launch on "+shown(site), suffix(launch.Site.At(config[len(config)-1]), text))
+			}
+		}
+	},
+}
+
+// streamOf returns the stream, other than a default one, on which an event is ordered.
+func streamOf(e *flow.Event) (stream *flow.Value, site flow.Site) {
+	if e.Kind == flow.Launch {
+		stream, site = e.Config.Stream, configSite(e, 3)
+	} else if e.Kind == flow.API {
+		stream, site = e.Arg(e.Effect.Stream), e.ArgSite(e.Effect.Stream)
+	}
+	if stream == nil || stream.Poly.IsConstant() || stream.Uncast().Op == flow.OpConstant {
+		return nil, site
+	}
+	return stream, site
+}
+
+// workOnStream finds work on another stream that touches the launch's data, with no wait between the two.
+func (p *Pass) workOnStream(launch *flow.Event) *flow.Event {
+	orders := func(e *flow.Event) bool { return e.MayWait() || e.Name == "cudaStreamWaitEvent" }
+	for _, arg := range launch.Args {
+		for _, use := range p.Trace.Uses(arg.Object) {
+			first, second := use, launch
+			if use.Seq > launch.Seq {
+				first, second = launch, use
+			}
+			if stream, _ := streamOf(use); stream != nil && !use.Site.InCallee() && !p.Trace.Between(first, second, orders) &&
+				!use.Guard.Contradicts(launch.Guard) && p.Trace.Reaches(first, second) {
+				return use
+			}
+		}
+	}
+	if p.Trace.InCapture(launch) {
+		for begin := range p.Trace.Doing(cudaapi.BeginsCapture) {
+			if stream, _ := streamOf(begin); stream != nil && begin.Seq < launch.Seq && launch.Guard.Implies(begin.Guard) {
+				return begin
+			}
+		}
+	}
+	return nil
+}
+
+func mayNotBlock(b flow.Binding, work *flow.Event) bool {
+	for _, e := range b.Host.Events {
+		if stream, _ := streamOf(e); stream != nil && e.Site.Node == work.Site.Node {
+			made := stream.Uncast()
+			if made.Op == flow.OpLoad {
+				return slices.ContainsFunc(b.Host.Of(flow.API), func(c *flow.Event) bool { return cudaapi.CreatesStream(c.Name) && makesNonBlocking(c.Args) })
+			}
+			return !cudaapi.CreatesStream(made.Op) || makesNonBlocking(made.Args)
+		}
+	}
+	return true
+}
+
+func makesNonBlocking(args []*flow.Value) bool {
+	return slices.ContainsFunc(args, func(v *flow.Value) bool { return v.Text == "cudaStreamNonBlocking" })
+}
+
+// isVisibleAt reports whether an expression would mean the same at another node: it is in the same block, or a plain parameter.
+func isVisibleAt(expression *syntax.Node, v *flow.Value, at *syntax.Node) bool {
+	declaration := v.Uncast().Site.Node
+	if expression.Is(syntax.Name) && declaration != nil && (declaration.Parent == nil || declaration.End < at.Start && declaration.Enclosing(syntax.Block).Holds(at)) {
+		return true
+	}
+	return !hasEffects(expression) && expression.Start < at.Start && expression.Enclosing(syntax.Block).Holds(at)
+}

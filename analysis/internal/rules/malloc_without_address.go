@@ -1,0 +1,38 @@
+package rules
+
+import (
+	"cuda-lsp/analysis/diag"
+	"cuda-lsp/analysis/internal/cudaapi"
+	"cuda-lsp/analysis/internal/flow"
+	"cuda-lsp/analysis/internal/syntax"
+)
+
+var mallocWithoutAddress = &Rule{
+	ID: "malloc-without-address", Summary: "An allocator is given a pointer instead of that pointer's address", Severity: diag.Error, Fixable: true,
+	OnFunction: func(p *Pass) {
+		for call := range p.own(flow.API) {
+			target := call.Arg(call.Effect.Pointer)
+			if !call.Does(cudaapi.Allocates) || target == nil {
+				continue
+			}
+			site := call.ArgSite(call.Effect.Pointer)
+			pointer := site.At(site.Node.Uncast())
+			if kind := pointer.Node.Kind; kind != syntax.Name && kind != syntax.Field && kind != syntax.Index {
+				continue
+			}
+			// Undo just the casts that are written in the call, to see the variable's own type.
+			for node := site.Node.Bare(); node.Is(syntax.Cast) && len(target.Args) == 1; node = node.Kids[0].Bare() {
+				target = target.Args[0]
+			}
+			isAddress := target.Uncast().Op == "&" || !target.Type.Element().IsScalar() && !target.IsNull()
+			if !target.Type.IsPointer() || target.Type.IsArray() || isAddress {
+				continue
+			}
+			finding := p.report(pointer, "'%s' stores the new pointer through its first argument, but gets %s itself, not its address: the call fails or overwrites other memory",
+				call.Name, shown(pointer))
+			if pointer.IsOwn() {
+				finding.offer("Pass the address of "+shown(pointer), prepend(pointer, "&"))
+			}
+		}
+	},
+}

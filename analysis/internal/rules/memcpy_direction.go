@@ -1,0 +1,103 @@
+package rules
+
+import (
+	"slices"
+
+	"cuda-lsp/analysis/diag"
+	"cuda-lsp/analysis/internal/cudaapi"
+	"cuda-lsp/analysis/internal/flow"
+	"cuda-lsp/analysis/internal/syntax"
+)
+
+var memcpyDirection = &Rule{
+	ID: "memcpy-direction", Summary: "The kind of a copy disagrees with its pointers", Severity: diag.Error, Fixable: true,
+	OnFunction: func(p *Pass) {
+		for call := range p.Trace.Doing(cudaapi.Copies) {
+			kind := call.Arg(call.Effect.Kind)
+			if kind == nil {
+				continue
+			}
+			stated, ok := cudaapi.DirectionOf(kind.Uncast().Text)
+			if !ok {
+				continue
+			}
+			to, from := p.sideOf(call, call.Effect.Pointer, stated.ToDevice), p.sideOf(call, call.Effect.Source, stated.FromDevice)
+			wrong, role := to, "destination"
+			if !to.disagrees {
+				wrong, role = from, "source"
+			}
+			if !wrong.disagrees {
+				continue
+			}
+			finding := p.report(call.Site, "%s does not fit this copy: the %s %s is %s", stated.Name(), role, shown(wrong.site), wrong.space).
+				see(wrong.origin, "This makes it %s", wrong.space).see(call.Site, "The copy")
+			// The driver can tell device and pinned memory by their addresses, and may do the copy anyway.
+			if (!to.disagrees || !to.space.IsPageable()) && (!from.disagrees || !from.space.IsPageable()) {
+				finding.as(diag.Warning)
+			}
+			if call.Site.IsOwn() {
+				p.offerDirection(finding, call, stated, to, from)
+			}
+		}
+	},
+}
+
+// side is one end of a copy.
+type side struct {
+	pointer      *flow.Value
+	space        cudaapi.Space
+	site, origin flow.Site
+	disagrees    bool
+}
+
+func (p *Pass) sideOf(call *flow.Event, position cudaapi.Arg, statedDevice bool) side {
+	s := side{pointer: call.Arg(position), site: call.ArgSite(position)}
+	s.space, s.origin = flow.SpaceOf(p.Reader, s.pointer)
+	s.disagrees = (statedDevice && s.space.IsHost() || !statedDevice && s.space == cudaapi.DeviceMemory) && p.isEvidence(s.pointer.Object, call)
+	return s
+}
+
+// isEvidence reports whether what is known of an object holds at a use, and is this function's to report.
+func (p *Pass) isEvidence(object *flow.Object, use *flow.Event) bool {
+	if withinOneCallee(object.Site, use.Site) || use.Site.InCallee() && object.Space == cudaapi.UnknownSpace {
+		return false
+	}
+	if object.Origin != nil && object.Origin.Guard.Contradicts(use.Guard) {
+		return false
+	}
+	return !slices.ContainsFunc(p.Trace.Uses(object), func(e *flow.Event) bool {
+		return e.Does(cudaapi.Registers) || e.Name == "cudaMemPrefetchAsync" || e.Name == "cudaMemAdvise"
+	})
+}
+
+func (p *Pass) offerDirection(finding *Finding, call *flow.Event, stated cudaapi.Direction, to, from side) {
+	for _, s := range []side{to, from} {
+		if address := s.site.Node.Uncast(); s.disagrees && address.IsOp(syntax.Unary, "&") && s.pointer.ElementType().IsPointer() {
+			finding.offer("Pass the pointer, not its address", replaceSpan(s.site, address.Start, address.Kids[0].Start, ""))
+			return
+		}
+	}
+	if to.space == cudaapi.UnknownSpace || from.space == cudaapi.UnknownSpace {
+		return
+	}
+	actual := cudaapi.Direction{FromDevice: !from.space.IsHost(), ToDevice: !to.space.IsHost()}
+	changeKind := fix{title: "Use " + actual.Name(), edits: []edit{replace(call.ArgSite(call.Effect.Kind), actual.Name())}}
+	if !to.disagrees || !from.disagrees || stated.FromDevice == stated.ToDevice || call.Effect.Source != 2 {
+		finding.add(changeKind)
+		return
+	}
+	// Data flows into a device buffer before anything has used it, and out of it afterwards.
+	device := to
+	if from.space == cudaapi.DeviceMemory {
+		device = from
+	}
+	filled := slices.ContainsFunc(p.Trace.Uses(device.pointer.Object), func(e *flow.Event) bool {
+		return e.Seq < call.Seq && (e.Kind == flow.Launch || e.Kind == flow.Call)
+	})
+	swap := fix{title: "Swap source and destination", edits: []edit{replace(to.site, from.site.Text()), replace(from.site, to.site.Text())}}
+	if filled == stated.FromDevice {
+		finding.add(swap).add(changeKind)
+	} else {
+		finding.add(changeKind).add(swap)
+	}
+}

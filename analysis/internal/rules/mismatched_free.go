@@ -1,0 +1,64 @@
+package rules
+
+import (
+	"strings"
+
+	"cuda-lsp/analysis/diag"
+	"cuda-lsp/analysis/internal/cudaapi"
+	"cuda-lsp/analysis/internal/flow"
+	"cuda-lsp/analysis/internal/syntax"
+)
+
+var mismatchedFree = &Rule{
+	ID: "mismatched-free", Summary: "Memory is released by the wrong function for its allocator", Severity: diag.Error, Fixable: true,
+	OnFunction: func(p *Pass) {
+		for call := range p.Trace.Doing(cudaapi.Frees) {
+			pointer := call.Arg(call.Effect.Pointer)
+			space, origin := flow.SpaceOf(p.Reader, pointer)
+			right, used := space.Releaser(), call.Effect.Space.Releaser()
+			// A mix-up between free and delete has nothing to do with CUDA, and is the C++ tools' to find.
+			if space == cudaapi.UnknownSpace || right == used || space.IsPageable() && call.Family == cudaapi.NoFamily ||
+				p.Trace.Device || !p.isEvidence(pointer.Object, call) {
+				continue
+			}
+			site := call.ArgSite(call.Effect.Pointer)
+			if call.Site.Node.Is(syntax.Delete) {
+				site = site.At(site.Node.Kids[0])
+			}
+			remedy := "it needs " + right
+			if right == "" {
+				remedy = "it was never allocated"
+			}
+			finding := p.report(call.Site, "%s is %s, which '%s' cannot release: %s", shown(site), space, call.Name, remedy).
+				see(origin, "It comes from here").see(call.Site, "It is released here")
+			if right != "" && call.Site.IsOwn() && len(call.Args) == 1 {
+				finding.offer("Release with "+right, p.replaceRelease(call, site, right)...)
+			}
+		}
+	},
+}
+
+func (p *Pass) replaceRelease(call *flow.Event, pointer flow.Site, right string) []edit {
+	toCUDA := strings.HasPrefix(right, "cuda")
+	if toCUDA && call.Family != cudaapi.NoFamily {
+		return []edit{replace(call.Site.At(call.Site.Node.Kids[0]), right)}
+	}
+	// The status appears or goes away, and its check with it.
+	whole := call.Site
+	if outer := whole.Node.Outer().Parent; outer.Is(syntax.Call) && len(outer.Args()) == 1 || outer.Is(syntax.Cast) {
+		whole = whole.At(outer)
+	}
+	statement, ok := wholeStatement(whole)
+	text := right + "(" + pointer.Text() + ");"
+	switch {
+	case !ok:
+		return nil
+	case strings.HasPrefix(right, "delete"):
+		text = right + " " + operand(pointer.At(pointer.Node.Uncast())) + ";"
+	case toCUDA && !p.Symbol.Is(syntax.Destructor):
+		if checked, needs, ok := p.checkedStatement(statement.Node, strings.TrimSuffix(text, ";")); ok {
+			return append([]edit{onStatement(statement, diag.InsertAfter, ""), replace(statement, checked)}, needs...)
+		}
+	}
+	return []edit{replace(statement, text)}
+}

@@ -1,0 +1,90 @@
+package rules
+
+import (
+	"slices"
+
+	"cuda-lsp/analysis/diag"
+	"cuda-lsp/analysis/internal/cudaapi"
+	"cuda-lsp/analysis/internal/flow"
+	"cuda-lsp/analysis/internal/symbolic"
+)
+
+var missingBarrier = &Rule{
+	ID: "missing-barrier", Summary: "Shared memory is written by one thread and read by another with no barrier between", Severity: diag.Warning,
+	OnFunction: func(p *Pass) {
+		const mostAccesses = 200
+		var seen []*flow.Object
+		for _, access := range p.Trace.Of(flow.Access) {
+			object := access.Object
+			if object.Space != cudaapi.SharedMemory || slices.Contains(seen, object) {
+				continue
+			}
+			seen = append(seen, object)
+			accesses := slices.DeleteFunc(slices.Clone(p.Trace.Uses(object)), func(e *flow.Event) bool { return e.Kind != flow.Access })
+			if len(accesses) <= mostAccesses && !flow.IsVolatile(object) {
+				p.checkShared(accesses)
+			}
+		}
+	},
+}
+
+func synchronizes(e *flow.Event) bool { return e.Kind == flow.Barrier || e.Kind == flow.Collective }
+
+// checkShared reports the first race on one shared array.
+func (p *Pass) checkShared(accesses []*flow.Event) {
+	for _, roundTheLoop := range []bool{false, true} {
+		for _, second := range accesses {
+			for _, first := range accesses {
+				if first.Seq >= second.Seq != roundTheLoop || !conflicts(first, second) || withinOneCallee(first.Site, second.Site) ||
+					!flow.CrossesThreads(p.Trace, first, second, accesses) || p.Trace.Between(first, second, synchronizes) || !p.Trace.Reaches(first, second) ||
+					!roundTheLoop && first.Guard.Contradicts(second.Guard) || p.isOneWarp(first, second) {
+					continue
+				}
+				p.reportRace(first, second, roundTheLoop)
+				return
+			}
+		}
+	}
+}
+
+// conflicts is true of a plain write with a read or an atomic, and of an atomic with a plain read.
+func conflicts(a, b *flow.Event) bool { return a.Write != b.Write || a.Write && a.Atomic != b.Atomic }
+
+// isOneWarp reports whether both accesses are made within a single warp, which older code relies on to run in step.
+func (p *Pass) isOneWarp(accesses ...*flow.Event) bool {
+	bindings := p.allBindings()
+	if len(bindings) > 0 && !slices.ContainsFunc(bindings, func(b flow.Binding) bool {
+		threads, known := b.Config.Threads().Int()
+		return (!known || threads > cudaapi.WarpSize) && !b.Refutes(p.Trace, accesses[0].Guard) && !b.Refutes(p.Trace, accesses[1].Guard)
+	}) {
+		return true
+	}
+	return !slices.ContainsFunc(accesses, func(e *flow.Event) bool {
+		for g := range e.Guard.All() {
+			relation, ok := flow.RelationOf(g.Condition, g.Holds, symbolic.Thread)
+			if !ok {
+				continue
+			}
+			limit, bounds := relation.Limit(flow.ThreadIdx[0])
+			n, known := limit.Int()
+			if warp := relation.Left.Poly.Atom(); bounds && known && n <= cudaapi.WarpSize || relation.Op == "==" && warp != nil && warp.Has(symbolic.Thread) {
+				return false
+			}
+		}
+		return true
+	})
+}
+
+func (p *Pass) reportRace(first, second *flow.Event, roundTheLoop bool) {
+	when := ""
+	if roundTheLoop {
+		when = " in the previous pass of the loop"
+	}
+	if first.Write {
+		p.report(second.Site, "This uses elements of %s that other threads write %s%s, with no barrier between: add __syncthreads()", bufferOf(second), onLine, when).
+			see(first.Site.Own(), "Other threads write here")
+		return
+	}
+	p.report(second.Site, "This overwrites elements of %s that other threads may still be reading %s%s: add __syncthreads()", bufferOf(second), onLine, when).
+		see(first.Site.Own(), "Other threads read here")
+}

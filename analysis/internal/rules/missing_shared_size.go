@@ -1,0 +1,29 @@
+package rules
+
+import (
+	"cuda-lsp/analysis/diag"
+	"cuda-lsp/analysis/internal/flow"
+)
+
+var missingSharedSize = &Rule{
+	ID: "missing-shared-size", Summary: "A kernel uses extern __shared__ memory but its launch gives no size", Severity: diag.Warning,
+	OnFunction: func(p *Pass) {
+		for launch := range p.own(flow.Launch) {
+			if shared := launch.Config.Shared; shared != nil && !shared.Poly.Is(0) {
+				continue
+			}
+			kernel := p.kernelOf(launch)
+			if kernel == nil {
+				continue
+			}
+			binding := flow.Binding{Event: launch, Host: p.Trace}
+			for _, access := range kernel.Of(flow.Access) {
+				if access.Object.Dynamic && binding.Ensures(kernel, access.Guard) {
+					p.report(launch.Site, "%s uses the extern __shared__ array %s, but this launch gives it 0 bytes: pass its size as the third value in <<< >>>",
+						launchName(launch), quote(access.Object.Site.Node.Text)).see(access.Object.Site, "It is declared here")
+					break
+				}
+			}
+		}
+	},
+}

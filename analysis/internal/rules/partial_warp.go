@@ -1,0 +1,21 @@
+package rules
+
+import (
+	"cuda-lsp/analysis/diag"
+	"cuda-lsp/analysis/internal/cudaapi"
+	"cuda-lsp/analysis/internal/flow"
+)
+
+var partialWarp = &Rule{
+	ID: "partial-warp", Summary: "A block is not a multiple of 32 threads", Severity: diag.Hint,
+	OnFunction: func(p *Pass) {
+		for launch := range p.own(flow.Launch) {
+			threads, known := launch.Config.Threads().Int()
+			if !known || threads <= 1 || threads > cudaapi.MaxBlockThreads || threads%cudaapi.WarpSize == 0 || isSwapped(launch) {
+				continue
+			}
+			p.report(configSite(launch, 1), "A block of %d threads leaves %d lanes of its last warp idle: use a multiple of %d",
+				threads, cudaapi.WarpSize-threads%cudaapi.WarpSize, cudaapi.WarpSize)
+		}
+	},
+}

@@ -1,0 +1,166 @@
+package rules
+
+import (
+	"fmt"
+	"iter"
+
+	"cuda-lsp/analysis/internal/facts"
+	"cuda-lsp/analysis/internal/flow"
+	"cuda-lsp/analysis/internal/style"
+	"cuda-lsp/analysis/internal/syntax"
+)
+
+// Pass is one declaration under examination.
+type Pass struct {
+	Reader *facts.Reader
+	Symbol *facts.Symbol
+	// Trace is nil for a macro, and for a function that has nothing to do with CUDA.
+	Trace *flow.Trace
+
+	rule        *Rule
+	preferences style.Preferences
+	outcome     *Outcome
+	reported    map[reportKey]bool
+
+	contexts, launches lazy
+	contextTraces      []*flow.Trace
+	kernelLaunches     []flow.Launched
+	callers            *flow.Aftermath
+}
+
+type reportKey struct {
+	rule *Rule
+	at   anchor
+}
+
+// lazy records whether a list was computed, and whether it is known to be complete.
+type lazy struct{ done, complete bool }
+
+// report adds a finding at the node of this function that led to a site. A second one at the same place is dropped.
+func (p *Pass) report(site flow.Site, format string, args ...any) *Finding {
+	return p.reportAt(anchorOf(site.Own()), format, args...)
+}
+
+func (p *Pass) reportAt(at anchor, format string, args ...any) *Finding {
+	finding := &Finding{rule: p.rule, severity: p.rule.Severity, at: at, message: fmt.Sprintf(format, args...)}
+	if key := (reportKey{p.rule, at}); !p.reported[key] {
+		if p.reported == nil {
+			p.reported = map[reportKey]bool{}
+		}
+		p.reported[key] = true
+		p.outcome.Findings = append(p.outcome.Findings, finding)
+	}
+	return finding
+}
+
+// own yields the events of a kind in the function itself and its macros.
+func (p *Pass) own(kind flow.Kind) iter.Seq[*flow.Event] {
+	return func(yield func(*flow.Event) bool) {
+		for _, e := range p.Trace.Of(kind) {
+			if !e.Site.InCallee() && !yield(e) {
+				return
+			}
+		}
+	}
+}
+
+// withinOneCallee reports whether two sites lie in the same followed call, and so are that callee's business.
+func withinOneCallee(a, b flow.Site) bool {
+	return a.Node != nil && b.Node != nil && a.InCallee() && b.InCallee() && a.Own().Node == b.Own().Node
+}
+
+// inContexts returns the function's traces for its visible calls.
+func (p *Pass) inContexts() (traces []*flow.Trace, complete bool) {
+	takesInput := len(p.Trace.Params) > 0 || len(p.Trace.Tree.TemplateParams) > 0 || p.Symbol.Owner != ""
+	if !p.contexts.done && takesInput && p.Symbol.Name != "main" {
+		p.contextTraces, p.contexts.complete = flow.Contexts(p.Reader, p.Symbol)
+	}
+	p.contexts.done = true
+	return p.contextTraces, p.contexts.complete
+}
+
+// bindings returns one of the function's launches as each visible call of the function makes it.
+func (p *Pass) bindings(launch *flow.Event) []flow.Binding {
+	contexts, _ := p.inContexts()
+	return flow.Bindings(p.Trace, launch, contexts)
+}
+
+func (p *Pass) isKernel() bool { return flow.Qualifiers(p.Reader, p.Symbol)&syntax.Global != 0 }
+
+// launchesOfKernel returns the visible launches of this function, if it is a kernel.
+func (p *Pass) launchesOfKernel() (launches []flow.Launched, complete bool) {
+	if !p.launches.done && p.isKernel() {
+		p.kernelLaunches, p.launches.complete = flow.LaunchesOf(p.Reader, p.Symbol)
+	}
+	p.launches.done = true
+	return p.kernelLaunches, p.launches.complete
+}
+
+// allBindings returns every visible launch of this kernel in every context.
+func (p *Pass) allBindings() (bindings []flow.Binding) {
+	launches, _ := p.launchesOfKernel()
+	for _, launch := range launches {
+		bindings = append(bindings, launch.Calls...)
+	}
+	return bindings
+}
+
+// kernelOf returns the trace of what a launch runs, or nil if that is not understood.
+func (p *Pass) kernelOf(launch *flow.Event) *flow.Trace {
+	if launch.Config.Kernel == nil {
+		return nil
+	}
+	if kernel := flow.TraceOf(p.Reader, launch.Config.Kernel); kernel.Limit == "" && !kernel.Tree.OverLimit {
+		return kernel
+	}
+	return nil
+}
+
+func (p *Pass) place(node *syntax.Node) style.Place {
+	return style.Place{Reader: p.Reader, Trace: p.Trace, Node: node, Preferences: p.preferences}
+}
+
+// launchName is how messages call a launch's kernel.
+func launchName(launch *flow.Event) string {
+	if callee := launch.Site.Node.Callee(); callee != nil && launch.Name == "" {
+		return quote(callee.Text)
+	} else if launch.Name == "" {
+		return "the kernel"
+	}
+	return quote(launch.Name)
+}
+
+// configSite returns where a launch's grid (0), block (1), shared size (2) or stream (3) is written.
+func configSite(launch *flow.Event, index int) flow.Site {
+	if node := launch.Site.Node.Kids[1].Kid(index); node != nil {
+		return launch.Site.At(node)
+	}
+	return launch.Site
+}
+
+// launchArgSite returns where a launch's argument is written.
+func launchArgSite(launch *flow.Event, index int) flow.Site {
+	if args := launch.Site.Node.Args(); len(args) == len(launch.Args) {
+		return launch.Site.At(args[index])
+	}
+	return launch.Site
+}
+
+// bufferOf names the pointer through which an access goes.
+func bufferOf(access *flow.Event) string {
+	node := access.Site.Node.Uncast()
+	if node.Is(syntax.Call) && len(node.Args()) > 0 && access.Name == "" {
+		node = node.Args()[0].Uncast()
+	}
+	for node.Is(syntax.Index) || node.Is(syntax.Unary) || node.IsOp(syntax.Binary, "+") || node.Is(syntax.Field) && node.Kids[0].Is(syntax.Index) {
+		node = node.Kids[0].Uncast()
+	}
+	return quote(access.Site.At(node).Text())
+}
+
+func verbOf(access *flow.Event) string {
+	if access.Write {
+		return "write"
+	}
+	return "read"
+}

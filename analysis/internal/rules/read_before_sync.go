@@ -1,0 +1,100 @@
+package rules
+
+import (
+	"slices"
+
+	"cuda-lsp/analysis/diag"
+	"cuda-lsp/analysis/internal/cudaapi"
+	"cuda-lsp/analysis/internal/flow"
+	"cuda-lsp/analysis/internal/syntax"
+)
+
+var readBeforeSync = &Rule{
+	ID: "read-before-sync", Summary: "The host reads a result before it has waited for the GPU", Severity: diag.Warning, Fixable: true,
+	OnFunction: func(p *Pass) {
+		if p.Trace.Device {
+			return
+		}
+		for copied := range p.Trace.Doing(cudaapi.Copies) {
+			target, kind := copied.Arg(copied.Effect.Pointer), copied.Arg(copied.Effect.Kind)
+			if !copied.Effect.Async || target == nil || target.Object == nil || kind != nil && kind.Uncast().Text != "cudaMemcpyDeviceToHost" && !target.Space().IsHost() {
+				continue
+			}
+			if read := p.readBeforeWait(copied, target); read != nil {
+				// Into pageable memory today's drivers finish the copy before they return, but they do not promise to.
+				space, _ := flow.SpaceOf(p.Reader, target)
+				finding := p.report(read.Site, "%s is read before the asynchronous copy %s is known to have finished: wait for its stream first", bufferOf(read), onLine).
+					see(copied.Site.Own(), "The copy").unless(space != cudaapi.PinnedMemory && space != cudaapi.ManagedMemory)
+				p.offerWait(finding, copied, read)
+			}
+		}
+		for _, launch := range p.Trace.Of(flow.Launch) {
+			for _, pointer := range p.writtenBy(launch) {
+				if read := p.readBeforeWait(launch, pointer); read != nil {
+					finding := p.report(read.Site, "%s is read while the kernel launched %s may still be writing it: wait for the kernel first", bufferOf(read), onLine).
+						see(launch.Site.Own(), "The launch")
+					p.offerWait(finding, launch, read)
+				}
+			}
+		}
+	},
+}
+
+// writtenBy returns the managed and pinned memory that a launch writes.
+func (p *Pass) writtenBy(launch *flow.Event) (written []*flow.Value) {
+	isShared := func(v *flow.Value) bool {
+		return v.Space() == cudaapi.ManagedMemory || v.Space() == cudaapi.PinnedMemory
+	}
+	managed := p.Trace.Managed
+	if !slices.ContainsFunc(launch.Args, isShared) && len(managed) == 0 {
+		return nil
+	}
+	kernel := p.kernelOf(launch)
+	if kernel == nil {
+		return nil
+	}
+	for _, access := range kernel.Of(flow.Access) {
+		pointer := flow.Binding{Event: launch, Host: p.Trace}.Pointer(kernel, access.Object)
+		if i := slices.IndexFunc(managed, func(v *flow.Value) bool { return v.Object.Site.Node == access.Object.Site.Node }); i >= 0 {
+			pointer = managed[i]
+		}
+		if access.Write && isShared(pointer) && !slices.Contains(written, pointer) {
+			written = append(written, pointer)
+		}
+	}
+	return written
+}
+
+func (p *Pass) readBeforeWait(work *flow.Event, written *flow.Value) *flow.Event {
+	for e := range p.Trace.Until(work, (*flow.Event).MayWait) {
+		if e.Kind != flow.Access || e.Write || e.Object != written.Object || withinOneCallee(work.Site, e.Site) || e.Guard.Contradicts(work.Guard) {
+			continue
+		}
+		// A loop that polls the memory is itself a wait, and another part of the buffer may be long done.
+		if node := e.Site.Node; node.Statement().Is(syntax.While) || node.Statement().Is(syntax.DoWhile) || !written.Offset().Is(0) && !e.Args[0].Poly.Equal(written.Poly) {
+			return nil
+		}
+		if p.Trace.Reaches(work, e) {
+			return e
+		}
+	}
+	return nil
+}
+
+func (p *Pass) offerWait(finding *Finding, work, read *flow.Event) {
+	// Wait before the outermost statement that holds the read but not the work.
+	statement := read.Site.Own().Node.Statement()
+	for statement.Parent != nil && !statement.Parent.Holds(work.Site.Own().Node) {
+		statement = statement.Parent
+	}
+	if !statement.Parent.Is(syntax.Block) || statement.Holds(work.Site.Own().Node) || p.Trace.InCapture(work) {
+		return
+	}
+	wait := "cudaDeviceSynchronize()"
+	if stream, site := streamOf(work); stream != nil && site.IsOwn() && isVisibleAt(site.Node, stream, statement) {
+		wait = "cudaStreamSynchronize(" + site.Text() + ")"
+	}
+	if text, needs, ok := p.checkedStatement(statement, wait); ok {
+		finding.offer("Wait with "+wait, append([]edit{onStatement(p.Trace.Site(statement), diag.InsertBefore, text)}, needs...)...)
+	}
+}

@@ -1,0 +1,115 @@
+// Package rules holds one file for each rule, beside its manual page. A rule asks questions of a
+// function's trace and reports only places in that function, so its findings can be cached with it.
+package rules
+
+import (
+	"cmp"
+	"embed"
+	"fmt"
+	"slices"
+	"strings"
+
+	"cuda-lsp/analysis/diag"
+	"cuda-lsp/analysis/internal/facts"
+	"cuda-lsp/analysis/internal/flow"
+	"cuda-lsp/analysis/internal/style"
+	"cuda-lsp/analysis/internal/syntax"
+)
+
+// Rule is one kind of finding.
+type Rule struct {
+	ID, Summary string
+	// Severity is that of its findings unless they say otherwise.
+	Severity diag.Severity
+	Fixable  bool
+	// OptIn is set if the rule is off by default.
+	OptIn bool
+	// OnFunction examines a function's trace; OnDeclaration a function or macro that may not be worth tracing.
+	OnFunction, OnDeclaration func(*Pass)
+}
+
+// All lists the rules in the order of the manual.
+var All = []*Rule{
+	uncheckedCall, uncheckedLaunch, unreadStatus, wrappedLaunch, callInAssert, flawedCheckMacro,
+	throwingCheckInDestructor, thrustErrorAcrossUnits,
+	launchLimit, emptyGrid, partialWarp, swappedLaunchConfig, gridRoundedDown, missingSharedSize, launchOmitsStream,
+	missingBoundsGuard, wrongBoundsGuard, indexOverflow, sizeOverflow, divergentBarrier, missingBarrier,
+	mallocWithoutAddress, byteCount, memsetValue, memcpyDirection, hostDerefOfDevice, hostPointerToKernel,
+	mismatchedFree, useAfterFree, deviceLeak, readBeforeSync, pointerPrefix,
+	UnusedSuppression, unsynchronizedLaunch,
+}
+
+//go:embed *.md
+var pages embed.FS
+
+// Page returns the rule's manual page.
+func (r *Rule) Page() string {
+	page, err := pages.ReadFile(strings.ReplaceAll(r.ID, "-", "_") + ".md")
+	if err != nil {
+		return r.Summary
+	}
+	return string(page)
+}
+
+// Outcome is what the rules found in one declaration.
+type Outcome struct {
+	Findings []*Finding
+	// Problems say what was not checked; Unparsed is set if that is due to a syntax error, near ProblemAt.
+	Problems  []string
+	Unparsed  bool
+	ProblemAt int
+	// Launches are those whose numbers are known.
+	Launches []KnownLaunch
+}
+
+// Run applies rules to a function or macro.
+func Run(r *facts.Reader, symbol *facts.Symbol, enabled []*Rule, preferences style.Preferences) (outcome Outcome) {
+	p := &Pass{Reader: r, Symbol: symbol, preferences: preferences, outcome: &outcome}
+	p.protect("the analysis", p.trace)
+	if len(outcome.Problems) > 0 {
+		return outcome
+	}
+	for _, rule := range enabled {
+		p.rule = rule
+		if rule.OnDeclaration != nil {
+			p.protect("rule "+rule.ID, func() { rule.OnDeclaration(p) })
+		}
+		if rule.OnFunction != nil && p.Trace != nil {
+			p.protect("rule "+rule.ID, func() { rule.OnFunction(p) })
+		}
+	}
+	if p.Trace != nil {
+		p.protect("the analysis", p.describeLaunches)
+	}
+	slices.SortStableFunc(outcome.Findings, func(a, b *Finding) int {
+		return cmp.Or(cmp.Compare(a.at.span.Start, b.at.span.Start), strings.Compare(a.rule.ID, b.rule.ID))
+	})
+	return outcome
+}
+
+func (p *Pass) trace() {
+	if p.Symbol.Kind != syntax.Function || !flow.IsRelevant(p.Reader, p.Symbol) {
+		return
+	}
+	trace := flow.TraceOf(p.Reader, p.Symbol)
+	switch tree := trace.Tree; {
+	case tree.Problem != "":
+		p.outcome.Problems, p.outcome.Unparsed, p.outcome.ProblemAt = []string{tree.Problem}, !tree.OverLimit, int(tree.At)
+	case trace.Limit != "":
+		p.outcome.Problems = []string{trace.Limit}
+	default:
+		p.Trace = trace
+	}
+}
+
+// protect confines a panic to one rule on one declaration.
+func (p *Pass) protect(what string, run func()) {
+	before := len(p.outcome.Findings)
+	defer func() {
+		if failure := recover(); failure != nil {
+			p.outcome.Findings = slices.Delete(p.outcome.Findings, before, len(p.outcome.Findings))
+			p.outcome.Problems = append(p.outcome.Problems, fmt.Sprintf("%s failed with an internal error: %v", what, failure))
+		}
+	}()
+	run()
+}

@@ -1,0 +1,83 @@
+package rules
+
+import (
+	"slices"
+
+	"cuda-lsp/analysis/diag"
+	"cuda-lsp/analysis/internal/cudaapi"
+	"cuda-lsp/analysis/internal/flow"
+)
+
+var sizeOverflow = &Rule{
+	ID: "size-overflow", Summary: "A byte count is multiplied in int before it is widened", Severity: diag.Warning, Fixable: true,
+	OnFunction: func(p *Pass) {
+		for call := range p.own(flow.API) {
+			bytes := call.Arg(call.Effect.Bytes)
+			if bytes == nil || call.Family == cudaapi.NoFamily {
+				continue
+			}
+			if product, direct := narrowProductOf(bytes); product != nil && !product.Site.InCallee() {
+				p.checkSize(call, product, direct)
+			}
+		}
+	},
+}
+
+// narrowProductOf finds the 32-bit product that a byte count is made from.
+// direct is false if it is a variable of its own, such as an element count.
+func narrowProductOf(bytes *flow.Value) (product *flow.Value, direct bool) {
+	const deepest = 12
+	queue, parents := []*flow.Value{bytes}, []*flow.Value{nil}
+	for i := 0; i < min(len(queue), deepest); i++ {
+		v := queue[i]
+		if v.Op == "*" && v.Type.IsNarrow() && !v.Args[0].Poly.Is(1) && !v.Args[1].Poly.Is(1) && v.Site.Node != nil {
+			parent := parents[i]
+			return v, parent == nil || parent.Op == "*" && parent.Site.Node != nil && parent.Site.Own().Node.Holds(v.Site.Own().Node) || parent.Op == flow.OpCast && parent.Type.IsWide()
+		}
+		if v.Op == "*" || v.Op == flow.OpCast {
+			for _, arg := range v.Args {
+				queue, parents = append(queue, arg), append(parents, v)
+			}
+		}
+	}
+	return nil, false
+}
+
+func (p *Pass) checkSize(call *flow.Event, product *flow.Value, direct bool) {
+	greatest, _ := product.Largest()
+	fits := product.Poly.IsConstant()
+	if !fits && slices.ContainsFunc(p.Trace.Params, func(param *flow.Value) bool { return product.Poly.SharesUnknown(param.Poly) }) {
+		contexts, complete := p.inContexts()
+		fits = complete
+		for _, context := range contexts {
+			for _, e := range context.Of(flow.API) {
+				if e.Site.Node != call.Site.Node || e.Arg(e.Effect.Bytes) == nil {
+					continue
+				}
+				if inContext, _ := narrowProductOf(e.Arg(e.Effect.Bytes)); inContext != nil {
+					n, _ := inContext.Largest()
+					greatest, fits = max(greatest, n), fits && inContext.Poly.IsConstant()
+				}
+			}
+		}
+	}
+	var finding *Finding
+	switch site := product.Site.Own(); {
+	case !product.Type.Fits(greatest):
+		finding = p.report(site, "%s is computed in 32 bits and reaches %d: it overflows, so '%s' gets the wrong size", shown(site), greatest, call.Name)
+	case !fits && direct && !isFixedAtBuildTime(product):
+		finding = p.report(site, "%s is computed in 32 bits before it is widened: on large data it overflows, and '%s' gets the wrong size", shown(site), call.Name).as(diag.Hint)
+	default:
+		return
+	}
+	finding.see(call.Site, "The size is used here")
+	if direct {
+		finding.offer("Multiply in 64 bits", p.widenFirstFactor(product, "size_t")...)
+	}
+}
+
+func isFixedAtBuildTime(product *flow.Value) bool {
+	return !slices.ContainsFunc(product.Factors(), func(v *flow.Value) bool {
+		return !v.Poly.IsConstant() && v.Op != flow.OpConstant && !v.IsTemplateParam()
+	})
+}

@@ -1,0 +1,50 @@
+package rules
+
+import (
+	"strings"
+
+	"cuda-lsp/analysis/diag"
+	"cuda-lsp/analysis/internal/cudaapi"
+	"cuda-lsp/analysis/internal/flow"
+)
+
+var swappedLaunchConfig = &Rule{
+	ID: "swapped-launch-config", Summary: "A launch gives the block first and the grid second", Severity: diag.Warning, Fixable: true,
+	OnFunction: func(p *Pass) {
+		for launch := range p.own(flow.Launch) {
+			if !isSwapped(launch) {
+				continue
+			}
+			grid, block := configSite(launch, 0), configSite(launch, 1)
+			finding := p.report(launch.Site, "Grid and block are swapped: %s counts blocks of %s threads but stands as the block size, so a large input is refused",
+				shown(block), shown(grid))
+			if launch.Site.IsOwn() {
+				finding.offer("Swap grid and block", replace(grid, block.Text()), replace(block, grid.Text()))
+			}
+		}
+	},
+}
+
+// isSwapped reports whether the block is a count divided by the grid, and the grid looks like a block.
+func isSwapped(launch *flow.Event) bool {
+	config, divided := launch.Config, false
+	for axis, block := range config.Block {
+		if q, ok := flow.QuotientOf(block); ok && q.Divisor.Poly.Equal(config.Grid[axis].Poly) {
+			divided = divided || q.Direction != flow.Down
+			if _, gridDivides := flow.QuotientOf(config.Grid[axis]); gridDivides && !config.Grid[axis].Poly.IsConstant() {
+				return false
+			}
+		} else if !block.Poly.Is(1) && !config.Grid[axis].Poly.Is(1) {
+			return false
+		}
+	}
+	first, second := strings.ToLower(configSite(launch, 0).Text()), strings.ToLower(configSite(launch, 1).Text())
+	// Dividing the work among a fixed number of blocks is unusual but sound; then the names say so.
+	if !divided || strings.Contains(first, "grid") || strings.Contains(second, "thread") && !strings.Contains(second, "+") {
+		return false
+	}
+	if size, known := config.Blocks().Int(); known {
+		return size <= cudaapi.MaxBlockThreads && size%cudaapi.WarpSize == 0 || strings.Contains(first, "thread")
+	}
+	return strings.Contains(first, "thread") || strings.Contains(first, "size")
+}

@@ -1,0 +1,28 @@
+package rules
+
+import (
+	"cuda-lsp/analysis/diag"
+	"cuda-lsp/analysis/internal/cudaapi"
+	"cuda-lsp/analysis/internal/flow"
+	"cuda-lsp/analysis/internal/style"
+	"cuda-lsp/analysis/internal/syntax"
+)
+
+var throwingCheckInDestructor = &Rule{
+	ID: "throwing-check-in-destructor", Summary: "A checker that throws is used where no exception may leave", Severity: diag.Warning,
+	OnFunction: func(p *Pass) {
+		if !style.MustNotThrow(p.Symbol) {
+			return
+		}
+		where := "a noexcept function"
+		if p.Symbol.Is(syntax.Destructor) {
+			where = "a destructor"
+		}
+		for _, check := range p.Trace.Of(flow.Check) {
+			if check.Checker.Reaction == cudaapi.Throws && !check.InTry && check.Site.Own().Node.Enclosing(syntax.Lambda) == nil {
+				p.report(check.Site, "'%s' throws on failure, and an exception that leaves %s calls std::terminate: report the failure without throwing",
+					check.Name, where).see(check.Site, "The check is made here")
+			}
+		}
+	},
+}

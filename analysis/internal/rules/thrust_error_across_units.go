@@ -1,0 +1,54 @@
+package rules
+
+import (
+	"slices"
+
+	"cuda-lsp/analysis/diag"
+	"cuda-lsp/analysis/internal/facts"
+	"cuda-lsp/analysis/internal/flow"
+	"cuda-lsp/analysis/internal/syntax"
+	"cuda-lsp/analysis/source"
+)
+
+var thrustErrorAcrossUnits = &Rule{
+	ID: "thrust-error-across-units", Summary: "thrust::system_error is thrown in a CUDA unit and caught by type in a C++ unit", Severity: diag.Warning,
+	OnDeclaration: func(p *Pass) {
+		p.Reader.UseBody(p.Symbol)
+		if !p.Symbol.Is(syntax.Throws) || !p.Symbol.RefersTo("system_error") {
+			return
+		}
+		for node := range p.Reader.Tree(p.Symbol).Body.All() {
+			if thrown := node.Kid(0).Bare().Callee(); !node.Is(syntax.Throw) || thrown == nil || !isThrustError(thrown.Scope, thrown.Text) {
+				continue
+			}
+			if handler, ok := p.handlerInCPP(); ok {
+				finding := p.reportAt(anchor{symbol: p.Symbol, span: node.Span()},
+					"The handler %s never catches this: nvcc and the C++ compiler give thrust::system_error different namespaces. Throw std::runtime_error instead", onLine)
+				finding.related = append(finding.related, evidence{handler, "This unit's thrust::system_error is another type"})
+			}
+		}
+	},
+}
+
+func isThrustError(scope, name string) bool {
+	return name == "system_error" && (scope == "thrust" || scope == "system")
+}
+
+// handlerInCPP finds a handler in a C++ unit whose function reaches this one through a CUDA unit.
+func (p *Pass) handlerInCPP() (anchor, bool) {
+	throwsInCUDA := func(s *facts.Symbol) bool {
+		return s.File.Kind == source.CUDA && slices.Contains(flow.Reachable(p.Reader, s), p.Symbol)
+	}
+	for _, catcher := range p.Reader.Referrers("system_error") {
+		if catcher.File.Kind != source.CPP || catcher.Is(syntax.Launches) {
+			continue
+		}
+		for node := range p.Reader.Tree(catcher).Body.All() {
+			if node.Is(syntax.Catch) && node.Type != nil && isThrustError(node.Type.Scope, node.Type.Name) &&
+				slices.ContainsFunc(flow.Reachable(p.Reader, catcher), throwsInCUDA) {
+				return anchor{symbol: catcher, span: node.Type.NameSpan}, true
+			}
+		}
+	}
+	return anchor{}, false
+}

@@ -1,0 +1,51 @@
+package rules
+
+import (
+	"cuda-lsp/analysis/diag"
+	"cuda-lsp/analysis/internal/cudaapi"
+	"cuda-lsp/analysis/internal/flow"
+	"cuda-lsp/analysis/internal/syntax"
+)
+
+var uncheckedCall = &Rule{
+	ID: "unchecked-call", Summary: "The status of a CUDA call is discarded", Severity: diag.Warning, Fixable: true,
+	OnFunction: func(p *Pass) {
+		for call := range p.own(flow.API) {
+			if call.Family == cudaapi.NoFamily || !call.Discarded || call.Ignored || call.Does(cudaapi.ReadsLastError) ||
+				cudaapi.Describer(call.Name) != cudaapi.NoFamily || p.isCovered(call) {
+				continue
+			}
+			teardown := cudaapi.IsTeardown(call.Name)
+			if teardown && p.Symbol.Is(syntax.Destructor) {
+				continue
+			}
+			finding := p.reportDiscarded(call).unless(teardown || cudaapi.MayFailNormally(call.Name) || p.Symbol.Is(syntax.Destructor))
+			if statement, ok := wholeStatement(call.Site); ok {
+				checker, edits := p.checked(statement, call)
+				finding.offerSafe("Check with "+checker, edits...)
+			}
+		}
+	},
+}
+
+// isCovered reports whether a failure of a call would show in a last-error check, before any launch relies on it.
+func (p *Pass) isCovered(call *flow.Event) bool {
+	return call.Family == cudaapi.Runtime && p.Trace.After(call)&flow.PromptLastErrorRead != 0
+}
+
+func (p *Pass) reportDiscarded(call *flow.Event) *Finding {
+	if call.Family == cudaapi.Runtime && p.Trace.After(call)&flow.OwnLastErrorRead != 0 {
+		return p.report(call.Site, "The status of '%s' is discarded: a failure would show only after a later launch, and seem to be its fault", call.Name).as(diag.Hint)
+	}
+	consequence := "a failure goes unnoticed"
+	switch call.Effect.Action {
+	case cudaapi.Allocates:
+		consequence = "if memory runs out, the program carries on with a pointer to nothing"
+	case cudaapi.Copies, cudaapi.Fills:
+		consequence = "if it fails, the program carries on with the wrong data"
+	case cudaapi.Waits:
+		consequence = "this is where a kernel's crash would be reported"
+	default:
+	}
+	return p.report(call.Site, "The status of '%s' is discarded: %s", call.Name, consequence).see(call.Site, "The call is made here")
+}

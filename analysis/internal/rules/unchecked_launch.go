@@ -1,0 +1,110 @@
+package rules
+
+import (
+	"slices"
+
+	"cuda-lsp/analysis/diag"
+	"cuda-lsp/analysis/internal/flow"
+	"cuda-lsp/analysis/internal/syntax"
+)
+
+var uncheckedLaunch = &Rule{
+	ID: "unchecked-launch", Summary: "The status of a kernel launch is never read", Severity: diag.Warning, Fixable: true,
+	OnFunction: func(p *Pass) {
+		for launch := range p.own(flow.Launch) {
+			after := p.Trace.After(launch)
+			if after&flow.LastErrorRead != 0 || p.statusCheckerOf(launch) != nil {
+				continue
+			}
+			callers := p.aftermath()
+			if after&flow.Returned != 0 && callers.Checked && !callers.Unchecked {
+				continue
+			}
+			name := launchName(launch)
+			var finding *Finding
+			switch {
+			case after&flow.Returned != 0 && callers.Checked:
+				finding = p.report(launch.Site, "The launch of %s is checked by only some of the callers: for the others a refused launch goes unnoticed", name).as(diag.Hint)
+			case after&flow.ResultUsed != 0 || callers.ResultUsed:
+				finding = p.report(launch.Site, "The launch of %s is never checked: if it is refused the kernel does not run, and only cudaGetLastError() says so", name)
+			default:
+				finding = p.report(launch.Site, "The launch of %s is not checked here: unless a caller reads cudaGetLastError(), a refused launch goes unnoticed", name).as(diag.Hint)
+			}
+			p.offerLaunchChecks(finding.see(launch.Site, "The launch is made here"), launch)
+		}
+	},
+}
+
+func (p *Pass) aftermath() flow.Aftermath {
+	if p.callers == nil {
+		callers := flow.AfterReturn(p.Reader, p.Symbol)
+		p.callers = &callers
+	}
+	return *p.callers
+}
+
+// checkPoint returns the statement after which a launch's check belongs: its own, or the macro or dispatch call that holds it.
+func checkPoint(launch *flow.Event) (flow.Site, bool) {
+	statement, ok := wholeStatement(launch.Site)
+	for lambda := launch.Site.Node.Enclosing(syntax.Lambda); lambda != nil && launch.Site.IsOwn(); lambda = lambda.Enclosing(syntax.Lambda) {
+		if !lambda.Outer().Parent.Is(syntax.Call) {
+			break
+		}
+		if outer, isStatement := wholeStatement(launch.Site.At(lambda.Outer().Parent)); isStatement && isMacroCall(outer.Node.Kids[0]) {
+			statement, ok = outer, true
+		}
+	}
+	if call := launch.Site.Node.Outer().Parent; !ok && isMacroCall(call) {
+		return wholeStatement(launch.Site.At(call))
+	}
+	return statement, ok
+}
+
+func isMacroCall(n *syntax.Node) bool {
+	return n.Is(syntax.Call) && n.Callee() != nil && syntax.IsMacroStyle(n.Callee().Text)
+}
+
+func (p *Pass) offerLaunchChecks(finding *Finding, launch *flow.Event) {
+	statement, ok := checkPoint(launch)
+	if !ok {
+		return
+	}
+	checks, ok := p.launchChecks(launch, statement.Node)
+	if !ok {
+		return
+	}
+	lone := fix{title: "Check the launch", safe: true, edits: append([]edit{onStatement(statement, diag.InsertAfter, checks.lastError)}, checks.lastNeeds...)}
+	cost, legal := p.costOfWaiting(launch)
+	if !legal || checks.wait == "" || p.statementDoes(launch, nextStatement(statement.Node), waits) {
+		finding.add(lone)
+		return
+	}
+	pair := fix{
+		title: "Check the launch and wait for the kernel", synchronizes: true,
+		edits: slices.Concat([]edit{onStatement(statement, diag.InsertAfter, checks.lastError+"\n"+checks.wait)}, checks.lastNeeds, checks.waitNeeds),
+	}
+	if cost == "" {
+		finding.add(pair).add(lone)
+		return
+	}
+	pair.title += " (" + cost + ")"
+	finding.add(lone).add(pair)
+}
+
+// costOfWaiting says what a cudaDeviceSynchronize after a launch would spoil, and whether it is allowed there at all.
+func (p *Pass) costOfWaiting(launch *flow.Event) (cost string, legal bool) {
+	callers := p.aftermath()
+	switch {
+	case p.Trace.Device || p.Trace.InCapture(launch) || callers.Captured:
+		return "", false
+	case launch.Loop != nil:
+		return "stalls every pass of the loop", true
+	case p.Trace.IsTimed(launch):
+		return "changes the measured time", true
+	case launch.Config.Stream != nil && !launch.Config.Stream.Poly.Is(0):
+		return "ends the overlap between streams", true
+	case callers.Repeated || !callers.InProgram:
+		return "stalls every caller", true
+	}
+	return "", true
+}

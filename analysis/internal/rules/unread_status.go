@@ -1,0 +1,56 @@
+package rules
+
+import (
+	"cuda-lsp/analysis/diag"
+	"cuda-lsp/analysis/internal/cudaapi"
+	"cuda-lsp/analysis/internal/flow"
+	"cuda-lsp/analysis/internal/syntax"
+)
+
+var unreadStatus = &Rule{
+	ID: "unread-status", Summary: "A status is stored, then overwritten or never read", Severity: diag.Warning, Fixable: true,
+	OnFunction: func(p *Pass) {
+		for store := range p.own(flow.Store) {
+			call := store.Args[0].Status
+			if call == nil || !store.Local || !store.Site.IsOwn() || !store.Site.Node.Holds(call.Site.Node) ||
+				p.Trace.StatusIsRead(call) || p.isCovered(call) {
+				continue
+			}
+			var finding *Finding
+			next := p.nextStore(store)
+			if next != nil {
+				finding = p.report(call.Site, "The status of '%s' is overwritten %s before it is read: a failure goes unnoticed", call.Name, onLine).
+					see(next.Site, "'%s' is overwritten here", store.Name)
+			} else {
+				finding = p.report(call.Site, "The status of '%s' is stored in '%s' and never read: a failure goes unnoticed", call.Name, store.Name)
+			}
+			clears := next != nil && call.Does(cudaapi.ReadsLastError)
+			late := call.Family == cudaapi.Runtime && p.Trace.After(call)&flow.OwnLastErrorRead != 0
+			finding.unless(clears || late || cudaapi.IsTeardown(call.Name) || cudaapi.MayFailNormally(call.Name))
+			if !clears {
+				p.offerStatusCheck(finding, store, call)
+			}
+		}
+	},
+}
+
+func (p *Pass) nextStore(store *flow.Event) *flow.Event {
+	for e := range p.Trace.Until(store, func(*flow.Event) bool { return false }) {
+		if e.Kind == flow.Store && e.Name == store.Name && e.Site.IsOwn() && e.Site.Node.Kind == syntax.Assign && e.Guard.Implies(store.Guard) {
+			return e
+		}
+	}
+	return nil
+}
+
+func (p *Pass) offerStatusCheck(finding *Finding, store, call *flow.Event) {
+	statement := store.Site.At(store.Site.Node.Statement())
+	isWhole := statement.Node.Kind == syntax.Decls || store.Site.Node.Parent == statement.Node
+	if !isWhole || !statement.EndsWith(';') || !isPlainStatement(statement.Node) || cudaapi.MayFailNormally(call.Name) {
+		return
+	}
+	if choice, ok := p.place(statement.Node).ForStatus(call.Family, store.Name); ok {
+		check := onStatement(statement, diag.InsertAfter, choice.Wrap(store.Name)+";")
+		finding.offerSafe("Check '"+store.Name+"' with "+choice.Name, append([]edit{check}, p.declarations(choice)...)...)
+	}
+}

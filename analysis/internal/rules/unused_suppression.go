@@ -1,0 +1,8 @@
+package rules
+
+import "cuda-lsp/analysis/diag"
+
+// UnusedSuppression is applied with the suppression comments, once the other rules have seen a whole file.
+var UnusedSuppression = &Rule{
+	ID: "unused-suppression", Summary: "A NOLINT comment names a rule that it does not suppress", Severity: diag.Hint, Fixable: true,
+}

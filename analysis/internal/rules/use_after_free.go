@@ -1,0 +1,51 @@
+package rules
+
+import (
+	"slices"
+
+	"cuda-lsp/analysis/diag"
+	"cuda-lsp/analysis/internal/cudaapi"
+	"cuda-lsp/analysis/internal/flow"
+)
+
+var useAfterFree = &Rule{
+	ID: "use-after-free", Summary: "CUDA memory is used, or freed again, after it was freed", Severity: diag.Error,
+	OnFunction: func(p *Pass) {
+		for free := range p.Trace.Doing(cudaapi.Frees) {
+			pointer := free.Arg(free.Effect.Pointer)
+			if pointer == nil || pointer.Object == nil || !pointer.Object.Stable || !pointer.Offset().Is(0) || free.Family == cudaapi.NoFamily {
+				continue
+			}
+			name := shown(free.ArgSite(free.Effect.Pointer))
+			use := p.firstUseAfter(free, pointer.Object)
+			switch {
+			case use == nil:
+			case use.Seq <= free.Seq:
+				p.report(free.Site, "%s is freed inside the loop but allocated outside it: the next pass uses memory that is gone", name).see(use.Site.Own(), "The next pass uses it here")
+			case use.Does(cudaapi.Frees):
+				p.report(use.Site, "%s is freed a second time: it was freed %s", name, onLine).see(free.Site.Own(), "It is freed here first")
+			default:
+				p.report(use.Site, "%s is used after it was freed %s", name, onLine).see(free.Site.Own(), "It is freed here")
+			}
+		}
+	},
+}
+
+func (p *Pass) firstUseAfter(free *flow.Event, object *flow.Object) *flow.Event {
+	uses := slices.DeleteFunc(slices.Clone(p.Trace.Uses(object)), func(e *flow.Event) bool {
+		return e == object.Origin || e.Kind == flow.Call && (e.Followed || e.Traits&flow.Launches == 0)
+	})
+	for _, use := range uses {
+		if use.Seq > free.Seq && use.Guard.Implies(free.Guard) && !withinOneCallee(free.Site, use.Site) && p.Trace.Reaches(free, use) {
+			return use
+		}
+	}
+	// In a loop, every pass must free it, and none may replace it.
+	loop := free.Loop
+	if loop == nil || object.Origin == nil && object.Param == 0 || object.Origin != nil && loop.Holds(object.Origin) || !loop.Guard.Implies(free.Guard) ||
+		free.Site.InCallee() && loop.First > 0 && withinOneCallee(free.Site, p.Trace.Events[loop.First].Site) || !p.Trace.Reaches(free, free) || p.Trace.Escapes(object) ||
+		slices.ContainsFunc(p.Trace.Events[free.Seq:loop.Last+1], func(e *flow.Event) bool { return e.Does(cudaapi.Allocates) }) {
+		return nil
+	}
+	return uses[slices.IndexFunc(uses, loop.Holds)]
+}

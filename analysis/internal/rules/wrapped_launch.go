@@ -1,0 +1,41 @@
+package rules
+
+import (
+	"cuda-lsp/analysis/diag"
+	"cuda-lsp/analysis/internal/flow"
+)
+
+var wrappedLaunch = &Rule{
+	ID: "wrapped-launch", Summary: "A launch is given to a status checker", Severity: diag.Error, Fixable: true,
+	OnFunction: func(p *Pass) {
+		for launch := range p.own(flow.Launch) {
+			check := p.statusCheckerOf(launch)
+			if check == nil {
+				continue
+			}
+			finding := p.report(launch.Site, "A launch has no value for '%s' to check, so this does not compile: launch first, then check cudaGetLastError()", check.Name)
+			statement, ok := wholeStatement(check.Site)
+			if !ok || len(check.Args) != 1 {
+				continue
+			}
+			whole, inner := statement.Node.Kids[0], launch.Site.Node
+			finding.offerSafe("Check cudaGetLastError() after the launch",
+				onStatement(statement, diag.InsertAfter, check.Name+"(cudaGetLastError());"),
+				replaceSpan(statement, whole.Start, inner.Start, ""), replaceSpan(statement, inner.End, whole.End, ""))
+		}
+	},
+}
+
+// statusCheckerOf returns the use of a checker that is given the launch as its status, or nil.
+func (p *Pass) statusCheckerOf(launch *flow.Event) *flow.Event {
+	argument := launch.Site.Node.Outer()
+	if argument.Parent.Callee() == nil {
+		return nil
+	}
+	for _, check := range p.Trace.Of(flow.Check) {
+		if check.Site.Node == argument.Parent && check.Checker.TakesStatus() && argument.Parent.Kid(1+max(0, check.Checker.StatusParam)) == argument {
+			return check
+		}
+	}
+	return nil
+}

@@ -1,0 +1,252 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"cuda-lsp/analysis/diag"
+	"cuda-lsp/analysis/internal/flow"
+	"cuda-lsp/analysis/internal/symbolic"
+	"cuda-lsp/analysis/internal/syntax"
+)
+
+var wrongBoundsGuard = &Rule{
+	ID: "wrong-bounds-guard", Summary: "A kernel's bounds guard lets through threads or accesses that it should stop", Severity: diag.Warning, Fixable: true,
+	OnFunction: func(p *Pass) {
+		if !p.isKernel() {
+			return
+		}
+		for _, access := range p.Trace.Of(flow.Access) {
+			indexes, rest := indexesOf(p.Trace, access)
+			for _, index := range indexes {
+				g := guarded{p, access, index, rest}
+				if bounds, understood := g.upperBounds(); len(bounds) == 1 && understood {
+					g.checkBound(bounds[0], len(indexes) == 1)
+				} else if len(bounds) == 0 {
+					g.checkLogic()
+				}
+			}
+		}
+	},
+}
+
+// guarded is an access whose subscript is a multiple of a global index plus rest.
+type guarded struct {
+	*Pass
+	access *flow.Event
+	index  flow.GlobalIndex
+	rest   symbolic.Poly
+}
+
+// bound is a condition that keeps a global index below limit.
+type bound struct {
+	flow.Relation
+	limit symbolic.Poly
+}
+
+// upperBounds returns the conditions that bound the index from above. understood is false if others may too.
+func (g guarded) upperBounds() (bounds []bound, understood bool) {
+	understood = true
+	for guard := range g.access.Guard.All() {
+		if !guard.Condition.Poly.Has(g.index.Source()) {
+			continue
+		}
+		relation, isComparison := flow.RelationOf(guard.Condition, guard.Holds, g.index.Source())
+		if !isComparison || guard.Weak {
+			understood = false
+		} else if limit, ok := relation.Limit(g.index.Poly); ok {
+			bounds = append(bounds, bound{relation, limit})
+		} else if !strings.HasPrefix(relation.Op, ">") || !relation.Left.Poly.Sub(g.index.Poly).IsConstant() {
+			understood = false
+		}
+	}
+	return bounds, understood
+}
+
+func (g guarded) hasLowerBound() bool {
+	for guard := range g.access.Guard.All() {
+		if relation, ok := flow.RelationOf(guard.Condition, guard.Holds, g.index.Source()); ok && relation.Left.Poly.Has(g.index.Source()) &&
+			strings.HasPrefix(relation.Op, ">") {
+			return true
+		}
+	}
+	return false
+}
+
+func (g guarded) checkBound(b bound, oneDimensional bool) {
+	launches, _ := g.launchesOfKernel()
+	if len(launches) == 0 && b.Op == "<=" && g.rest.Constant() >= 0 && !g.hasLowerBound() && b.Left.Poly.Equal(g.index.Poly) && !g.hasUnseenLaunch() {
+		if name := g.paramWithValue(b.Right.Poly); isCountName(name, g.index.Axis) {
+			g.reportOffByOne(b, flow.Site{})
+		}
+	}
+	for _, launch := range launches {
+		for _, call := range launch.Calls {
+			q, covered := call.Coverage(g.Trace, g.index)
+			limit := call.Resolve(g.Trace, b.limit)
+			pointer := call.Pointer(g.Trace, g.access.Object)
+			capacity, sized := flow.Capacity(pointer, g.access.Args[0].Type.Element())
+			switch {
+			case call.Refutes(g.Trace, g.access.Guard):
+			case b.Op == "<=" && g.admitsOneTooMany(call, limit, q, covered, capacity, sized):
+				g.reportOffByOne(b, launch.Own.Site.Own())
+			case covered && !limit.Equal(q.Count.Poly):
+				g.checkDimension(b, launch, call, q)
+			case oneDimensional && sized && g.index.Scale.Is(1) && g.rest.IsConstant():
+				g.checkNeighbour(b, capacity.Sub(limit), pointer)
+			}
+		}
+	}
+}
+
+func (g guarded) admitsOneTooMany(call flow.Binding, limit symbolic.Poly, q flow.Quotient, covered bool, capacity symbolic.Poly, sized bool) bool {
+	last := limit.Plus(-1)
+	if g.rest.Constant() < 0 || g.hasLowerBound() || covered && q.Direction == flow.Down {
+		return false // it counts from 1, or no thread gets that far
+	}
+	threads := call.Config.Grid[g.index.Axis].Poly.Mul(call.Resolve(g.Trace, g.index.Width))
+	if sized && capacity.Equal(last.Mul(call.Resolve(g.Trace, g.index.Scale))) {
+		return !threads.Equal(last) || covered
+	}
+	return covered && last.Equal(q.Count.Poly) && (!sized || capacity.DivisibleBy(last))
+}
+
+func (g guarded) reportOffByOne(b bound, launch flow.Site) {
+	site := b.Source.Site
+	operator := map[string]string{"<=": "<", "<": "<=", ">": ">=", ">=": ">"}[b.Source.Op]
+	finding := g.report(site, "%s lets one thread too many through: it goes on to %s past %s", shown(site), verbOf(g.access), bufferOf(g.access)).
+		see(g.access.Site.Own(), "The access that overruns").see(launch, "The launch")
+	if site.IsOwn() && site.Node.Is(syntax.Binary) {
+		left, right := site.Node.Kids[0], site.Node.Kids[1]
+		if at := strings.Index(g.Symbol.Text[left.End:right.Start], b.Source.Op); at >= 0 {
+			start := left.End + int32(at)
+			finding.offer("Use '"+operator+"'", replaceSpan(site, start, start+int32(len(b.Source.Op)), operator))
+		}
+	}
+}
+
+// checkDimension reports a bound that is the count of another axis.
+func (g guarded) checkDimension(b bound, launch flow.Launched, call flow.Binding, own flow.Quotient) {
+	limit := call.Resolve(g.Trace, b.limit)
+	for axis, blocks := range call.Config.Grid {
+		other, ok := flow.QuotientOf(blocks)
+		if axis == g.index.Axis || !ok || !other.Count.Poly.Equal(limit) {
+			continue
+		}
+		site := b.Source.Site
+		finding := g.report(site, "%s compares the %s index with the count for %s: the launch %s sizes %s from another value, so part of the data is missed or overrun",
+			shown(site), flow.Axes[g.index.Axis], flow.Axes[axis], onLine, flow.Axes[g.index.Axis]).see(launch.Own.Site.Own(), "The launch")
+		right := slices.IndexFunc(g.Trace.Params, func(v *flow.Value) bool { return call.Resolve(g.Trace, v.Poly).Equal(own.Count.Poly) })
+		wrong := slices.IndexFunc(site.Node.Kids, func(n *syntax.Node) bool { return n.IsOp(syntax.Name, g.paramWithValue(b.limit)) })
+		// If the other axis is bounded by this one's count, it is the launch that has them crossed.
+		if right >= 0 && wrong >= 0 && site.IsOwn() && !guardsWith(g.Trace, call, axis, own.Count.Poly) {
+			name := g.Trace.Tree.Params[right].Text
+			finding.offer("Compare with '"+name+"'", replace(site.At(site.Node.Kids[wrong]), name))
+		}
+	}
+}
+
+func (g guarded) checkNeighbour(b bound, spare symbolic.Poly, pointer *flow.Value) {
+	offset := g.rest.Constant()
+	room, known := spare.Int()
+	switch {
+	case offset < 0 && pointer.Offset().Is(0) && !g.hasLowerBound():
+		g.report(g.access.Site, "Thread 0 goes on to %s before %s: %s bounds the index from above only", verbOf(g.access), bufferOf(g.access), shown(b.Source.Site)).
+			see(b.Source.Site, "The guard").offer("Guard the neighbours too", g.widenGuard(b)...)
+	case known && offset > room && room >= 0:
+		g.report(g.access.Site, "The last thread goes on to %s past %s: %s bounds the index, not the neighbour %d further on",
+			verbOf(g.access), bufferOf(g.access), shown(b.Source.Site), offset).see(b.Source.Site, "The guard").offer("Guard the neighbours too", g.widenGuard(b)...)
+	}
+}
+
+// widenGuard rewrites "i < n" or "i >= n" to cover every neighbour that the kernel reads under it.
+func (g guarded) widenGuard(b bound) []edit {
+	site := b.Source.Site
+	variable := g.indexVariable(g.index)
+	if !site.IsOwn() || variable == nil || !site.Node.Kids[0].IsOp(syntax.Name, variable.Name) || !site.Node.Parent.Is(syntax.If) ||
+		b.Op != "<" || len(g.Trace.Of(flow.Barrier))+len(g.Trace.Of(flow.Collective)) > 0 {
+		return nil
+	}
+	var before, after int64
+	for _, access := range g.Trace.Of(flow.Access) {
+		if g.Trace.IsInput(access.Object) {
+			if offset, known := access.Args[0].Offset().Sub(g.index.Poly).Int(); known {
+				before, after = max(before, -offset), max(after, offset)
+			}
+		}
+	}
+	text, lower := variable.Name, map[string]string{"<": " >= %d && ", ">=": " < %d || "}[b.Source.Op]
+	if after > 0 {
+		text += fmt.Sprintf(" + %d", after)
+	}
+	if before > 0 {
+		text = variable.Name + fmt.Sprintf(lower, before) + text
+	}
+	return []edit{replace(site.At(site.Node.Kids[0]), text)}
+}
+
+// checkLogic reports two bounds joined so that passing one is enough.
+func (g guarded) checkLogic() {
+	for guard := range g.access.Guard.All() {
+		condition := guard.Condition
+		if condition.Op != "&&" && condition.Op != "||" || guard.Weak {
+			continue
+		}
+		parts := operandsOf(condition, condition.Op)
+		boundsIndex, allBounds := false, true
+		for _, part := range parts {
+			relation, ok := flow.RelationOf(part, guard.Holds, symbolic.Block)
+			if !ok {
+				return
+			}
+			indexes, rest := flow.GlobalIndexesIn(relation.Left.Poly)
+			isUpper := strings.HasPrefix(relation.Op, "<")
+			allBounds = allBounds && len(indexes) == 1 && rest.IsConstant() && (isUpper && !relation.Right.Poly.IsConstant() || isUpper && relation.Right.Poly.Constant() > 8 || relation.Op == ">=" && relation.Right.Poly.Is(0))
+			boundsIndex = boundsIndex || isUpper && relation.Left.Poly.Has(g.index.Source())
+		}
+		if !boundsIndex || !allBounds || g.isComparedElsewhere(parts) {
+			continue
+		}
+		right := map[string]string{"&&": "||", "||": "&&"}[condition.Op]
+		finding := g.report(condition.Site, "With '%s' a thread that is out of range in only one direction gets through, and goes on to %s past %s: this needs '%s'",
+			condition.Op, verbOf(g.access), bufferOf(g.access), right).see(g.access.Site.Own(), "The access that overruns")
+		finding.offer("Use '"+right+"'", swapOperators(condition.Site, condition.Op, right)...)
+	}
+}
+
+func (g guarded) isComparedElsewhere(parts []*flow.Value) bool {
+	for guard := range g.access.Guard.All() {
+		if guard.Condition.Poly.Has(g.index.Source()) && !slices.Contains(operandsOf(guard.Condition, guard.Condition.Op), parts[0]) {
+			return true
+		}
+	}
+	return false
+}
+
+func operandsOf(v *flow.Value, op string) []*flow.Value {
+	const most = 8
+	operands := []*flow.Value{v}
+	for i := 0; i < len(operands) && len(operands) < most; {
+		if inner := operands[i].Uncast(); inner.Op == op && len(inner.Args) == 2 {
+			operands = slices.Replace(operands, i, i+1, inner.Args...)
+		} else {
+			i++
+		}
+	}
+	return operands
+}
+
+func swapOperators(site flow.Site, from, to string) (edits []edit) {
+	if !site.IsOwn() {
+		return nil
+	}
+	for node := range site.Node.All() {
+		if node.IsOp(syntax.Binary, from) {
+			if at := strings.Index(site.Frame.Symbol.Text[node.Kids[0].End:node.Kids[1].Start], from); at >= 0 {
+				edits = append(edits, replaceSpan(site, node.Kids[0].End+int32(at), node.Kids[0].End+int32(at+len(from)), to))
+			}
+		}
+	}
+	return edits
+}

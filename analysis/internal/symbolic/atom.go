@@ -1,0 +1,157 @@
+package symbolic
+
+import "slices"
+
+// Sources says what a value is computed from.
+type Sources uint16
+
+// The sources. The Y and Z of each built-in follow its X.
+const (
+	ThreadX Sources = 1 << iota
+	ThreadY
+	ThreadZ
+	BlockX
+	BlockY
+	BlockZ
+	GridSize
+	BlockSize
+	// Iteration marks a value that changes from one pass of a loop to the next.
+	Iteration
+	// Data marks a value read from memory or returned by unknown code. It hides the sources of the address.
+	Data
+	// Scattered marks Data from an address that differs between threads.
+	Scattered
+	// Input marks a number parsed from text at run time.
+	Input
+	// Length marks the size of a container.
+	Length
+
+	Thread = ThreadX | ThreadY | ThreadZ
+	Block  = BlockX | BlockY | BlockZ
+)
+
+// Atom is an unknown, or an operation that polynomials cannot express.
+type Atom struct {
+	// Op is the operation, or empty for an unknown.
+	Op   string
+	Args []Poly
+
+	sources Sources
+	hash    uint64
+	weight  int // the number of atoms below, counting repeats
+}
+
+// maxWeight bounds the size of what Any and Substitute walk.
+const maxWeight = 200
+
+func mix(a, b uint64) uint64 {
+	x := (a ^ b*0x9e3779b97f4a7c15) * 0xbf58476d1ce4e5b9
+	return x ^ x>>29 + a
+}
+
+// HashText folds text into a hash.
+func HashText(seed uint64, text string) uint64 {
+	for i := range len(text) {
+		seed = (seed ^ uint64(text[i])) * 0x100000001b3
+	}
+	return mix(seed, uint64(len(text)))
+}
+
+// lone holds an atom and its polynomial in one allocation.
+type lone struct {
+	atom  Atom
+	atoms [1]*Atom
+	terms [1]Term
+}
+
+func (a Atom) poly() Poly {
+	l := &lone{atom: a}
+	l.atoms[0] = &l.atom
+	l.terms[0] = Term{1, l.atoms[:], a.hash}
+	return Poly{terms: l.terms[:]}
+}
+
+// Unknown returns the unknown with the given identity.
+func Unknown(identity uint64, sources Sources) Poly {
+	return Atom{sources: sources, hash: mix(7, identity), weight: 1}.poly()
+}
+
+// Apply returns an operation on the arguments, about which only equality is known.
+func Apply(op string, args ...Poly) Poly {
+	atom := Atom{Op: op, Args: args, hash: HashText(3, op), weight: 1}
+	for _, arg := range args {
+		atom.hash = mix(atom.hash, arg.Hash())
+		for _, t := range arg.terms {
+			for _, a := range t.Atoms {
+				atom.sources |= a.sources
+				atom.weight += a.weight
+			}
+		}
+	}
+	if atom.weight > maxWeight {
+		return Unknown(atom.hash, atom.sources)
+	}
+	return atom.poly()
+}
+
+// Same reports whether two atoms are equal.
+func (a *Atom) Same(b *Atom) bool { return a.hash == b.hash }
+
+// Hash identifies the atom.
+func (a *Atom) Hash() uint64 { return a.hash }
+
+// Sources returns what p is computed from.
+func (p Poly) Sources() (sources Sources) {
+	for _, t := range p.terms {
+		for _, a := range t.Atoms {
+			sources |= a.sources
+		}
+	}
+	return sources
+}
+
+// Has reports whether p is computed from any of the sources.
+func (p Poly) Has(sources Sources) bool { return p.Sources()&sources != 0 }
+
+// Any reports whether match holds for an atom of p, at any depth.
+func (p Poly) Any(match func(*Atom) bool) bool {
+	for _, t := range p.terms {
+		for _, a := range t.Atoms {
+			if match(a) || slices.ContainsFunc(a.Args, func(arg Poly) bool { return arg.Any(match) }) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// SharesUnknown reports whether some unknown occurs in both p and q.
+func (p Poly) SharesUnknown(q Poly) bool {
+	return p.Any(func(a *Atom) bool { return len(a.Args) == 0 && q.Any(a.Same) })
+}
+
+// Substitute replaces the atoms for which value answers, and folds what becomes known.
+func (p Poly) Substitute(value func(*Atom) (Poly, bool)) Poly {
+	result := Int(p.constant)
+	for _, t := range p.terms {
+		product := Int(t.Coefficient)
+		for _, a := range t.Atoms {
+			replacement, ok := value(a)
+			if !ok && len(a.Args) == 0 {
+				replacement = a.poly()
+			} else if !ok {
+				args := make([]Poly, len(a.Args))
+				for i, arg := range a.Args {
+					args[i] = arg.Substitute(value)
+				}
+				replacement = Fold(a.Op, args...)
+			}
+			product = product.Mul(replacement)
+		}
+		result = result.Add(product)
+	}
+	return result
+}
+
+// Has reports whether the atom is computed from any of the sources.
+func (a *Atom) Has(sources Sources) bool { return a.sources&sources != 0 }

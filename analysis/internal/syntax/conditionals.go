@@ -1,0 +1,211 @@
+package syntax
+
+import (
+	"slices"
+	"strings"
+
+	"cuda-lsp/analysis/source"
+)
+
+// Branch is one live branch of a preprocessor conditional.
+type Branch struct {
+	Span source.Span
+	// Condition is the directive that opens the conditional.
+	Condition string
+}
+
+// splitDirective returns a directive's name and the offset of what follows it.
+func splitDirective(text string) (name string, rest int) {
+	start := 1
+	for start < len(text) && (text[start] == ' ' || text[start] == '\t') {
+		start++
+	}
+	end := start
+	for end < len(text) && nameBytes[text[end]] {
+		end++
+	}
+	return text[start:end], end
+}
+
+// constantCondition recognises conditions that need no macro's value, such as "0" or "0 && X".
+func constantCondition(condition string) (value, known bool) {
+	t := lexer{text: condition, inMacro: true}.run(nil)
+	t.list = slices.DeleteFunc(t.list, func(tok token) bool { return tok.char == '(' || tok.char == ')' })
+	switch t.word(0) {
+	case "0", "false":
+		return false, len(t.list) == 1 || t.word(1) == "&&" && !strings.Contains(condition, "||")
+	case "1", "true":
+		return true, len(t.list) == 1 || t.word(1) == "||"
+	}
+	return false, false
+}
+
+type conditional struct {
+	condition string
+	// markers are the places in the output of the directives that open the branches kept so far.
+	markers     []int
+	branchStart int
+	textStart   int
+	depth       int
+	dead        bool // the current branch is never compiled
+	decided     bool // an earlier branch is always compiled
+	dropped     bool // the current branch's code is left out because it cannot follow the first
+	structured  bool
+}
+
+// selector decides which code of a text is read. It keeps every branch of a conditional
+// whose branches hold whole statements, and only the first live branch of any other.
+type selector struct {
+	tokens
+	open     []conditional
+	depth    int
+	hidden   int // open conditionals whose current branch is dead
+	dropping int
+	branches []Branch
+	// ragged is set if a conditional starts or ends outside the text.
+	ragged bool
+}
+
+func selectBranches(t tokens) *selector {
+	s := &selector{tokens: tokens{text: t.text, list: t.list[:0]}}
+	for _, tok := range t.list {
+		switch {
+		case tok.kind == tokDirective:
+			s.directive(tok)
+		case s.hidden == 0 && s.dropping == 0:
+			switch tok.char {
+			case '{', '(':
+				s.depth++
+			case '}', ')':
+				s.depth--
+			}
+			s.list = append(s.list, tok)
+		}
+	}
+	for len(s.open) > 0 {
+		s.ragged = true
+		s.open[len(s.open)-1].structured = false
+		s.endif(s.at(-1))
+	}
+	s.list = slices.DeleteFunc(s.list, func(tok token) bool { return tok.kind == tokEnd })
+	return s
+}
+
+func (s *selector) directive(tok token) {
+	text := s.text[tok.start:tok.end]
+	name, rest := splitDirective(text)
+	switch name {
+	case "if", "ifdef", "ifndef":
+		s.open = append(s.open, conditional{condition: text, structured: s.atStatementStart()})
+		s.enter(tok, name, text[rest:])
+	case "else", "elif", "elifdef", "elifndef":
+		if len(s.open) == 0 {
+			// The text starts inside the first branch.
+			s.ragged = true
+			s.open = append(s.open, conditional{decided: true, textStart: int(tok.start)})
+		}
+		s.leave(tok)
+		s.enter(tok, name, text[rest:])
+	case "endif":
+		if len(s.open) == 0 {
+			s.ragged = true
+			return
+		}
+		s.endif(tok)
+	case "define", "include", "undef":
+		if s.hidden == 0 {
+			s.list = append(s.list, tok)
+		}
+	}
+}
+
+// lastCode returns the last code token of the output at or after from.
+func (s *selector) lastCode(from int) (token, bool) {
+	// Bounded, so that a file of nothing but directives stays linear.
+	const lookBack = 256
+	for i := len(s.list) - 1; i >= max(from, len(s.list)-lookBack); i-- {
+		if tok := s.list[i]; tok.kind != tokEnd && tok.kind < tokDirective {
+			return tok, true
+		}
+	}
+	return token{}, false
+}
+
+func (s *selector) atStatementStart() bool {
+	last, ok := s.lastCode(0)
+	return !ok || last.char == ';' || last.char == '{' || last.char == '}' || last.char == ':'
+}
+
+func (s *selector) enter(tok token, name, condition string) {
+	c := &s.open[len(s.open)-1]
+	value, known := true, name == "else"
+	if name == "if" || name == "elif" {
+		value, known = constantCondition(condition)
+	}
+	c.dead = c.decided || known && !value
+	c.decided = c.decided || known && value
+	c.dropped = !c.dead && len(c.markers) > 0 && !c.structured
+	c.textStart, c.depth = int(tok.start), s.depth
+	switch {
+	case c.dead:
+		s.hidden++
+	case c.dropped:
+		s.dropping++
+	case len(c.markers) == 0 && known:
+		c.structured, c.condition = false, ""
+	case s.hidden == 0 && s.dropping == 0:
+		tok.kind = tokElif
+		if len(c.markers) == 0 {
+			tok.kind = tokIf
+		} else if known {
+			tok.kind = tokElse
+		}
+		c.markers = append(c.markers, len(s.list))
+		s.list = append(s.list, tok)
+	}
+	c.branchStart = len(s.list)
+}
+
+func (s *selector) leave(tok token) {
+	c := &s.open[len(s.open)-1]
+	if c.dead {
+		s.hidden--
+		return
+	}
+	if s.hidden == 0 && c.condition != "" {
+		s.branches = append(s.branches, Branch{source.Span{Start: c.textStart, End: int(tok.end)}, c.condition})
+	}
+	if c.dropped {
+		s.dropping--
+		return
+	}
+	last, hasCode := s.lastCode(c.branchStart)
+	whole := s.depth == c.depth && (!hasCode || last.char == ';' || last.char == '}') && s.word(c.branchStart) != "else"
+	if whole {
+		return
+	}
+	if len(c.markers) < 2 {
+		c.structured = false
+		return
+	}
+	for i := c.branchStart; i < len(s.list); i++ {
+		if s.list[i].kind != tokDirective {
+			s.list[i].kind = tokEnd
+		}
+	}
+	s.depth = c.depth
+}
+
+func (s *selector) endif(tok token) {
+	s.leave(tok)
+	c := s.open[len(s.open)-1]
+	s.open = s.open[:len(s.open)-1]
+	if c.structured && len(c.markers) > 0 {
+		tok.kind = tokEndif
+		s.list = append(s.list, tok)
+		return
+	}
+	for _, marker := range c.markers {
+		s.list[marker].kind = tokEnd
+	}
+}

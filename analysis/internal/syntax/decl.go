@@ -1,0 +1,148 @@
+// Package syntax reads CUDA, C and C++ text without a compiler's flags. Outline splits a file into
+// declarations with the lexer alone; Decl.Tree parses one of them, when it is first needed.
+package syntax
+
+import (
+	"sync"
+	"sync/atomic"
+	"weak"
+
+	"cuda-lsp/analysis/source"
+)
+
+// DeclKind tells what a Decl declares.
+type DeclKind uint8
+
+// The kinds of declaration.
+const (
+	OtherDecl DeclKind = iota
+	Function
+	Prototype
+	Variable
+	Alias
+	Enum
+	Record
+	Macro
+)
+
+// Flags are the properties of a declaration that the lexer can see.
+type Flags uint32
+
+// The flags.
+const (
+	Global Flags = 1 << iota // __global__
+	Device
+	Host
+	Managed
+	Shared
+	Static
+	Extern
+	Inline
+	Const
+	Virtual
+	Template
+	Noexcept
+	MayThrow // noexcept(false)
+	Constructor
+	Destructor
+	Member       // declared inside its class
+	FunctionLike // a macro with parameters
+	Launches     // holds <<<
+	Throws
+	Unfinished // its braces do not balance
+)
+
+// Decl is one declaration at file, namespace or class level, or one macro. It is immutable, and knows
+// nothing of its place: offsets in it and in its tree count from the start of Text.
+type Decl struct {
+	Kind  DeclKind
+	Flags Flags
+	Name  string
+	// MoreNames are the further variables or enumerators that it declares.
+	MoreNames []string
+	// Owner is the class, or the qualifier of an out-of-line definition.
+	Owner     string
+	Namespace string
+	Text      string
+	// Refs are the names in it that may be functions, macros or constants, sorted.
+	Refs []string
+	// Size counts its tokens.
+	Size int32
+	// NameAt, ParamsAt and BodyAt locate the name, the '(' and the body of a function or macro.
+	NameAt, ParamsAt, BodyAt int32
+
+	parsing   sync.Mutex
+	tree      weak.Pointer[Tree]
+	signature atomic.Pointer[Tree]
+}
+
+// Is reports whether the declaration has any of the flags.
+func (d *Decl) Is(flags Flags) bool { return d.Flags&flags != 0 }
+
+// Head is a function's or macro's text before its body.
+func (d *Decl) Head() string { return d.Text[:d.BodyAt] }
+
+// NameSpan is where the declared name stands.
+func (d *Decl) NameSpan() source.Span {
+	return source.Span{Start: int(d.NameAt), End: min(len(d.Text), int(d.NameAt)+len(d.Name))}
+}
+
+// Tree parses the declaration. The tree is kept only while someone uses it,
+// so a closed file costs no more than its text and outline.
+func (d *Decl) Tree() *Tree {
+	d.parsing.Lock()
+	defer d.parsing.Unlock()
+	tree := d.tree.Value()
+	if tree == nil {
+		tree = parseDecl(d)
+		d.tree = weak.Make(tree)
+	}
+	return tree
+}
+
+// Signature parses a function without its body, which is much cheaper.
+func (d *Decl) Signature() *Tree {
+	if tree := d.signature.Load(); tree != nil {
+		return tree
+	}
+	tree := parseDecl(&Decl{Kind: Prototype, Flags: d.Flags &^ Unfinished, Text: d.Head(), NameAt: d.NameAt, ParamsAt: d.ParamsAt})
+	d.signature.Store(tree)
+	return tree
+}
+
+// Placed is a declaration and its offset in a file.
+type Placed struct {
+	*Decl
+	Offset int
+}
+
+// Span is the declaration's place in its file.
+func (p Placed) Span() source.Span { return source.Span{Start: p.Offset, End: p.Offset + len(p.Text)} }
+
+// Include is an #include directive.
+type Include struct {
+	Name   string
+	Angled bool
+	Offset int
+}
+
+// Outline is what the lexer alone can tell about a file. Its lists are in source order.
+type Outline struct {
+	Decls    []Placed
+	Includes []Include
+	// Branches leave out the include guard.
+	Branches []Branch
+	// Notes are the comments that hold "NOLINT".
+	Notes []source.Span
+	// Undefined are the names given to #undef.
+	Undefined []string
+	// Prologue is a line start after the leading includes, where a macro for the whole file belongs.
+	Prologue int
+	// Guarded is set if including the file twice is harmless.
+	Guarded bool
+	// Limit names the limit at which reading stopped, if it did.
+	Limit string
+
+	balanced  bool
+	placement string
+}

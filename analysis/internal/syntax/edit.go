@@ -1,0 +1,186 @@
+package syntax
+
+import (
+	"slices"
+	"sort"
+	"strconv"
+	"strings"
+
+	"cuda-lsp/analysis/source"
+)
+
+// Edited returns the outline of newText if the change from oldText, which o describes, stays inside
+// one function's body. It reads only that function.
+// When ok is false the caller must use ReadOutline.
+func (o *Outline) Edited(oldText, newText string) (next *Outline, ok bool) {
+	start := commonPrefix(oldText, newText)
+	end := len(oldText) - commonSuffix(oldText[start:], newText[start:])
+	changed := sort.Search(len(o.Decls), func(i int) bool { return o.Decls[i].Offset > start }) - 1
+	if !o.balanced || o.Limit != "" || changed < 0 {
+		return nil, false
+	}
+	old := o.Decls[changed]
+	span, growth := old.Span(), len(newText)-len(oldText)
+	if old.Kind != Function || start <= old.Offset+int(old.BodyAt) || end >= span.End {
+		return nil, false
+	}
+	// Cloned, or each function would keep a whole version of the file alive.
+	text := strings.Clone(newText[span.Start : span.End+growth])
+	if strings.Contains(old.Text, "#") && readAlone(old.Text, old.Decl) == nil {
+		return nil, false
+	}
+	part := readAlone(text, old.Decl)
+	if part == nil {
+		return nil, false
+	}
+
+	next = &Outline{Undefined: o.Undefined, Prologue: o.Prologue, Guarded: o.Guarded, balanced: true, placement: o.placement}
+	next.Decls = slices.Clone(o.Decls)
+	next.Decls[changed].Decl = part.Decls[0].Decl
+	for i := changed + 1; i < len(next.Decls); i++ {
+		next.Decls[i].Offset += growth
+	}
+	next.Includes = slices.Clone(o.Includes)
+	for i := range next.Includes {
+		if next.Includes[i].Offset >= span.End {
+			next.Includes[i].Offset += growth
+		}
+	}
+	next.Notes = splice(o.Notes, part.Notes, span, growth, func(s *source.Span) *source.Span { return s })
+	next.Branches = splice(o.Branches, part.Branches, span, growth, func(b *Branch) *source.Span { return &b.Span })
+	return next, true
+}
+
+// readAlone outlines text if it is one whole function like the given one, with no effect on its neighbours.
+func readAlone(text string, like *Decl) *Outline {
+	within := scope{namespace: like.Namespace}
+	if like.Is(Member) {
+		within.class, within.inClass = like.Owner, true
+	}
+	part, ragged := readOutline(text, within)
+	if ragged || !part.balanced || part.Limit != "" || len(part.Decls) != 1 || len(part.Includes)+len(part.Undefined) > 0 {
+		return nil
+	}
+	if only := part.Decls[0]; only.Kind != Function || only.Name != like.Name || len(only.Text) != len(text) {
+		return nil
+	}
+	return part
+}
+
+// splice replaces the items inside replaced with fresh, whose spans count from its start, and moves the rest.
+func splice[T any](items, fresh []T, replaced source.Span, growth int, spanOf func(*T) *source.Span) []T {
+	var result, later []T
+	for _, item := range items {
+		span := spanOf(&item)
+		switch {
+		case span.Start >= replaced.End:
+			*span = span.Shift(growth)
+			later = append(later, item)
+		case span.Start < replaced.Start:
+			if span.End >= replaced.End {
+				span.End += growth
+			}
+			result = append(result, item)
+		}
+	}
+	for _, item := range fresh {
+		span := spanOf(&item)
+		*span = span.Shift(replaced.Start)
+		result = append(result, item)
+	}
+	return append(result, later...)
+}
+
+// compareStride is how many bytes are compared at once, which is much faster than one by one.
+const compareStride = 1024
+
+func commonPrefix(a, b string) int {
+	limit, n := min(len(a), len(b)), 0
+	for n+compareStride <= limit && a[n:n+compareStride] == b[n:n+compareStride] {
+		n += compareStride
+	}
+	for n < limit && a[n] == b[n] {
+		n++
+	}
+	return n
+}
+
+func commonSuffix(a, b string) int {
+	limit, n := min(len(a), len(b)), 0
+	for n+compareStride <= limit && a[len(a)-n-compareStride:len(a)-n] == b[len(b)-n-compareStride:len(b)-n] {
+		n += compareStride
+	}
+	for n < limit && a[len(a)-n-1] == b[len(b)-n-1] {
+		n++
+	}
+	return n
+}
+
+// Reuse makes a new outline share the declarations that an earlier one of the same file has too,
+// with their trees, and keeps the others from holding on to this version of the whole text.
+func (o *Outline) Reuse(earlier *Outline) {
+	type identity struct {
+		text, owner, namespace string
+		flags                  Flags
+	}
+	known := make(map[identity]*Decl, len(earlier.Decls))
+	for _, d := range earlier.Decls {
+		known[identity{d.Text, d.Owner, d.Namespace, d.Flags}] = d.Decl
+	}
+	for i, d := range o.Decls {
+		if same := known[identity{d.Text, d.Owner, d.Namespace, d.Flags}]; same != nil && same.Size == d.Size && slices.Equal(same.Refs, d.Refs) {
+			o.Decls[i].Decl = same
+		} else {
+			o.Decls[i].Decl = d.detached()
+		}
+	}
+}
+
+// SameShape reports whether two outlines differ only in the bodies of functions.
+func (o *Outline) SameShape(other *Outline) bool {
+	sameDecl := func(a, b Placed) bool {
+		return a.Decl == b.Decl || a.Kind == Function && b.Kind == Function && a.Head() == b.Head() &&
+			a.Owner == b.Owner && a.Namespace == b.Namespace
+	}
+	sameInclude := func(a, b Include) bool { return a.Name == b.Name && a.Angled == b.Angled }
+	return o.placement == other.placement && o.Prologue == other.Prologue && o.Limit == other.Limit && o.Guarded == other.Guarded &&
+		slices.EqualFunc(o.Decls, other.Decls, sameDecl) && slices.EqualFunc(o.Includes, other.Includes, sameInclude) &&
+		slices.Equal(o.Undefined, other.Undefined)
+}
+
+// layout digests how the declarations lie among the includes and conditionals.
+func (o *Outline) layout() string {
+	var digest []byte
+	mark := func(offset int) {
+		declsBefore := sort.Search(len(o.Decls), func(i int) bool { return o.Decls[i].Offset >= offset })
+		if declsBefore == 0 || o.Decls[declsBefore-1].Span().End <= offset {
+			digest = append(strconv.AppendInt(digest, int64(declsBefore), 10), ' ')
+		}
+	}
+	for _, include := range o.Includes {
+		mark(include.Offset)
+	}
+	for _, branch := range o.Branches {
+		before := len(digest)
+		mark(branch.Span.Start)
+		if mark(branch.Span.End); len(digest) > before {
+			digest = append(digest, branch.Condition...)
+		}
+	}
+	return string(digest)
+}
+
+func (d *Decl) detached() *Decl {
+	clone := func(names []string) []string {
+		names = slices.Clone(names)
+		for i := range names {
+			names[i] = strings.Clone(names[i])
+		}
+		return names
+	}
+	return &Decl{
+		Kind: d.Kind, Flags: d.Flags, Size: d.Size, NameAt: d.NameAt, ParamsAt: d.ParamsAt, BodyAt: d.BodyAt,
+		Name: strings.Clone(d.Name), Owner: strings.Clone(d.Owner), Namespace: strings.Clone(d.Namespace),
+		Text: strings.Clone(d.Text), Refs: clone(d.Refs), MoreNames: clone(d.MoreNames),
+	}
+}

@@ -1,0 +1,174 @@
+package syntax
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"sync"
+
+	"cuda-lsp/analysis/source"
+)
+
+var tokenBuffers = sync.Pool{New: func() any { return new([]token) }}
+
+// withTokens lends the selected tokens of a text to use.
+func withTokens(l lexer, use func(*selector)) {
+	const largestKept = 1 << 20
+	buffer := tokenBuffers.Get().(*[]token)
+	all := l.run((*buffer)[:0])
+	use(selectBranches(all))
+	if cap(all.list) <= largestKept {
+		*buffer = all.list
+		tokenBuffers.Put(buffer)
+	}
+}
+
+// ReadOutline splits a file into its declarations.
+func ReadOutline(text string) *Outline {
+	outline, _ := readOutline(text, scope{})
+	outline.placement = outline.layout()
+	return outline
+}
+
+func readOutline(text string, within scope) (outline *Outline, ragged bool) {
+	outline = &Outline{}
+	l := lexer{text: text}
+	if strings.Contains(text, "NOLINT") {
+		l.onComment = func(comment source.Span) {
+			if strings.Contains(text[comment.Start:comment.End], "NOLINT") {
+				outline.Notes = append(outline.Notes, comment)
+			}
+		}
+	}
+	withTokens(l, func(s *selector) {
+		ragged = s.ragged
+		outline.Branches = s.branches
+		code := outline.takeDirectives(s.tokens)
+		guardEnd := outline.dropIncludeGuard(code)
+		outline.findPrologue(code, guardEnd)
+		(&splitter{tokens: code, outline: outline}).run(within)
+	})
+	slices.SortStableFunc(outline.Decls, func(a, b Placed) int { return cmp.Compare(a.Offset, b.Offset) })
+	slices.SortStableFunc(outline.Branches, func(a, b Branch) int { return cmp.Compare(a.Span.Start, b.Span.Start) })
+	return outline, ragged
+}
+
+// takeDirectives records includes and macros, and returns the code around them.
+func (o *Outline) takeDirectives(t tokens) tokens {
+	code := t.list[:0]
+	for _, tok := range t.list {
+		if tok.kind < tokDirective {
+			code = append(code, tok)
+		} else if tok.kind == tokDirective {
+			o.readDirective(t.text[tok.start:tok.end], int(tok.start))
+		}
+	}
+	return tokens{text: t.text, list: code}
+}
+
+func (o *Outline) readDirective(text string, offset int) {
+	name, rest := splitDirective(text)
+	operand := strings.TrimSpace(text[rest:])
+	switch {
+	case operand == "":
+	case name == "define":
+		if macro := readMacro(text); macro != nil {
+			o.Decls = append(o.Decls, Placed{macro, offset})
+		}
+	case name == "undef":
+		o.Undefined = append(o.Undefined, Names(operand)...)
+	case operand[0] == '"' || operand[0] == '<':
+		if length := strings.IndexAny(operand[1:], `">`); length > 0 {
+			o.Includes = append(o.Includes, Include{operand[1 : 1+length], operand[0] == '<', offset})
+		}
+	}
+}
+
+func readMacro(text string) *Decl {
+	var buffer [64]token
+	t := lexer{text: text, inMacro: true}.run(buffer[:0])
+	const name = 2 // after '#' and "define"
+	if !t.isName(name) {
+		return nil
+	}
+	macro := &Decl{Kind: Macro, Name: t.word(name), Text: text, NameAt: t.at(name).start}
+	body := name + 1
+	if t.char(body) == '(' && t.touches(name) {
+		macro.Flags, macro.ParamsAt = FunctionLike, t.at(body).start
+		for body < len(t.list) && t.char(body-1) != ')' {
+			body++
+		}
+	}
+	macro.BodyAt = t.at(body).start
+	macro.summarize(&t, body, len(t.list))
+	return macro
+}
+
+// dropIncludeGuard returns where the guard's #define ends, or 0.
+func (o *Outline) dropIncludeGuard(code tokens) int {
+	if len(o.Decls) == 0 || len(code.list) == 0 {
+		return 0
+	}
+	define := o.Decls[0]
+	for i, branch := range o.Branches {
+		wrapsAll := branch.Span.Start < int(code.at(0).start) && branch.Span.End > int(code.list[len(code.list)-1].start)
+		if wrapsAll && branch.Span.Contains(define.Span()) && define.Offset < int(code.at(0).start) &&
+			HasName(branch.Condition, define.Name) {
+			o.Branches = slices.Delete(o.Branches, i, i+1)
+			return define.Span().End
+		}
+	}
+	return 0
+}
+
+func (o *Outline) findPrologue(code tokens, guardEnd int) {
+	text, firstCode := code.text, int(code.at(0).start)
+	after := guardEnd
+	if once := strings.Index(text[:firstCode], "#pragma once"); once >= 0 {
+		after = max(after, once+1)
+	}
+	o.Guarded = after > 0
+	for _, include := range o.Includes {
+		end := include.Offset + 1
+		for _, branch := range o.Branches {
+			// A branch ends with the directive that opens the next, so this runs on to the #endif.
+			if branch.Span.Start < end && end <= branch.Span.End {
+				end = branch.Span.End
+			}
+		}
+		if end > firstCode {
+			break
+		}
+		after = max(after, end)
+		if len(o.Includes)*len(o.Branches) > 1<<24 {
+			break
+		}
+	}
+	if after > 0 {
+		o.Prologue = nextLine(text, lexer{text: text}.directiveEnd(after))
+		return
+	}
+	o.Prologue = afterLeadingComment(text)
+}
+
+func nextLine(text string, lineEnd int) int {
+	if strings.HasPrefix(text[lineEnd:], "\r\n") {
+		return lineEnd + 2
+	}
+	return min(len(text), lineEnd+1)
+}
+
+// afterLeadingComment passes a comment at the top of the file that a blank line sets apart from the code.
+func afterLeadingComment(text string) int {
+	top := len(text) - len(strings.TrimPrefix(text, source.BOM))
+	for at := top; strings.HasPrefix(text[at:], "//") || strings.HasPrefix(text[at:], "/*"); {
+		end := lexer{text: text}.commentEnd(at, true)
+		if end == len(text) || text[end] != '\n' && text[end] != '\r' {
+			break
+		}
+		if at = nextLine(text, end); strings.HasPrefix(text[at:], "\n") || strings.HasPrefix(text[at:], "\r") {
+			return at
+		}
+	}
+	return top
+}

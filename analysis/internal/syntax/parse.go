@@ -1,0 +1,192 @@
+package syntax
+
+import (
+	"fmt"
+	"slices"
+	"sort"
+)
+
+// MaxFunctionTokens is the size in tokens above which a function is skipped. Tables in it do not count.
+const MaxFunctionTokens = 200_000
+
+const doesNotParse = "it does not parse"
+
+func parseDecl(d *Decl) *Tree {
+	tree := &Tree{}
+	withTokens(lexer{text: d.Text, inMacro: d.Kind == Macro}, func(s *selector) {
+		m := &masker{tokens: s.tokens, tree: tree, lenient: d.Kind != Function}
+		if m.pairBrackets(); tree.OverLimit {
+			return
+		}
+		switch d.Kind {
+		case Function, Prototype:
+			m.function(d)
+		case Macro:
+			m.macro(d)
+		case Alias:
+			_, tree.Result = m.alias(0, len(m.list)-1)
+		case Enum:
+			m.enumerators()
+		case Variable:
+			m.parseBody(func() { m.statements(0, len(m.list)) })
+		case Record, OtherDecl:
+		}
+	})
+	if tree.Body == nil {
+		tree.Body = &Node{Kind: Block}
+	}
+	if d.Is(Unfinished) && tree.Problem == "" {
+		tree.Problem = doesNotParse
+	}
+	return tree
+}
+
+// pairBrackets drops directives and brackets that have no partner, and closes open braces at the end.
+func (m *masker) pairBrackets() {
+	var open []int
+	drop := func(i int) {
+		m.list[i].kind = tokEnd
+		m.fail()
+	}
+	for i, tok := range m.list {
+		switch tok.char {
+		case '(', '[', '{':
+			if open = append(open, i); len(open) > MaxNesting {
+				m.tree.Problem, m.tree.OverLimit = nestingLimit, true
+				return
+			}
+		case ')', ']', '}':
+			for ; tok.char == '}' && len(open) > 0 && m.char(open[len(open)-1]) != '{'; open = open[:len(open)-1] {
+				drop(open[len(open)-1])
+			}
+			if len(open) > 0 && closingOf(m.char(open[len(open)-1])) == tok.char {
+				open = open[:len(open)-1]
+			} else {
+				drop(i)
+			}
+		}
+	}
+	for _, i := range open {
+		if m.fail(); m.char(i) == '{' {
+			m.list = append(m.list, token{start: m.at(-1).start, end: m.at(-1).end, kind: tokPunct, char: '}'})
+		} else {
+			drop(i)
+		}
+	}
+	m.list = slices.DeleteFunc(m.list, func(tok token) bool { return tok.kind == tokEnd || tok.kind == tokDirective })
+	m.partners, open = make([]int32, len(m.list)), open[:0]
+	for i, tok := range m.list {
+		switch tok.char {
+		case '(', '[', '{':
+			open = append(open, i)
+		case ')', ']', '}':
+			m.partners[open[len(open)-1]], open = int32(i), open[:len(open)-1]
+		}
+	}
+}
+
+func (m *masker) tokenAt(offset int32) int {
+	return sort.Search(len(m.list), func(i int) bool { return m.list[i].start >= offset })
+}
+
+func (m *masker) function(d *Decl) {
+	tree, start := m.tree, 0
+	for m.word(start) == "template" && m.char(start+1) == '<' {
+		closing := m.angleEnd(start + 1)
+		tree.TemplateParams, _ = m.parameters(start+1, closing)
+		start = closing + 1
+	}
+	name, open := m.tokenAt(d.NameAt), m.tokenAt(d.ParamsAt)
+	if m.word(name-1) == "::" {
+		name -= 2
+	}
+	if !d.Is(Constructor | Destructor) {
+		tree.Result, _ = m.typeAt(start, name, 1)
+	}
+	tree.Params, tree.Variadic = m.parameters(open, m.closer(open))
+	tree.ParamsEnd = m.at(m.closer(open)).start
+	for i := start; i < name; i++ {
+		if m.word(i) == "__launch_bounds__" && m.char(i+1) == '(' {
+			bounds := m.parse(func() {
+				m.expression(i+2, m.find(i+2, m.closer(i+1), ","))
+				m.put(";", i)
+			})
+			tree.LaunchBounds = bounds.Kid(0).Kid(0)
+		}
+	}
+	if d.Kind != Function {
+		return
+	}
+	body := m.tokenAt(d.BodyAt)
+	if m.word(body-1) == "try" {
+		m.parseBody(func() { m.statements(body-1, len(m.list)) })
+		return
+	}
+	m.parseBody(func() { m.statements(body+1, m.closer(body)) })
+	if m.closer(body) != len(m.list)-1 {
+		m.fail()
+	}
+	if tree.Body != nil {
+		tree.Body.Start, tree.Body.End = d.BodyAt, int32(len(d.Text))
+	}
+}
+
+func (m *masker) macro(d *Decl) {
+	body := m.tokenAt(d.BodyAt)
+	for i := m.tokenAt(d.ParamsAt); d.Is(FunctionLike) && i < body; i++ {
+		if m.isName(i) {
+			m.tree.Params = append(m.tree.Params, m.leaf(Var, i, i))
+		} else if m.char(i) == '.' && !m.tree.Variadic {
+			if m.tree.Variadic = true; !m.isName(i - 1) {
+				m.tree.Params = append(m.tree.Params, &Node{Kind: Var, Text: "__VA_ARGS__"})
+			}
+		}
+	}
+	if typ, next := m.typeAt(body, len(m.list), 0); typ != nil && next == len(m.list) {
+		if m.tree.Result = typ; isCertainType(typ) {
+			return
+		}
+	}
+	// Most macros are one number, and need no parser.
+	if body == len(m.list)-1 && m.kind(body) == tokNumber {
+		m.tree.Body = m.leaf(Block, body, body).adopt(m.leaf(Expression, body, body).adopt(m.leaf(Number, body, body)))
+	} else if body < len(m.list) {
+		m.parseBody(func() { m.statements(body, len(m.list)) })
+	}
+}
+
+// enumerators masks an enum as the declaration "a, b = 1, c".
+func (m *masker) enumerators() {
+	open := m.find(0, len(m.list), "{")
+	if open+1 >= m.closer(open) {
+		return
+	}
+	m.parseBody(func() {
+		m.split(open+1, m.closer(open), m.templateEnd, func(start, end int) {
+			if start < end {
+				m.declarator(&Type{Name: "int", Flags: Const}, start, start, end)
+				m.put(";", end-1)
+			}
+		})
+	})
+}
+
+func (m *masker) parseBody(mask func()) { m.tree.Body = m.parse(mask) }
+
+// parse returns the Block of the statements that mask writes, or nil if they pass a limit.
+func (m *masker) parse(mask func()) *Node {
+	m.out, m.pieces = make([]byte, 0, 2*min(len(m.list), 4096)+16), make([]piece, 0, 2*min(len(m.list), 4096)+16)
+	m.put("void f(){", 0)
+	mask()
+	m.put("}", len(m.list)-1)
+	if len(m.out) > 2*MaxFunctionTokens {
+		m.tree.Problem, m.tree.OverLimit = fmt.Sprintf("it is longer than the limit of %d tokens", MaxFunctionTokens), true
+		return nil
+	}
+	cst, limit := parseSkeleton(m.out)
+	if limit != "" {
+		m.tree.Problem, m.tree.OverLimit = limit, true
+		return nil
+	}
+	return (&lowerer{masker: m, cst: cst}).body()
+}

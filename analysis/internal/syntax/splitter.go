@@ -1,0 +1,403 @@
+package syntax
+
+import (
+	"fmt"
+	"strings"
+)
+
+// MaxNesting is the deepest nesting of brackets that is read.
+const MaxNesting = 256
+
+var nestingLimit = fmt.Sprintf("brackets nest deeper than the limit of %d", MaxNesting)
+
+type scope struct {
+	namespace, class string
+	inClass          bool
+}
+
+// splitter cuts code into declarations, descending into namespaces and classes.
+type splitter struct {
+	tokens
+	outline *Outline
+	scopes  []scope
+}
+
+func (s *splitter) run(outermost scope) {
+	s.outline.balanced = s.bracesBalance()
+	s.scopes = []scope{outermost}
+	for i := 0; i < len(s.list); {
+		if len(s.scopes) > MaxNesting {
+			s.outline.Limit = nestingLimit
+			return
+		}
+		i = max(i+1, s.next(i))
+	}
+}
+
+func (s *splitter) bracesBalance() bool {
+	depth := 0
+	for _, tok := range s.list {
+		if tok.char == '{' {
+			depth++
+		} else if tok.char == '}' {
+			if depth--; depth < 0 {
+				return false
+			}
+		}
+	}
+	return depth == 0
+}
+
+func (s *splitter) scope() scope { return s.scopes[len(s.scopes)-1] }
+
+// next reads what starts at token i and returns the token after it.
+func (s *splitter) next(i int) int {
+	word := s.word(i)
+	switch {
+	case word == ";":
+		return i + 1
+	case word == "}":
+		s.scopes = s.scopes[:max(1, len(s.scopes)-1)]
+		return i + 1
+	case (word == "public" || word == "private" || word == "protected") && s.char(i+1) == ':':
+		return i + 2
+	case word == "extern" && s.kind(i+1) == tokString && s.char(i+2) == '{':
+		s.scopes = append(s.scopes, s.scope())
+		return i + 3
+	case s.isName(i) && s.word(i+1) == "namespace" && word != "using":
+		return i + 1
+	case word == "namespace":
+		end := i + 1
+		for s.isName(end) || s.word(end) == "::" {
+			end++
+		}
+		if s.char(end) == '{' {
+			inner := scope{namespace: s.scope().namespace}
+			if end > i+1 {
+				inner.namespace = s.word(end - 1)
+			}
+			s.scopes = append(s.scopes, inner)
+			return end + 1
+		}
+	case s.isName(i) && s.char(i+1) == '(' && s.class(i) == plainWord && word != s.scope().class:
+		// A macro that stands for declarations needs no semicolon.
+		if end := s.closer(i+1) + 1; s.isName(end) && s.at(end).startsALine && word != "main" {
+			s.add(&Decl{}, i, end)
+			return end
+		}
+	}
+	return s.declaration(i)
+}
+
+// head is what precedes a declaration's body or semicolon.
+type head struct {
+	flags            Flags
+	name, params     int // tokens of a function's name and '('; params is 0 if there is none
+	classKey         int // token of struct, class, union or enum, plus one
+	initialized      bool
+	alias            bool
+	afterParams      bool // past ':' or '->', where parentheses are no longer parameters
+	initializerColon bool
+}
+
+func (s *splitter) declaration(start int) int {
+	var h head
+	for i := start; i < len(s.list); i++ {
+		switch s.char(i) {
+		case ';':
+			s.addBodiless(h, start, i+1)
+			return i + 1
+		case '}':
+			return i
+		case '=':
+			h.initialized = true
+		case ':':
+			h.initializerColon = h.params > 0
+			h.afterParams = h.afterParams || h.params > 0
+		case '[':
+			i = s.closer(i)
+		case '(':
+			s.noteParentheses(&h, start, i)
+			i = s.parenthesesEnd(i)
+		case '{':
+			switch {
+			case h.initialized || h.initializerColon && (s.isName(i-1) || s.char(i-1) == '>'):
+			case h.params > 0:
+				return s.addFunction(h, start, i)
+			case h.classKey > 0 && s.word(h.classKey-1) != "enum":
+				return s.openRecord(h, start, i)
+			case i == start:
+				return s.closer(i) + 1
+			}
+			i = s.closer(i)
+		default:
+			i = s.noteWord(&h, i)
+		}
+	}
+	return len(s.list)
+}
+
+// parenthesesEnd stops early at what cannot be in a parameter list, in case the list is being typed.
+func (s *splitter) parenthesesEnd(open int) int {
+	depth := 0
+	for i := open; i < len(s.list); i++ {
+		switch s.char(i) {
+		case '(':
+			depth++
+		case ')':
+			if depth--; depth == 0 {
+				return i
+			}
+		case ';':
+			return i - 1
+		case '{':
+			end := s.closer(i)
+			if !s.charIn(end+1, ",)(.") {
+				return i - 1
+			}
+			i = end
+		}
+	}
+	return len(s.list)
+}
+
+func (s *splitter) noteWord(h *head, i int) int {
+	if h.initialized {
+		return i
+	}
+	switch word := s.word(i); {
+	case word == "->":
+		h.afterParams = h.params > 0
+	case !s.isName(i):
+	case word == "operator":
+		h.name = i
+		for i++; i < len(s.list) && !s.charIn(i, ";{") && (s.char(i) != '(' || i == h.name+1); {
+			i++
+		}
+		if s.char(i) != '(' {
+			return i - 1
+		}
+		h.params, h.afterParams = i, true
+		return s.parenthesesEnd(i)
+	case word == "typedef" || word == "using":
+		h.alias = true
+	case word == "noexcept" || word == "throw" && s.char(i+2) == ')':
+		if s.char(i+1) != '(' || s.word(i+2) == "true" || word == "throw" {
+			h.flags |= Noexcept
+		} else {
+			h.flags |= MayThrow
+		}
+	case s.class(i) == classKey && h.classKey == 0:
+		h.classKey = i + 1
+	case s.char(i+1) == '<':
+		if word == "template" {
+			h.flags |= Template
+		}
+		return s.angleEnd(i + 1)
+	case h.params == 0 || word != "const":
+		h.flags |= wordFlags[word]
+	}
+	return i
+}
+
+func (s *splitter) noteParentheses(h *head, start, open int) {
+	if h.initialized || h.afterParams {
+		return
+	}
+	name := open - 1
+	for depth := 0; name > start && (depth > 0 || s.char(name) == '>'); name-- {
+		if s.char(name) == '>' {
+			depth++
+		} else if s.char(name) == '<' {
+			depth--
+		}
+	}
+	word := s.word(name)
+	if name < start || !s.isName(name) || s.class(name) != plainWord || word == "decltype" {
+		return
+	}
+	// A macro after the parameters, or between "struct" and its name, is an attribute.
+	if IsMacroStyle(word) && (h.params > 0 && !IsMacroStyle(s.word(h.name)) || h.classKey == name && name > start) {
+		return
+	}
+	h.name, h.params = name, open
+}
+
+func (s *splitter) add(d *Decl, start, end int) *Decl {
+	offset := s.at(start).start
+	d.Text = s.text[offset:s.at(end-1).end]
+	d.Namespace = s.scope().namespace
+	if s.scope().inClass {
+		d.Owner = s.scope().class
+		d.Flags |= Member
+	}
+	if d.Kind != Record && d.Kind != Prototype && d.Kind != Enum {
+		d.summarize(&s.tokens, start, end)
+	}
+	s.outline.Decls = append(s.outline.Decls, Placed{d, int(offset)})
+	return d
+}
+
+func (s *splitter) addCallable(kind DeclKind, h head, start, end int) *Decl {
+	offset := s.at(start).start
+	d := s.add(&Decl{
+		Kind: kind, Flags: h.flags, Name: s.word(h.name),
+		NameAt: s.at(h.name).start - offset, ParamsAt: s.at(h.params).start - offset,
+	}, start, end)
+	before := h.name - 1
+	if s.char(before) == '~' && before >= start {
+		d.Flags |= Destructor
+		before--
+	}
+	if s.word(before) == "::" && before > start {
+		owner := before - 1
+		if s.char(owner) == '>' {
+			for owner > start && s.char(owner+1) != '<' {
+				owner--
+			}
+		}
+		d.Owner = s.word(owner)
+	}
+	if d.Name == d.Owner && !d.Is(Destructor) {
+		d.Flags |= Constructor
+	}
+	return d
+}
+
+func (s *splitter) addFunction(h head, start, open int) int {
+	last, finished := s.closer(open), true
+	if !s.outline.balanced {
+		last, finished = s.bodyEndByIndentation(start, open)
+	}
+	// The handlers of a function try block belong to the function.
+	for finished && s.word(last+1) == "catch" && s.char(last+2) == '(' && s.char(s.closer(last+2)+1) == '{' {
+		last = s.closer(s.closer(last+2) + 1)
+	}
+	d := s.addCallable(Function, h, start, last+1)
+	d.BodyAt = s.at(open).start - s.at(start).start
+	if !finished {
+		d.Flags |= Unfinished
+	}
+	return last + 1
+}
+
+// bodyEndByIndentation confines a missing or surplus brace to the function that holds it.
+func (s *splitter) bodyEndByIndentation(start, open int) (last int, finished bool) {
+	margin, depth := s.indentation(start), 0
+	for i := open; i < len(s.list); i++ {
+		tok := s.list[i]
+		outdented := i > open && tok.startsALine && s.indentation(i) <= margin
+		switch {
+		case tok.char == '{':
+			depth++
+		case tok.char == '}':
+			depth--
+			if outdented || depth == 0 && (s.indentation(i+1) <= margin || i+1 == len(s.list)) {
+				return i, depth == 0
+			}
+		case outdented && s.startsDefinition(i):
+			return i - 1, false
+		}
+	}
+	return len(s.list) - 1, false
+}
+
+// startsDefinition reports whether the line at token i looks like the start of a function, class or namespace.
+func (s *splitter) startsDefinition(i int) bool {
+	if word := s.word(i); word == "template" || word == "namespace" || word == "class" || wordFlags[word]&(Global|Device|Host) != 0 {
+		return true
+	}
+	if s.class(i) == statementWord {
+		return false
+	}
+	open := i
+	for s.isName(open) || s.charIn(open, "*&~<>") || s.word(open) == "::" {
+		open++
+	}
+	if s.char(open) == '(' && open > i+1 {
+		open = s.parenthesesEnd(open) + 1
+		return s.charIn(open, "{:") || s.word(open) == "const"
+	}
+	return s.char(open) == '{' && s.class(i) == classKey
+}
+
+// indentation is the width of the white space that starts the line of token i.
+func (s *splitter) indentation(i int) int {
+	for i > 0 && !s.at(i).startsALine {
+		i--
+	}
+	before := s.text[:s.at(i).start]
+	return len(before) - len(strings.TrimRight(before, " \t"))
+}
+
+func (s *splitter) openRecord(h head, start, open int) int {
+	name := ""
+	for i := h.classKey; i < open && !s.charIn(i, ":<"); i++ {
+		if s.char(i) == '(' {
+			i = s.closer(i)
+		} else if s.isName(i) && s.class(i) == plainWord && s.word(i) != "final" {
+			name = s.word(i)
+		}
+	}
+	record := &Decl{Kind: Record, Flags: h.flags, Name: name}
+	if h.alias {
+		if after := s.closer(open) + 1; s.isName(after) && name == "" {
+			record.Name = s.word(after)
+		} else if s.isName(after) && s.word(after) != name {
+			record.MoreNames = []string{s.word(after)}
+		}
+	}
+	s.add(record, start, open+1)
+	s.scopes = append(s.scopes, scope{s.scope().namespace, record.Name, true})
+	return open + 1
+}
+
+func (s *splitter) addBodiless(h head, start, end int) {
+	d := &Decl{Flags: h.flags}
+	var names []string
+	switch {
+	case h.classKey > 0 && s.word(h.classKey-1) == "enum" && s.word(h.classKey+1) != ";" && h.params == 0 && !h.initialized:
+		d.Kind, names = Enum, s.enumerators(start, end)
+	case s.word(start) == "template" && s.char(start+1) != '<': // an explicit instantiation
+	case h.alias:
+		d.Kind, names = Alias, s.declaredNames(start, end)
+	case h.params > 0 && (h.name > start || s.scope().inClass) && s.kind(h.params+1) != tokNumber &&
+		s.word(h.name-1) != "dim3" && s.char(h.params+1) != '*':
+		s.addCallable(Prototype, h, start, end).BodyAt = s.at(end-1).start - s.at(start).start
+		return
+	default:
+		d.Kind, names = Variable, s.declaredNames(start, end)
+	}
+	if len(names) == 0 {
+		d.Kind = OtherDecl
+	} else {
+		d.Name, d.MoreNames = names[0], names[1:]
+	}
+	s.add(d, start, end)
+}
+
+func (s *splitter) enumerators(start, end int) (names []string) {
+	for i := start + 1; i < end; i++ {
+		if s.isName(i) && s.charIn(i-1, "{,") {
+			names = append(names, s.word(i))
+		}
+	}
+	return names
+}
+
+func (s *splitter) declaredNames(start, end int) (names []string) {
+	inInitializer := false
+	for i := start + 1; i < end; i++ {
+		switch {
+		case s.charIn(i, "([{"):
+			i = s.closer(i)
+		case s.char(i) == '<' && s.isName(i-1):
+			i = s.angleEnd(i)
+		case s.charIn(i, "=,"):
+			inInitializer = s.char(i) == '='
+		case !inInitializer && s.isName(i) && s.class(i) == plainWord && s.charIn(i+1, "=,;[({:") && s.class(i-1) != classKey:
+			names = append(names, s.word(i))
+		}
+	}
+	return names
+}

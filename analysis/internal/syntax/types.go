@@ -1,0 +1,328 @@
+package syntax
+
+import (
+	"strings"
+)
+
+// leaf makes a node of the tokens from first to last.
+func (t *tokens) leaf(kind Kind, first, last int) *Node {
+	return &Node{Kind: kind, Start: t.at(first).start, End: t.at(last).end, Text: t.word(last)}
+}
+
+// split cuts the tokens [start, end) at the commas outside brackets and template arguments.
+func (t *tokens) split(start, end int, templateEnd func(open int) int, each func(start, end int)) {
+	from := start
+	for i := start; i < end; i++ {
+		switch t.char(i) {
+		case '(', '[', '{':
+			i = t.closer(i)
+		case '<':
+			if t.opensLaunch(i) {
+				i = max(i+2, t.launchEnd(i, end)+2)
+			} else if t.char(i-1) == ']' && t.char(t.angleEnd(i)+1) == '(' && t.class(i+1) != plainWord {
+				i = t.angleEnd(i) // a lambda's template parameters
+			} else if t.isName(i - 1) {
+				i = max(i, templateEnd(i))
+			}
+		case ',':
+			each(from, i)
+			from = i + 1
+		}
+	}
+	if start < end {
+		each(min(from, end), end)
+	}
+}
+
+// launchEnd returns the first '>' of the ">>>" that closes the launch at open, or -1.
+func (t *tokens) launchEnd(open, end int) int {
+	for i := open + 3; i < end && t.char(i) != ';'; i++ {
+		if t.charIn(i, "([{") {
+			i = t.closer(i)
+		} else if t.char(i) == '>' && t.char(i+1) == '>' && t.char(i+2) == '>' && t.char(i+3) != '>' {
+			return i
+		}
+	}
+	return -1
+}
+
+// templateEnd returns the '>' that closes template arguments at open inside an expression,
+// or -1 if that '<' is a comparison or a shift.
+func (t *tokens) templateEnd(open int) int {
+	if t.char(open) != '<' || t.char(open+1) == '<' || t.word(open+1) == "<=" {
+		return -1
+	}
+	const longest = 600
+	depth, hasComma, hasLogic := 0, false, false
+	for i := open; i < min(len(t.list), open+longest); i++ {
+		switch word := t.word(i); word {
+		case "(", "[", "{":
+			i = t.closer(i)
+		case ";", ")", "]", "}", "=", "+=", "-=":
+			return -1
+		case ",":
+			hasComma = true
+		case "&&", "&":
+			hasLogic = hasLogic || !t.charIn(i+1, ">,")
+		case "||", "|", "^", "?", "==", "!=", "<=", ">=", "and", "or":
+			hasLogic = true
+		case "<":
+			if t.char(i+1) == '<' && t.touches(i) {
+				i, hasLogic = i+1, true
+			} else {
+				depth++
+			}
+		case ">":
+			if depth--; depth == 0 {
+				if t.followsTemplate(open, i+1, hasComma, hasLogic) {
+					return i
+				}
+				return -1
+			}
+		}
+	}
+	return -1
+}
+
+func (t *tokens) followsTemplate(open, next int, hasComma, hasLogic bool) bool {
+	name := t.word(open - 1)
+	switch {
+	case t.word(next) == "::" || t.charIn(next, "{;,)}?:=.") || t.opensLaunch(next) || next >= len(t.list):
+		return true
+	case t.char(next) == '>':
+		return t.char(next+2) == '>' && t.char(next+3) == '(' // just before the ">>>" of a launch
+	case t.kind(next) == tokNumber || t.kind(next) == tokString || t.charIn(next, "-+!~"):
+		return strings.HasSuffix(name, "_v")
+	case !hasLogic || strings.HasSuffix(name, "_t") || strings.HasSuffix(name, "_v"):
+		return true
+	case t.char(next) == '(':
+		return hasComma || t.charIn(open-2, ";{}") || t.word(open-2) == "::"
+	}
+	return t.kind(next) == tokPair || t.word(open-2) == "::" && t.touches(open-1)
+}
+
+// name reads a name with its qualifiers and template arguments, and returns the token after it.
+func (t *tokens) name(start, depth int) (*Node, int) {
+	node := &Node{Kind: Name, Start: t.at(start).start}
+	i := start
+	if t.word(i) == "::" {
+		i++
+	}
+	for {
+		if t.word(i) == "template" {
+			i++
+		}
+		node.Scope, node.Text, node.Kids = node.Text, t.word(i), nil
+		if node.Text == "decltype" && t.char(i+1) == '(' {
+			i = t.closer(i + 1)
+		}
+		for t.word(i+1) == "##" {
+			node.Kind, i = Opaque, i+2
+		}
+		i++
+		if t.char(i) == '<' {
+			end := t.templateEnd(i)
+			if depth > 0 {
+				end = t.angleEnd(i)
+			}
+			if end > i {
+				node.adopt(t.templateArgs(i+1, end, depth)...)
+				i = end + 1
+			}
+		}
+		if t.word(i) != "::" || !t.isName(i+1) {
+			node.End = t.at(i - 1).end
+			return node, i
+		}
+		i++
+	}
+}
+
+// templateArgs keeps numbers, names and types; any other argument is Opaque.
+func (t *tokens) templateArgs(start, end, depth int) (args []*Node) {
+	const deepest = 4
+	if depth > deepest {
+		return nil
+	}
+	t.split(start, end, t.angleEnd, func(start, end int) {
+		arg := t.leaf(Opaque, start, end-1)
+		if t.kind(start) == tokNumber && end == start+1 {
+			arg.Kind = Number
+		} else if typ, next := t.typeAt(start, end, depth+1); typ != nil && next == end {
+			arg.Kind, arg.Type, arg.Text, arg.Scope = TypeName, typ, typ.Name, typ.Scope
+		}
+		args = append(args, arg)
+	})
+	return args
+}
+
+// attributeEnd returns the token after the attribute at i, or i.
+func (t *tokens) attributeEnd(i int) int {
+	switch {
+	case t.char(i) == '[' && t.char(i+1) == '[':
+		return t.closer(i) + 1
+	case t.char(i+1) == '(' && t.class(i) == attributeWord:
+		return t.closer(i+1) + 1
+	}
+	return i
+}
+
+// specifier reads a type up to its first '*', '&' or declared name.
+func (t *tokens) specifier(start, end, depth int) (*Type, int) {
+	typ := &Type{}
+	var builtin []string
+	i := start
+	for i < end {
+		if next := t.attributeEnd(i); next > i {
+			i = next
+			continue
+		}
+		class := t.class(i)
+		// Of several plain names the last is the declared one, and those before the type are qualifier macros.
+		named := typ.Name != "" || len(builtin) > 0
+		switch {
+		case class == qualifierWord || class == classKey || t.kind(i) == tokString && typ.Flags&Extern != 0:
+			typ.Flags |= wordFlags[t.word(i)]
+			i++
+		case class == builtinType:
+			if len(builtin) == 0 {
+				typ.NameSpan.Start = int(t.at(i).start)
+			}
+			builtin, typ.NameSpan.End = append(builtin, t.word(i)), int(t.at(i).end)
+			i++
+		case class != plainWord || !t.isName(i) && (named || t.word(i) != "::" || !t.isName(i+1)):
+			return typ.finished(builtin), i
+		case named && (!t.isName(i+1) && !t.charIn(i+1, "*&") || t.class(i+1) == attributeWord || !IsMacroStyle(typ.Name) && !IsMacroStyle(t.word(i))):
+			return typ.finished(builtin), i
+		default:
+			var name *Node
+			if name, i = t.name(i, depth); !named || IsMacroStyle(typ.Name) {
+				typ.Name, typ.Scope, typ.Args, typ.NameSpan = name.Text, name.Scope, name.Kids, name.Span()
+			}
+		}
+	}
+	return typ.finished(builtin), i
+}
+
+func (typ *Type) finished(builtin []string) *Type {
+	if len(builtin) > 0 {
+		typ.Name, typ.Scope, typ.Args = builtinName(builtin), "", nil
+	}
+	if typ.Name == "" {
+		return nil
+	}
+	return typ
+}
+
+func builtinName(words []string) string {
+	if len(words) == 1 && words[0] != "signed" {
+		return words[0]
+	}
+	name, unsigned := "int", false
+	for _, word := range words {
+		switch {
+		case word == "unsigned":
+			unsigned = true
+		case word != "signed" && word != "int" && name != "double":
+			name = word
+		}
+	}
+	switch {
+	case unsigned && name == "int":
+		return "unsigned"
+	case unsigned:
+		return "unsigned " + name
+	}
+	return name
+}
+
+// indirections adds the '*' and '&' at i to a copy of base.
+func (t *tokens) indirections(base *Type, i, end int) (*Type, int) {
+	typ := *base
+	for ; i < end; i++ {
+		switch {
+		case t.char(i) == '*':
+			typ.Pointers++
+		case t.char(i) == '&' || t.word(i) == "&&":
+			typ.Reference = true
+		case t.attributeEnd(i) > i:
+			i = t.attributeEnd(i) - 1
+		case t.class(i) == qualifierWord || t.char(i) == '.' && (t.char(i+1) == '.' || t.char(i-1) == '.'):
+		case t.isName(i) && t.isName(i+1) && i+1 < end && t.class(i+1) == plainWord && strings.Contains(strings.ToLower(t.word(i)), "restrict"):
+		default:
+			return &typ, i
+		}
+	}
+	return &typ, i
+}
+
+// typeAt reads a whole type that declares no name.
+func (t *tokens) typeAt(start, end, depth int) (*Type, int) {
+	base, i := t.specifier(start, end, depth)
+	if base == nil {
+		return nil, start
+	}
+	typ, i := t.indirections(base, i, end)
+	// A pointer to an array or a function: what it points to does not matter.
+	if t.char(i) == '(' && t.char(i+1) == '*' && t.char(i+2) == ')' && t.charIn(i+3, "[(") {
+		for i += 3; i < end && t.charIn(i, "[("); {
+			i = t.closer(i) + 1
+		}
+		return &Type{Name: "?", Pointers: 1}, i
+	}
+	return typ, i
+}
+
+// parameters reads the list between the brackets at open and closing.
+func (t *tokens) parameters(open, closing int) (params []*Node, variadic bool) {
+	t.split(open+1, closing, t.angleEnd, func(start, end int) {
+		param := t.leaf(Var, start, end-1)
+		param.Text, param.Type = "", &Type{Name: "?"}
+		for i := start; i < end; i++ {
+			variadic = variadic || t.char(i) == '.' && t.char(i+1) == '.'
+		}
+		if t.char(start) == '.' || t.word(start) == "void" && end == start+1 {
+			return
+		}
+		params = append(params, param)
+		base, i := t.specifier(start, end, 1)
+		if base == nil {
+			return
+		}
+		if word := t.word(start); t.char(open) == '<' && (word == "typename" || word == "class") {
+			param.Text, param.Type = base.Name, &Type{Name: "typename"}
+			return
+		}
+		param.Type, i = t.indirections(base, i, end)
+		if t.char(i) == '(' && t.charIn(i+1, "*&") {
+			param.Type, i = &Type{Name: "?", Pointers: 1}, t.closer(i)-1
+		}
+		if i < end && t.isName(i) {
+			param.Text = t.word(i)
+			i++
+		}
+		for ; i < end && t.char(i) == '['; i = t.closer(i) + 1 {
+			if param.Type.Pointers++; t.char(i-1) == ']' {
+				param.Type = &Type{Name: "?", Pointers: 1}
+			}
+		}
+		if t.char(i) == '=' && i < end {
+			param.adopt(t.templateArgs(i+1, end, 1)...)
+		}
+	})
+	return params, variadic
+}
+
+// alias reads a typedef or a using declaration.
+func (t *tokens) alias(start, end int) (string, *Type) {
+	if t.word(start) == "using" && t.char(start+2) == '=' {
+		if typ, next := t.typeAt(start+3, end, 1); next == end {
+			return t.word(start + 1), typ
+		}
+	} else if t.word(start) == "typedef" {
+		if typ, next := t.typeAt(start+1, end, 1); next == end-1 {
+			return t.word(next), typ
+		}
+	}
+	return "", nil
+}

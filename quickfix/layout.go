@@ -1,0 +1,201 @@
+package quickfix
+
+import (
+	"slices"
+	"strings"
+	"sync"
+
+	"cuda-lsp/analysis/diag"
+	"cuda-lsp/analysis/source"
+)
+
+// layout writes new code the way a file is written.
+type layout struct {
+	*source.File
+	newline string
+	// unit is one level of indentation.
+	unit func() string
+}
+
+func newLayout(file *source.File) layout {
+	l := layout{File: file, newline: "\n"}
+	if file.LineCount() > 1 {
+		l.newline = file.Text[file.Line(0).End:file.Line(1).Start]
+	}
+	l.unit = sync.OnceValue(l.findUnit)
+	return l
+}
+
+func leadingSpace(text string) string { return text[:len(text)-len(strings.TrimLeft(text, " \t"))] }
+
+// findUnit takes the commonest step in indentation after an opening brace.
+func (l layout) findUnit() string {
+	const enough = 50
+	counts, best, seen := map[string]int{}, "    ", 0
+	for line := 1; line < l.LineCount() && seen < enough; line++ {
+		above, below := l.Slice(l.Line(line-1)), l.Slice(l.Line(line))
+		step, deeper := strings.CutPrefix(leadingSpace(below), leadingSpace(above))
+		if strings.HasSuffix(strings.TrimSpace(above), "{") && deeper && step != "" && strings.TrimSpace(below) != "" {
+			if seen, counts[step] = seen+1, counts[step]+1; counts[step] > counts[best] {
+				best = step
+			}
+		}
+	}
+	return best
+}
+
+func (l layout) lineAt(offset int) source.Span { return l.Line(l.LineOf(offset)) }
+
+func (l layout) indentAt(offset int) string { return leadingSpace(l.Slice(l.lineAt(offset))) }
+
+func (l layout) startsLine(offset int) bool {
+	return l.lineAt(offset).Start+len(l.indentAt(offset)) >= offset
+}
+
+// lineEndAfter returns the end of the line if only comments follow offset on it.
+func (l layout) lineEndAfter(offset int) (int, bool) {
+	end := l.lineAt(offset).End
+	rest := strings.TrimSpace(l.Text[min(offset, end):end])
+	for strings.HasPrefix(rest, "/*") && strings.Contains(rest, "*/") {
+		_, rest, _ = strings.Cut(rest, "*/")
+		rest = strings.TrimSpace(rest)
+	}
+	return end, rest == "" || strings.HasPrefix(rest, "//") && !strings.HasSuffix(rest, `\`)
+}
+
+func insertion(offset int, text string) Edit {
+	return Edit{source.Span{Start: offset, End: offset}, text}
+}
+
+func (l layout) editsFor(intent diag.Intent) []Edit {
+	switch intent.Action {
+	case diag.Replace:
+		return []Edit{{intent.Span, intent.Text}}
+	case diag.InsertAfter:
+		return l.around(intent, nil, strings.FieldsFunc(intent.Text, isNewline))
+	case diag.InsertBefore:
+		return l.around(intent, strings.FieldsFunc(intent.Text, isNewline), nil)
+	case diag.Enclose:
+		return l.enclose(intent)
+	case diag.Remove:
+		return []Edit{{Span: l.withSurroundingSpace(intent.Span)}}
+	default:
+		return nil
+	}
+}
+
+func isNewline(r rune) bool { return r == '\n' }
+
+// around puts statements before and after one, on lines of their own if it has a line to itself.
+func (l layout) around(intent diag.Intent, before, after []string) (edits []Edit) {
+	span := intent.Span
+	lineEnd, endsLine := l.lineEndAfter(span.End)
+	indent := l.indentAt(span.Start)
+	ownLine := l.startsLine(span.Start)
+	breakLine := l.newline + indent
+	if !ownLine {
+		breakLine = " "
+	}
+	if intent.Unbraced {
+		edits = append(edits, insertion(intent.HeadEnd, " {"))
+	}
+	if len(before) > 0 {
+		edits = append(edits, insertion(span.Start, strings.Join(before, breakLine)+breakLine))
+	}
+	// "a(); b();" at the end of a line can go on below, unless a brace of ours has to close there.
+	if !endsLine || !ownLine && (intent.Unbraced || !strings.HasSuffix(strings.TrimSpace(l.Text[l.lineAt(span.Start).Start:span.Start]), ";")) {
+		lineEnd, breakLine = span.End, " "
+	} else {
+		breakLine = l.newline + indent
+	}
+	var tail strings.Builder
+	for _, statement := range after {
+		tail.WriteString(breakLine + statement)
+	}
+	if intent.Unbraced && breakLine == " " {
+		tail.WriteString(" }")
+	} else if intent.Unbraced {
+		tail.WriteString(l.newline + l.headIndent(intent, indent) + "}")
+	}
+	if tail.Len() > 0 {
+		edits = append(edits, insertion(lineEnd, tail.String()))
+	}
+	return edits
+}
+
+// headIndent is the indentation of the if or loop that holds an unbraced statement, whose head may fill several lines.
+func (l layout) headIndent(intent diag.Intent, bodyIndent string) string {
+	if indent := l.indentAt(intent.HeadEnd); len(indent) < len(bodyIndent) || indent == bodyIndent && l.LineOf(intent.HeadEnd) == 0 {
+		return indent
+	}
+	return strings.TrimSuffix(bodyIndent, l.unit())
+}
+
+func (l layout) enclose(intent diag.Intent) []Edit {
+	span := intent.Span
+	edits := l.around(intent, nil, nil)
+	lineEnd, endsLine := l.lineEndAfter(span.End)
+	if !endsLine || !l.startsLine(span.Start) {
+		return slices.Insert(edits, min(1, len(edits)), insertion(span.Start, intent.Text+" { "), insertion(span.End, " }"))
+	}
+	indent := l.indentAt(span.Start)
+	own := []Edit{insertion(span.Start, intent.Text+" {"+l.newline+indent+l.unit())}
+	for line := l.LineOf(span.Start) + 1; line <= l.LineOf(span.End); line++ {
+		own = append(own, insertion(l.Line(line).Start, l.unit()))
+	}
+	return slices.Insert(edits, min(1, len(edits)), append(own, insertion(lineEnd, l.newline+indent+"}"))...)
+}
+
+// withSurroundingSpace widens a span over the space before it, and over its line if nothing else is there.
+func (l layout) withSurroundingSpace(span source.Span) source.Span {
+	line := l.lineAt(span.Start)
+	if l.startsLine(span.Start) && strings.TrimSpace(l.Text[span.End:max(span.End, line.End)]) == "" {
+		return source.Span{Start: line.Start, End: l.Line(l.LineOf(span.End) + 1).Start}
+	}
+	if !l.startsLine(span.Start) {
+		span.Start = len(strings.TrimRight(l.Text[:span.Start], " \t"))
+	}
+	return span
+}
+
+// declare writes includes first, then each definition set apart by blank lines.
+func (l layout) declare(intents []diag.Intent) Edit {
+	at := intents[0].Span.Start
+	var includes, definitions []string
+	for _, intent := range intents {
+		if strings.HasPrefix(intent.Text, "#include") {
+			includes = append(includes, intent.Text)
+		} else {
+			definitions = append(definitions, l.alignContinuations(intent.Text))
+		}
+	}
+	line := l.LineOf(at)
+	isBlank := func(line int) bool { return strings.TrimSpace(l.Slice(l.Line(line))) == "" }
+	text := strings.Join(includes, "\n")
+	for _, definition := range definitions {
+		if text != "" {
+			text += "\n\n"
+		} else if line > 0 && !isBlank(line-1) {
+			text = "\n"
+		}
+		text += definition
+	}
+	if text += "\n"; !isBlank(line) && (len(definitions) > 0 || !strings.HasPrefix(l.Slice(l.Line(line)), "#")) {
+		text += "\n"
+	}
+	return insertion(at, strings.ReplaceAll(text, "\n", l.newline))
+}
+
+func (l layout) alignContinuations(definition string) string {
+	const tabWidth = 4
+	lines := strings.Split(strings.ReplaceAll(definition, "\t", l.unit()), " \\\n")
+	width := func(line string) int { return len(line) + (tabWidth-1)*strings.Count(line, "\t") }
+	widest := 0
+	for _, line := range lines {
+		widest = max(widest, width(line))
+	}
+	for i, line := range lines[:len(lines)-1] {
+		lines[i] = line + strings.Repeat(" ", widest-width(line)) + " \\"
+	}
+	return strings.Join(lines, "\n")
+}
