@@ -18,6 +18,7 @@ import (
 	"github.com/mattn/go-colorable"
 	"github.com/spf13/cobra"
 
+	"cuda-lsp/analysis/diag"
 	"cuda-lsp/internal/report"
 	"cuda-lsp/internal/rewrite"
 	"cuda-lsp/quickfix"
@@ -180,7 +181,7 @@ func (f *fixFlags) summarise(out io.Writer, left report.Report, outcome quickfix
 		fmt.Fprintf(&text, "Applied %s.\n", applied)
 	}
 	if outcome.HeldBack > 0 {
-		fmt.Fprintf(&text, "Held back %s that would change behaviour; add --unsafe to apply.\n", report.Count(outcome.HeldBack, "fix"))
+		fmt.Fprintf(&text, "Held back %s that would change behaviour; add %s to apply.\n", report.Count(outcome.HeldBack, "fix"), f.missingFlags(outcome.Remaining))
 	}
 	if tally := left.Tally(); tally != "" {
 		fmt.Fprintf(&text, "That leaves %s; see `cuda-lsp check`.\n", tally)
@@ -194,4 +195,21 @@ func (f *fixFlags) summarise(out io.Writer, left report.Report, outcome quickfix
 	}
 	_, err := io.WriteString(out, text.String())
 	return err
+}
+
+// missingFlags names the flags that would let the fixes that were held back through.
+func (f *fixFlags) missingFlags(remaining []diag.Diagnostic) string {
+	var flags []string
+	for _, finding := range remaining {
+		if _, allowed := f.policy.Choose(finding); allowed || len(finding.Fixes) == 0 {
+			continue
+		}
+		if _, allowed := (quickfix.Policy{Unsafe: true}).Choose(finding); allowed {
+			flags = append(flags, "--unsafe")
+		} else {
+			flags = append(flags, "--sync")
+		}
+	}
+	slices.Sort(flags)
+	return strings.Join(slices.Compact(flags), " ")
 }

@@ -60,7 +60,7 @@ func TestFormats(t *testing.T) {
    1 | int *p;
      |     --
      fix: Wrap it
-      or: Drop it (unsafe)
+      or: Drop it (with --unsafe)
 
 /gone.cu: hint: no text [other-rule]
 

@@ -88,8 +88,10 @@ func (r Report) writeDiagnostic(out *bufio.Writer, d diag.Diagnostic) {
 		if i > 0 {
 			label = " or:"
 		}
-		if !fix.Safe {
-			caveat = r.Paint(Faint, " (unsafe)")
+		if fix.Synchronizes {
+			caveat = r.Paint(Faint, " (with --sync)")
+		} else if !fix.Safe {
+			caveat = r.Paint(Faint, " (with --unsafe)")
 		}
 		fmt.Fprintf(out, "%s %s %s%s\n", margin, r.Paint(Green, label), printable(fix.Title), caveat)
 	}

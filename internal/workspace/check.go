@@ -2,7 +2,6 @@ package workspace
 
 import (
 	"context"
-	"slices"
 	"strings"
 
 	"cuda-lsp/analysis"
@@ -48,10 +47,8 @@ func (w *Workspace) check(path string) (result Result) {
 	folders := w.folders.Load()
 	folder := folders.of(path)
 	result.File, result.Result = w.analyse(f, folder.options)
-	result.Refused = len(result.Skipped) > 0 && !isText(result.File)
-	if f.tooDeep.Load() {
-		result.Skipped = append(slices.Clip(result.Skipped), diag.Skipped{Path: path, Reason: errTooDeep.Error()})
-	}
+	// Of what can be read, the analysis refuses binary and UTF-16 files.
+	result.Refused = len(result.Skipped) > 0 && len(result.Diagnostics) == 0 && strings.Contains(result.File.Text, "\x00")
 	if w.options.NoBaseline || len(result.Diagnostics) == 0 {
 		return result
 	}
@@ -80,9 +77,4 @@ func (w *Workspace) currentFindings(path string) (*source.File, []diag.Diagnosti
 	}
 	text, err := Read(path)
 	return nil, nil, !exists(path) || err == nil && !usesCUDA(path, text)
-}
-
-// isText reports whether the analysis takes a file for text: it is neither binary nor UTF-16.
-func isText(file *source.File) bool {
-	return file.Text != "" && !strings.Contains(file.Text, "\x00")
 }

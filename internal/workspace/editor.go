@@ -105,11 +105,12 @@ func (w *Workspace) index(ctx context.Context, files []found, progress Progress)
 	job.run(ctx, loaded, nil, job.refresh)
 	var rest []string
 	for _, file := range files {
-		if !file.passive && w.lookup(file.path) == nil {
+		if _, done := slices.BinarySearch(loaded, file.path); !done && !file.passive {
 			rest = append(rest, file.path)
 		}
 	}
-	job.run(ctx, rest, progress, job.refresh)
+	slices.Sort(rest)
+	job.run(ctx, slices.Compact(rest), progress, job.refresh)
 	return ctx.Err()
 }
 

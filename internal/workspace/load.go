@@ -3,7 +3,6 @@ package workspace
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"slices"
 	"sync"
@@ -13,16 +12,12 @@ import (
 	"cuda-lsp/analysis/source"
 )
 
-// MaxIncludeDepth is how many includes deep headers are followed.
-const MaxIncludeDepth = 200
-
 // file is the state of a path that is, or may come to be, in the project.
 type file struct {
 	path string
 	// loaded: the project has its text. open: that text is not the disk's.
 	// member: it is under a root and uses CUDA. named: the user asked for it.
-	// tooDeep: its includes go past MaxIncludeDepth.
-	loaded, open, member, named, tooDeep atomic.Bool
+	loaded, open, member, named atomic.Bool
 	// problem is why it could not be read.
 	problem atomic.Pointer[error]
 
@@ -106,15 +101,8 @@ func (w *Workspace) newLongJob() *job { return &job{resolver{Workspace: w}, w.tr
 
 // run calls step on each of paths in parallel, then loads all that they include.
 func (j *job) run(ctx context.Context, paths []string, progress Progress, step func(*file)) {
-	origins := paths
-	seen := make(map[string]bool, len(paths))
-	for depth := 0; len(paths) > 0; depth++ {
-		if depth > MaxIncludeDepth {
-			for _, origin := range origins {
-				j.track(origin).tooDeep.Store(true)
-			}
-			return
-		}
+	seen := map[string]bool{}
+	for len(paths) > 0 {
 		targets := make([][]string, len(paths))
 		j.inParallel(ctx, len(paths), progress, func(i int) {
 			j.guard.Lock()
@@ -123,16 +111,13 @@ func (j *job) run(ctx context.Context, paths []string, progress Progress, step f
 			f.change(step)
 			targets[i] = f.linked()
 		})
-		var next, nextOrigins []string
-		for i := range paths {
-			for _, target := range targets[i] {
-				if !seen[target] && !j.lookup(target).isLoaded() {
-					seen[target] = true
-					next, nextOrigins = append(next, target), append(nextOrigins, origins[i])
-				}
+		paths, progress, step = nil, nil, j.ensure
+		for _, target := range slices.Concat(targets...) {
+			if !seen[target] && !j.lookup(target).isLoaded() {
+				seen[target] = true
+				paths = append(paths, target)
 			}
 		}
-		paths, origins, progress, step = next, nextOrigins, nil, j.ensure
 	}
 }
 
@@ -155,7 +140,6 @@ func (w *Workspace) set(f *file, text *source.File) bool {
 
 func (j *job) link(f *file) {
 	if f.loaded.Load() {
-		f.tooDeep.Store(false)
 		f.targets = j.resolve(f.path, f.includes)
 		j.project.Link(f.path, f.targets)
 	}
@@ -222,5 +206,3 @@ func (w *Workspace) prune() {
 		w.mu.Unlock()
 	}
 }
-
-var errTooDeep = fmt.Errorf("headers past the include depth limit of %d were not read", MaxIncludeDepth)
