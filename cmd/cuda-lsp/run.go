@@ -140,10 +140,25 @@ func buildRequest(ctx context.Context, w *workspace.Workspace, files, arguments 
 	if err != nil {
 		return gpurun.Request{}, err
 	}
-	if _, err := w.Load(ctx, paths, nil); err != nil {
+	// A program needs only its own files. The rest of a large project is read if a header has to be looked for.
+	settings, err := w.Settings(paths[0])
+	if err != nil {
 		return gpurun.Request{}, err
 	}
-	return gpurun.NewRequest(w, config.Run{Args: arguments}, paths...)
+	for _, path := range slices.Concat(paths, settings.Run.Sources) {
+		text, err := workspace.Read(path)
+		if err != nil {
+			return gpurun.Request{}, fmt.Errorf("%s: %w", newReport().Path(path), err)
+		}
+		w.SetOverlay(source.NewFile(path, text))
+	}
+	request, err := gpurun.NewRequest(w, config.Run{Args: arguments}, paths...)
+	request.GuessIncludePaths = func() []string {
+		_, _ = w.Load(ctx, paths, nil)
+		informed, _ := gpurun.NewRequest(w, config.Run{}, paths...)
+		return informed.GuessIncludePaths()
+	}
+	return request, err
 }
 
 // loadProject reads the project that a log or a command's output speaks of: the chosen folder, or else that of dir.

@@ -28,8 +28,6 @@ type Settings struct {
 	Nvcc string
 	// IncludePaths are absolute; Defines are NAME or NAME=VALUE; Flags go to nvcc as they are.
 	IncludePaths, Defines, Flags []string
-	// GuessedPaths are searched only if a header is missing without them.
-	GuessedPaths []string
 	// Sanitize is auto, off, memcheck, racecheck, initcheck, synccheck or all. Empty means auto.
 	Sanitize string
 	// Budget bounds the second pass of auto. Zero means DefaultBudget.
@@ -72,6 +70,8 @@ type Request struct {
 	// Root is the project's folder, in which file names in the output are looked up. Empty means Dir.
 	Root     string
 	Settings Settings
+	// GuessIncludePaths, unless nil, is asked for more include paths if a header is missing without them.
+	GuessIncludePaths func() []string
 
 	// Project holds the sources and their includes. It tells handled statuses from faults, knows the
 	// formats of the project's checkers, and gives the static findings that Options select.

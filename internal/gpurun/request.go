@@ -34,13 +34,14 @@ func NewRequest(w *workspace.Workspace, chosen config.Run, sources ...string) (R
 		request.Root = filepath.Dir(file)
 	}
 	s := &request.Settings
+	var guessed []string
 	for _, path := range request.Sources {
 		flags := w.BuildFlags(path)
 		s.IncludePaths = appendNew(s.IncludePaths, slices.Concat(flags.IncludeDirs, flags.SystemIncludeDirs)...)
 		s.Defines = appendNew(s.Defines, flags.Defines...)
-		s.GuessedPaths = appendNew(s.GuessedPaths, w.IncludeDirs(path)...)
+		guessed = appendNew(guessed, w.IncludeDirs(path)...)
 	}
-	s.GuessedPaths = slices.DeleteFunc(s.GuessedPaths, func(dir string) bool { return slices.Contains(s.IncludePaths, dir) })
+	request.GuessIncludePaths = func() []string { return guessed }
 	return request, err
 }
 

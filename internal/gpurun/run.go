@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"cuda-lsp/internal/config"
@@ -52,7 +53,7 @@ func Run(ctx context.Context, request Request) (*Result, error) {
 }
 
 func (s *session) run(ctx context.Context) (*Result, error) {
-	builder, err := s.validate()
+	err := s.validate()
 	if err != nil {
 		return nil, err
 	}
@@ -65,13 +66,13 @@ func (s *session) run(ctx context.Context) (*Result, error) {
 	defer s.machine.Close()
 	s.scratch = path.Join(s.machine.Facts().CacheDir, "runs", rand.Text())
 	defer s.machine.Clean(ctx, s.scratch, keepAbandoned)
-	if err := s.prepare(ctx, builder != nil); err != nil {
+	if err := s.prepare(ctx, len(s.Command) == 0); err != nil {
 		return nil, err
 	}
 
-	if builder == nil {
+	if len(s.Command) > 0 {
 		s.project = wholeProject(s.Root, s.Project, s.Options)
-	} else if failed, err := s.build(ctx, builder); failed != nil || err != nil {
+	} else if failed, err := s.build(ctx); failed != nil || err != nil {
 		return failed, err
 	}
 	if s.Sweep {
@@ -80,22 +81,17 @@ func (s *session) run(ctx context.Context) (*Result, error) {
 	return s.examine(ctx, s.command())
 }
 
-func (s *session) validate() (*build.Builder, error) {
+func (s *session) validate() error {
 	settings := s.Settings
 	switch {
 	case len(s.Sources) == 0 && len(s.Command) == 0:
-		return nil, errors.New("there is nothing to run: name a source file or a command")
+		return errors.New("there is nothing to run: name a source file or a command")
 	case !slices.Contains(config.SanitizeModes, settings.Sanitize):
-		return nil, fmt.Errorf("sanitize must be one of %s, not %q", strings.Join(config.SanitizeModes, ", "), settings.Sanitize)
+		return fmt.Errorf("sanitize must be one of %s, not %q", strings.Join(config.SanitizeModes, ", "), settings.Sanitize)
 	case s.Sweep && !strings.Contains(strings.Join(slices.Concat(s.Command, s.Args), " "), sizePlaceholder):
-		return nil, fmt.Errorf("a sweep needs %s among the program's arguments, to stand for the size", sizePlaceholder)
-	case len(s.Command) > 0:
-		return nil, nil
+		return fmt.Errorf("a sweep needs %s among the program's arguments, to stand for the size", sizePlaceholder)
 	}
-	return build.New(build.Spec{
-		Sources: s.Sources, Overlays: s.Overlays, IncludeDirs: settings.IncludePaths, GuessedDirs: settings.GuessedPaths,
-		Defines: settings.Defines, Flags: settings.Flags, Root: s.Root, Launcher: settings.Launcher, Traced: !settings.Untraced,
-	})
+	return nil
 }
 
 func connect(ctx context.Context, settings Settings) (host.Host, error) {
@@ -138,10 +134,24 @@ func (s *session) prepare(ctx context.Context, needsCompiler bool) (err error) {
 	return nil
 }
 
+// compile tries guessed include paths last, because a project's own math.h must not hide the system's without need.
+func (s *session) compile(ctx context.Context) (*build.Program, error) {
+	spec := build.Spec{
+		Sources: s.Sources, Overlays: s.Overlays, IncludeDirs: s.Settings.IncludePaths, Defines: s.Settings.Defines,
+		Flags: s.Settings.Flags, Root: s.Root, Launcher: s.Settings.Launcher, Traced: !s.Settings.Untraced,
+	}
+	starting := sync.OnceFunc(func() { s.Progress("Building " + s.name()) })
+	program, err := build.Build(ctx, spec, s.kit, s.scratch, starting)
+	if err != nil || !program.LacksHeader() || s.GuessIncludePaths == nil {
+		return program, err
+	}
+	spec.IncludeDirs = appendNew(slices.Clone(spec.IncludeDirs), s.GuessIncludePaths()...)
+	return build.Build(ctx, spec, s.kit, s.scratch, starting)
+}
+
 // build returns a result only if the build failed.
-func (s *session) build(ctx context.Context, builder *build.Builder) (failed *Result, err error) {
-	s.program, err = builder.Build(ctx, s.kit, s.scratch, func() { s.Progress("Building " + s.name()) })
-	if err != nil {
+func (s *session) build(ctx context.Context) (failed *Result, err error) {
+	if s.program, err = s.compile(ctx); err != nil {
 		return nil, err
 	}
 	log := &capture{show: func(text string) { s.Output(Compiler, text) }}

@@ -42,19 +42,18 @@ func (s *session) examine(ctx context.Context, argv []string) (*Result, error) {
 		return nil, err
 	}
 	auto, known, shown := s.Settings.Sanitize == "auto", len(found.events), false
-	deadline := time.Now().Add(s.Settings.Budget)
 	for _, step := range s.plan(ctx, found) {
 		name, limit := "compute-sanitizer", s.Settings.Timeout
 		if step == coreDump {
 			name = "cuda-gdb"
 		} else if auto {
-			limit = min(limit, time.Until(deadline))
+			limit = min(limit, s.Settings.Budget)
 		}
 		tool := s.kit.Tool(ctx, name)
 		if tool == "" && step != coreDump {
 			found.notes = appendNew(found.notes, "compute-sanitizer was not found "+s.machine.Facts().Where()+".")
 		}
-		if tool == "" || limit <= 0 {
+		if tool == "" {
 			continue
 		}
 		if !shown && !s.Sweep {
@@ -130,7 +129,7 @@ var sanitizerRefusal = regexp.MustCompile(`(?m)^=+ (?:Error|Fatal error|Internal
 func (s *session) sanitize(ctx context.Context, sanitizer, tool string, limit time.Duration, found *evidence) error {
 	message := "Running the program again under compute-sanitizer's " + tool
 	if s.Settings.Sanitize == "auto" {
-		message += ", for at most " + seconds(limit.Round(time.Second))
+		message += ", for at most " + seconds(limit)
 	}
 	if !s.Sweep {
 		s.Progress(message)
@@ -179,7 +178,7 @@ func (s *session) sanitize(ctx context.Context, sanitizer, tool string, limit ti
 		}
 	}
 	if run.timedOut {
-		found.notes = append(found.notes, fmt.Sprintf("%s was stopped after %s; --sanitize %[1]s gives it the whole time-out.", tool, seconds(limit.Round(time.Second))))
+		found.notes = append(found.notes, fmt.Sprintf("%s was stopped after %s; --sanitize %[1]s gives it the whole time-out.", tool, seconds(limit)))
 	} else {
 		found.checked = append(found.checked, tool)
 	}

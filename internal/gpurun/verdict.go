@@ -19,13 +19,17 @@ var findable = map[string]string{
 // conclude turns evidence into a result. An early one says nothing yet of what was not checked.
 func (s *session) conclude(found *evidence, early bool) *Result {
 	result := s.project.result(found.events, found.outcome())
-	result.Ran, result.ExitCode, result.Stdout, result.Stderr = true, found.status, found.stdout, found.stderr
 	faults := 0
 	for _, d := range result.Diagnostics {
 		if d.Severity > diag.Hint {
 			faults++
 		}
 	}
+	if faults == 0 && found.status != 0 {
+		exit := event.Event{Kind: event.ExitStatus, Message: exitMessage(found.status)}
+		result = s.project.result(append(slices.Clone(found.events), exit), found.outcome())
+	}
+	result.Ran, result.ExitCode, result.Stdout, result.Stderr = true, found.status, found.stdout, found.stderr
 	switch {
 	case found.timedOut:
 		result.Verdict = "Timed out after " + seconds(s.Settings.Timeout)
@@ -33,7 +37,6 @@ func (s *session) conclude(found *evidence, early bool) *Result {
 		result.Verdict = fmt.Sprintf("Found %s; the program exited with status %d", event.Amount(faults, "fault"), found.status)
 	case found.status != 0:
 		result.Verdict = fmt.Sprintf("Exited with status %d", found.status)
-		result.Diagnostics = slices.Insert(result.Diagnostics, 0, diag.Diagnostic{Rule: string(event.ExitStatus), Severity: diag.Error, Message: exitMessage(found.status)})
 	default:
 		result.Verdict = "Ran clean in " + seconds(found.took)
 	}

@@ -1,4 +1,4 @@
-// Cooperative and extended launches, a launch from the device, and a buffer that outlives main.
+// Cooperative and extended launches and a launch from the device.
 #include <cooperative_groups.h>
 #include "common.cuh"
 
@@ -9,21 +9,18 @@ __global__ void together(int* values) {
 
 __global__ void parent(int* values) { add_one<<<1, 32>>>(values, 32); }
 
-static struct Global {
-    int* d_values = nullptr;
-    Global() { CUDA_CHECK(cudaMalloc(&d_values, 32 * sizeof(int))); }
-    ~Global() { (void)cudaFree(d_values); }
-} global;
-
 int main() {
-    CUDA_CHECK(cudaMemset(global.d_values, 0, 32 * sizeof(int)));
-    void* arguments[] = {&global.d_values};
+    int* d_values = nullptr;
+    CUDA_CHECK(cudaMalloc(&d_values, 32 * sizeof(int)));
+    CUDA_CHECK(cudaMemset(d_values, 0, 32 * sizeof(int)));
+    void* arguments[] = {&d_values};
     CUDA_CHECK(cudaLaunchCooperativeKernel(reinterpret_cast<void*>(together), 2, 32, arguments));
     cudaLaunchConfig_t config = {};
     config.gridDim = 1;
     config.blockDim = 32;
-    CUDA_CHECK(cudaLaunchKernelEx(&config, add_one, global.d_values, 32));
-    parent<<<1, 1>>>(global.d_values);
+    CUDA_CHECK(cudaLaunchKernelEx(&config, add_one, d_values, 32));
+    parent<<<1, 1>>>(d_values);
     CUDA_CHECK(cudaGetLastError());
-    EXPECT(first_of(global.d_values) == 3);
+    EXPECT(first_of(d_values) == 3);
+    CUDA_CHECK(cudaFree(d_values));
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"cuda-lsp/analysis"
 	"cuda-lsp/internal/gpurun/host"
 	"cuda-lsp/internal/gpurun/tracer"
 )
@@ -17,7 +18,7 @@ const tracerFolder = "cuda-lsp-tracer"
 var tracerDigest = sync.OnceValue(func() string { return digest(tracer.Sources()) })
 
 // tracerObject compiles the tracer, once for each toolchain. It returns "" if that fails.
-func (b *Builder) tracerObject(ctx context.Context, toolchain string) string {
+func (b *builder) tracerObject(ctx context.Context, toolchain string) string {
 	machine := b.kit.Host
 	cached := path.Join(machine.Facts().CacheDir, "builds", digest(toolchain, tracerDigest()), "tracer.o")
 	dir := path.Join(b.dir, tracerFolder)
@@ -46,7 +47,7 @@ func (b *Builder) tracerObject(ctx context.Context, toolchain string) string {
 }
 
 // link tries with the tracer first. A link that fails is tried without, so that the errors shown are the program's own.
-func (b *Builder) link(ctx context.Context, program *Program, objects []string, tracerObject string) error {
+func (b *builder) link(ctx context.Context, program *Program, objects []string, tracerObject string) error {
 	symbols := b.neededSymbols(ctx, objects)
 	output := path.Join("bin", b.programName())
 	libraries := b.inputs.libraryFlags(symbols)
@@ -54,7 +55,7 @@ func (b *Builder) link(ctx context.Context, program *Program, objects []string, 
 
 	log, status, err := "", 1, error(nil)
 	if tracerObject != "" && symbols != nil {
-		wrappers := tracer.Wrap(symbols, statusType)
+		wrappers := tracer.Wrap(symbols, analysis.StatusType)
 		if err := b.kit.Host.WriteFiles(ctx, b.dir, []host.File{{Name: "wrappers.c", Data: []byte(wrappers.Source)}}); err != nil {
 			return err
 		}
@@ -76,7 +77,7 @@ func (b *Builder) link(ctx context.Context, program *Program, objects []string, 
 }
 
 // neededSymbols returns nil if the objects cannot be read, as on Windows.
-func (b *Builder) neededSymbols(ctx context.Context, objects []string) []string {
+func (b *builder) neededSymbols(ctx context.Context, objects []string) []string {
 	var contents [][]byte
 	for _, object := range objects {
 		content, err := b.kit.Host.ReadFile(ctx, path.Join(b.dir, object))
@@ -90,7 +91,7 @@ func (b *Builder) neededSymbols(ctx context.Context, objects []string) []string 
 }
 
 // libraryPath lets the program find its shared libraries with no LD_LIBRARY_PATH.
-func (b *Builder) libraryPath(libraries []string) (flags []string) {
+func (b *builder) libraryPath(libraries []string) (flags []string) {
 	if !b.kit.Host.Facts().Linux || len(libraries)+len(b.flags.link) == 0 {
 		return nil
 	}

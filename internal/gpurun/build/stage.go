@@ -29,8 +29,8 @@ type Inputs struct {
 
 var includePattern = regexp.MustCompile(`(?m)^(?:\x{FEFF})?[ \t]*#[ \t]*include[ \t]*(?:"([^"\n]+)"|<([^>\n]+)>|(\w))`)
 
-// Gather reads the sources and all that they may include, whatever the conditions around an include.
-func Gather(sources, includeDirs []string, overlays map[string]string) (Inputs, error) {
+// gather reads the sources and all that they may include, whatever the conditions around an include.
+func gather(sources, includeDirs []string, overlays map[string]string) (Inputs, error) {
 	inputs := Inputs{Files: map[string]*source.File{}}
 	includeDirs = slices.DeleteFunc(slices.Clone(includeDirs), isSystemDir)
 	var queue []*source.File

@@ -25,8 +25,8 @@ func (f *finding) severity() diag.Severity {
 }
 
 func (p *places) describe(f *finding) diag.Diagnostic {
-	// A fault in a library's kernel has no launch in the user's code, only the call at which it surfaced.
-	if !f.place.known() && f.ruinsContext() && f.Witness == event.Tracer && len(f.symptoms) > 0 {
+	// A fault in a library's kernel, or in code without line information, has only the call at which it surfaced.
+	if !f.place.known() && f.ruinsContext() && f.unplaced() == "" && len(f.symptoms) > 0 {
 		f.place = f.symptoms[0].place
 	}
 	d := diag.Diagnostic{Location: p.location(f.place), Rule: string(f.Kind), Severity: f.severity(), Message: f.message()}

@@ -25,16 +25,21 @@ var explainingRules = map[event.Kind][]string{
 	event.UninitializedRead: {"byte-count", "grid-rounded-down"},
 	event.Leak:              {"device-leak"},
 	event.HostCrash:         {"host-deref-of-device", "mismatched-free", "use-after-free", "memcpy-direction", "throwing-check-in-destructor"},
+	event.ExitStatus:        {"grid-rounded-down", "wrong-bounds-guard", "byte-count", "memset-value", "missing-barrier", "read-before-sync", "launch-omits-stream"},
 	event.TimeOut:           {"divergent-barrier"},
 }
 
 // linkStatic adds the static finding that explains a failure, with its fixes.
 // It lies at the failure, its launch or its allocation, or has the failure or the launch as its evidence.
 func linkStatic(d *diag.Diagnostic, f *finding, project Project) {
-	if !f.place.known() {
+	// A program that merely fails its own test has no place, and any finding of a wrong result may be why.
+	anywhere := f.Kind == event.ExitStatus
+	var locations []diag.Location
+	if f.place.known() {
+		locations = append(locations, d.Location)
+	} else if !anywhere {
 		return
 	}
-	locations := []diag.Location{d.Location}
 	var paths []string
 	for _, related := range d.Related {
 		if !slices.ContainsFunc(f.symptoms, func(s *finding) bool { return touches(project, related.Location, s.place) }) {
@@ -44,7 +49,7 @@ func linkStatic(d *diag.Diagnostic, f *finding, project Project) {
 	for _, location := range locations {
 		paths = append(paths, location.Path)
 	}
-	if !f.precise && f.launch.known() && len(project.Index.Files()) <= maxFilesSearched {
+	if (anywhere || !f.precise && f.launch.known()) && len(project.Index.Files()) <= maxFilesSearched {
 		paths = append(paths, project.Index.Files()...) // the kernel may be in any of them
 	}
 	slices.Sort(paths)
@@ -58,7 +63,11 @@ func linkStatic(d *diag.Diagnostic, f *finding, project Project) {
 		}
 	}
 	if bestRank > 0 {
-		d.Related = append(d.Related, diag.Related{Location: best.Location, Message: "likely cause: " + best.Message + " [" + best.Rule + "]"})
+		label := "likely cause: "
+		if anywhere {
+			label = "possible cause: "
+		}
+		d.Related = append(d.Related, diag.Related{Location: best.Location, Message: label + best.Message + " [" + best.Rule + "]"})
 		d.Fixes = best.Fixes
 	}
 }
@@ -75,7 +84,7 @@ func rankStatic(static diag.Diagnostic, f *finding, locations []diag.Location, p
 	switch {
 	case touches(project, static.Location, f.place):
 		return 3
-	case cites(f.place), cites(f.launch):
+	case cites(f.place), cites(f.launch), f.Kind == event.ExitStatus && static.Severity > diag.Hint:
 		return 2
 	case slices.ContainsFunc(locations, func(l diag.Location) bool {
 		return touches(project, static.Location, place{l.Path, project.Source(l.Path).LineOf(l.Span.Start)})

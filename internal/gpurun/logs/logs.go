@@ -3,6 +3,7 @@ package logs
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -35,7 +36,7 @@ type reader struct {
 // Read returns the failures in a log, in order. checkers are the messages of the project's own checkers.
 func Read(text string, checkers [][]analysis.MessagePart) []event.Event {
 	r := &reader{lines: cleanLines(text), formats: compileFormats(checkers)}
-	readers := []func(at int) int{r.readXML, r.readSanitizer, r.readDebugger, r.readAbort, r.readCompiler, r.readPrinted}
+	readers := []func(at int) int{r.readXML, r.readSanitizer, r.readDebugger, r.readDriver, r.readAbort, r.readCompiler, r.readPrinted}
 	for at := 0; at < len(r.lines); {
 		taken := 0
 		if mayReport(r.lines[at]) || r.matchFormat(r.lines[at:]) != nil {
@@ -47,7 +48,8 @@ func Read(text string, checkers [][]analysis.MessagePart) []event.Event {
 		}
 		at += max(taken, 1)
 	}
-	return r.events
+	// A report that was cut off before its words is none.
+	return slices.DeleteFunc(r.events, func(e event.Event) bool { return e.Message == "" })
 }
 
 // mayReport passes over most of a long log at little cost.

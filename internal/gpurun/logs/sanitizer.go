@@ -209,8 +209,10 @@ func allocatedByProgram(stack event.Stack) bool {
 	return first == "" || strings.Contains(strings.ToLower(first), "alloc")
 }
 
-// farAway is the distance beyond which the nearest allocation says nothing about an address.
-const farAway = 1 << 30
+// isNear reports whether the nearest allocation is near enough to an address to be the one that was meant.
+func isNear(buffer *event.Buffer, distance uint64) bool {
+	return distance < 1<<20 || distance/8 < buffer.Size
+}
 
 func (record *report) describeAccess(e *event.Event, space, direction string, size int) {
 	e.Kind = event.InvalidAccess
@@ -227,10 +229,10 @@ func (record *report) describeAccess(e *event.Event, space, direction string, si
 		e.Message = "Invalid " + access + ": the address is " + quote(record.verdict)
 	case buffer == nil:
 		e.Message = "Out-of-bounds " + access
-	case address >= buffer.Address && address-buffer.Address < buffer.Size+farAway:
+	case address >= buffer.Address && isNear(buffer, address-buffer.Address):
 		e.Buffer = buffer
 		e.Message = "Out-of-bounds " + access + " at byte " + strconv.FormatUint(address-buffer.Address, 10) + " of a buffer of " + event.Amount(buffer.Size, "byte")
-	case buffer.Address-address < farAway:
+	case address < buffer.Address && isNear(buffer, buffer.Address-address):
 		e.Buffer = buffer
 		e.Message = "Out-of-bounds " + access + ", " + event.Amount(buffer.Address-address, "byte") + " before a buffer of " + event.Amount(buffer.Size, "byte")
 	default:

@@ -98,7 +98,9 @@ static void on_signal(int number, siginfo_t* info, void* context) {
         if ((number == SIGSEGV || number == SIGBUS) && info->si_code > 0 && info->si_code != SI_KERNEL) {
             const uintptr_t address = reinterpret_cast<uintptr_t>(info->si_addr);
             record.number("address", address);
-            if (const Buffer* buffer = buffer_at(address)) describe(record, *buffer);
+            const Buffer* buffer = buffer_at(address);
+            if (!buffer) buffer = buffer_at(address + 16);  // free() reads just before its pointer
+            if (buffer) describe(record, *buffer);
         }
     }
     signal(number, SIG_DFL);

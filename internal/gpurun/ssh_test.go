@@ -1,0 +1,77 @@
+//go:build linux
+
+package gpurun_test
+
+import (
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"cuda-lsp/internal/testtools"
+)
+
+// startSSHD serves on loopback as "box". It returns a folder with an ssh that reads our own config, and the far side's cache.
+func startSSHD(t *testing.T) (bin, cache string) {
+	t.Helper()
+	sshd, ssh, keygen := testtools.Require(t, "sshd"), testtools.Require(t, "ssh"), testtools.Require(t, "ssh-keygen")
+	dir := t.TempDir()
+	cache = filepath.Join(dir, "far side's cache")
+	for _, key := range []string{"host", "user"} {
+		if output, err := exec.Command(keygen, "-q", "-t", "ed25519", "-N", "", "-f", filepath.Join(dir, key)).CombinedOutput(); err != nil {
+			t.Fatalf("%v: %s", err, output)
+		}
+	}
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	port := listener.Addr().(*net.TCPAddr).Port
+	_ = listener.Close()
+	toolkit := filepath.Dir(filepath.Dir(testtools.Require(t, "nvcc")))
+	testtools.Write(t, filepath.Join(dir, "sshd_config"), fmt.Sprintf("ListenAddress 127.0.0.1:%d\nHostKey %[2]s/host\nAuthorizedKeysFile %[2]s/user.pub\n"+
+		"PidFile none\nStrictModes no\nUsePAM no\nPasswordAuthentication no\nSetEnv \"XDG_CACHE_HOME=%s\" \"CUDA_HOME=%s\"\n", port, dir, cache, toolkit))
+	testtools.Write(t, filepath.Join(dir, "known_hosts"), "box "+testtools.Read(t, filepath.Join(dir, "host.pub")))
+	testtools.Write(t, filepath.Join(dir, "ssh_config"), fmt.Sprintf("Host stranger\nIdentityFile %[2]s/host\nHost box\nIdentityFile %[2]s/user\n"+
+		"Host *\nHostName 127.0.0.1\nPort %[1]d\nHostKeyAlias box\nIdentitiesOnly yes\nBatchMode yes\nUserKnownHostsFile %[2]s/known_hosts\n", port, dir))
+	bin = filepath.Join(dir, "bin")
+	script(t, filepath.Join(bin, "ssh"), fmt.Sprintf(`exec '%s' -F '%s/ssh_config' "$@"`, ssh, dir))
+
+	if os.Geteuid() == 0 {
+		_ = os.MkdirAll("/run/sshd", 0o755) // as root, sshd does not start without it
+	}
+	server := exec.CommandContext(t.Context(), sshd, "-D", "-e", "-f", filepath.Join(dir, "sshd_config"))
+	if err := server.Start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = server.Wait() })
+	eventually(t, "sshd listened", func() bool {
+		connection, err := net.Dial("tcp", listener.Addr().String())
+		return err == nil && connection.Close() == nil
+	})
+	return bin, cache
+}
+
+func overSSH(t *testing.T, in project) {
+	bin, cache := startSSHD(t)
+	u := in(t, map[string]string{oddName: oddProgram, "lib/say it.h": oddHeader, "endless.c": endless, "broken.cu": "\nint main() { return x; }\n"})
+	u.env = append(u.env, "PATH="+bin+":"+os.Getenv("PATH"))
+
+	runOddProgram(t, u, "--host", "box")
+	if built, _ := filepath.Glob(filepath.Join(cache, "cuda-lsp", "builds", "*", "-my*")); len(built) != 1 {
+		t.Errorf("the far side built %q", built)
+	}
+	got := u.text(t, "run", "--host", "stranger", "broken.cu")
+	got.expect(t, 2)
+	expectText(t, got.stderr, "cannot reach stranger", "Permission denied")
+
+	testtools.Write(t, filepath.Join(u.dir, ".cuda-lsp.toml"), "[run]\nhost = \"box\"\n")
+	u.json(t, "run", "broken.cu").expect(t, 1, "broken.cu:2 compile-error")
+	expectText(t, u.text(t, "doctor").stdout, "box", "ok       nvcc", "ok       host compiler")
+	interrupt(t, u)
+	if left, _ := os.ReadDir(filepath.Join(cache, "cuda-lsp", "runs")); len(left) > 0 {
+		t.Errorf("%d runs left their folders behind", len(left))
+	}
+}
