@@ -101,11 +101,10 @@ func (s *session) firstPass(ctx context.Context, argv []string) (*evidence, erro
 	stderr.finish()
 
 	found := &evidence{execution: run, argv: argv, stdout: stdout.String(), stderr: stderr.String(), trace: s.readTrace(ctx, traceFile)}
-	printed := slices.Concat(s.project.read(found.stderr), s.project.read(found.stdout))
+	found.events = s.project.firstPassEvents(found.trace, found.stderr+"\n\n"+found.stdout)
 	if s.program != nil {
-		printed = slices.DeleteFunc(printed, isBuildError)
+		found.events = slices.DeleteFunc(found.events, isBuildError)
 	}
-	found.events = slices.Concat(found.trace.Events, printed)
 	s.settleEnding(found)
 	return found, s.unavailable(ctx, found)
 }

@@ -14,6 +14,7 @@ import (
 	"cuda-lsp/internal/gpurun/event"
 	"cuda-lsp/internal/gpurun/locate"
 	"cuda-lsp/internal/gpurun/logs"
+	"cuda-lsp/internal/gpurun/tracer"
 	"cuda-lsp/internal/workspace"
 )
 
@@ -102,9 +103,18 @@ func (p *project) read(log string) []event.Event {
 	return logs.Read(log, p.analysis.CheckerMessages())
 }
 
+// firstPassEvents joins what the tracer saw with what the program printed.
+func (p *project) firstPassEvents(trace *tracer.Trace, output string) []event.Event {
+	events := slices.Clone(trace.Events)
+	for i := range events {
+		events[i].Echo = events[i].Status.LineNaming(output)
+	}
+	return append(events, p.read(output)...)
+}
+
 func (p *project) result(events []event.Event, outcome causes.Outcome) *Result {
 	result := &Result{Files: map[string]*source.File{}}
-	result.Diagnostics = causes.Find(events, outcome, causes.Project{
+	result.Diagnostics, result.Notes = causes.Find(events, outcome, causes.Project{
 		Index: p.index, Source: p.source, Findings: p.findings,
 		StatusAt: func(path string, line int) analysis.StatusUse { return p.analysisOf(path).StatusAt(path, line) },
 	})

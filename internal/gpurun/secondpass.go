@@ -65,6 +65,9 @@ func (s *session) examine(ctx context.Context, argv []string) (*Result, error) {
 		} else {
 			err = s.sanitize(ctx, tool, step, limit, found)
 		}
+		if err == nil && !found.trace.Started {
+			err = s.unavailable(ctx, found)
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -178,7 +181,11 @@ func (s *session) sanitize(ctx context.Context, sanitizer, tool string, limit ti
 		}
 	}
 	if run.timedOut {
-		found.notes = append(found.notes, fmt.Sprintf("%s was stopped after %s; --sanitize %[1]s gives it the whole time-out.", tool, seconds(limit)))
+		remedy := "a longer --timeout lets it finish"
+		if limit < s.Settings.Timeout {
+			remedy = "--sanitize " + tool + " lets it finish"
+		}
+		found.notes = append(found.notes, fmt.Sprintf("%s was stopped after %s; %s.", tool, seconds(limit), remedy))
 	} else {
 		found.checked = append(found.checked, tool)
 	}

@@ -46,11 +46,11 @@ func replay(t *testing.T, program string, later ...string) string {
 	p := wholeProject(root, w.Project(), settings.Options())
 	base := filepath.Join("testdata", "traces", program)
 	output := testtools.Read(t, base+".output")
-	found := evidence{events: tracer.Read([]byte(testtools.Read(t, base+".trace")), recordedLines(testtools.Read(t, base+".lines"))).Events}
+	trace := tracer.Read([]byte(testtools.Read(t, base+".trace")), recordedLines(testtools.Read(t, base+".lines")))
+	found := evidence{events: p.firstPassEvents(trace, output)}
 	if !strings.HasSuffix(output, "[exit 0]\n") {
 		found.status = 1
 	}
-	found.events = append(found.events, p.read(output)...)
 	for _, name := range later {
 		found.events = append(found.events, p.read(testtools.Read(t, filepath.Join("testdata", "recorded", name)))...)
 	}

@@ -41,7 +41,7 @@ func (s *session) conclude(found *evidence, early bool) *Result {
 		result.Verdict = "Ran clean in " + seconds(found.took)
 	}
 	if !early {
-		result.Notes = slices.Concat(s.tracerNotes(found), found.notes, s.uncheckedNote(found))
+		result.Notes = slices.Concat(result.Notes, s.tracerNotes(found), found.notes, s.uncheckedNote(found))
 	}
 	return result
 }

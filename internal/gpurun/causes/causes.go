@@ -48,8 +48,8 @@ type finding struct {
 	hint               bool
 }
 
-// Find returns the diagnostics for events, causes first.
-func Find(events []event.Event, outcome Outcome, project Project) []diag.Diagnostic {
+// Find returns the diagnostics for events, causes first, and a note on the failures that the program dealt with itself.
+func Find(events []event.Event, outcome Outcome, project Project) (diagnostics []diag.Diagnostic, notes []string) {
 	places := newPlaces(project)
 	var findings, printed []*finding
 	for order, e := range events {
@@ -66,18 +66,18 @@ func Find(events []event.Event, outcome Outcome, project Project) []diag.Diagnos
 		findings = add(findings, f)
 	}
 	findings = absorbCoarse(findings)
-	findings = dropHandled(findings, outcome, project)
+	findings, handled := splitHandled(findings, outcome, project)
 	findings = foldConsequences(findings)
 	slices.SortStableFunc(findings, func(a, b *finding) int {
 		return cmp.Or(cmp.Compare(b.severity(), a.severity()), cmp.Compare(a.order, b.order))
 	})
 
-	diagnostics := make([]diag.Diagnostic, len(findings))
+	diagnostics = make([]diag.Diagnostic, len(findings))
 	for i, f := range findings {
 		diagnostics[i] = places.describe(f)
 		linkStatic(&diagnostics[i], f, project)
 	}
-	return diagnostics
+	return diagnostics, handledNote(handled)
 }
 
 // maxFindings bounds the work on a log in which every line is a different failure.

@@ -1,7 +1,11 @@
 package causes
 
 import (
+	"fmt"
+	"path/filepath"
+	"regexp"
 	"slices"
+	"strings"
 
 	"cuda-lsp/analysis"
 	"cuda-lsp/internal/gpurun/event"
@@ -10,29 +14,64 @@ import (
 // clearingDistance is how many lines below a call a bare cudaGetLastError() still belongs to it.
 const clearingDistance = 3
 
-// dropHandled leaves out the failures that the program expects and deals with, such as a probe's.
-func dropHandled(findings []*finding, outcome Outcome, project Project) []*finding {
-	var kept []*finding
-	var lastHandled *finding
+// splitHandled sets aside the failures that the program expects and deals with, such as a probe's.
+func splitHandled(findings []*finding, outcome Outcome, project Project) (faults, handled []*finding) {
+	passedUp := -1
 	for _, f := range findings {
 		if !f.isCall() || f.Witness == event.Program || f.Status.Sticky() {
-			kept = append(kept, f)
+			faults = append(faults, f)
 			continue
 		}
-		switch use := f.statusUse(outcome, project); {
-		case use == analysis.StatusHandled && !f.CarriedOn && !f.Retried:
-			lastHandled = f
-		case use == analysis.StatusHandled || use == analysis.StatusIgnored:
-		default:
-			f.hint = use == analysis.StatusUnknown && outcome == Succeeded && !slices.ContainsFunc(f.symptoms, isPrinted)
-			kept = append(kept, f)
+		use := f.statusUse(outcome, project)
+		if use == analysis.StatusHandled && f.complainedOf() {
+			use = analysis.StatusChecked
+		}
+		unremarked := use == analysis.StatusUnknown && outcome == Succeeded && !f.complainedOf()
+		// A call that is not on the user's line was a library's, such as Thrust's, which throws if it matters.
+		byLibrary := unremarked && (!f.place.known() || !strings.Contains(f.place.text(project), f.Call))
+		if use == analysis.StatusHandled && !f.CarriedOn && !f.Retried {
+			passedUp = len(handled)
+		}
+		if use == analysis.StatusHandled || use == analysis.StatusIgnored || byLibrary {
+			handled = append(handled, f)
+		} else {
+			f.hint = unremarked
+			faults = append(faults, f)
 		}
 	}
 	// A status that was passed up until the program gave up was not handled after all.
-	if lastHandled != nil && outcome == Failed && !slices.ContainsFunc(kept, func(f *finding) bool { return !f.Aborted }) {
-		kept = append(kept, lastHandled)
+	if passedUp >= 0 && outcome == Failed && !slices.ContainsFunc(faults, func(f *finding) bool { return !f.Aborted }) {
+		faults = append(faults, handled[passedUp])
+		handled = slices.Delete(handled, passedUp, passedUp+1)
 	}
-	return kept
+	return faults, handled
+}
+
+var (
+	complaintPattern = regexp.MustCompile(`(?i)\berr(or)?\b|fail|fatal|cannot|could ?n.t|unable`)
+	recoveryPattern  = regexp.MustCompile(`(?i)fall(ing)?[ -]?back|retry|trying|try again|instead|skip|expect|prob(e|ing)|handled|recover|ignor|continu|using|smaller`)
+)
+
+// complainedOf reports whether the program did no more about a failure than print it, as a checker that only logs does.
+func (f *finding) complainedOf() bool {
+	return f.Echo != "" && !f.Retried && !recoveryPattern.MatchString(f.Echo) &&
+		(f.Kind == event.RefusedLaunch || complaintPattern.MatchString(f.Echo))
+}
+
+func handledNote(handled []*finding) []string {
+	var places []string
+	for _, f := range handled {
+		if place := fmt.Sprintf("%s:%d", filepath.Base(f.place.path), f.place.line+1); f.place.known() && !slices.Contains(places, place) {
+			places = append(places, place)
+		}
+	}
+	if len(places) == 0 {
+		return nil
+	}
+	if len(places) > maxCallers {
+		places = append(places[:maxCallers], "elsewhere")
+	}
+	return []string{"CUDA calls failed at " + strings.Join(places, ", ") + "; the program dealt with them itself."}
 }
 
 func isPrinted(f *finding) bool { return f.Witness == event.Program }
@@ -50,7 +89,7 @@ func (f *finding) statusUse(outcome Outcome, project Project) analysis.StatusUse
 		use = analysis.StatusDiscarded
 	}
 	// Only a checker prints a file and a line.
-	if slices.ContainsFunc(f.symptoms, func(s *finding) bool { return isPrinted(s) && s.place.known() }) && (outcome != Succeeded || use != analysis.StatusHandled) {
+	if slices.ContainsFunc(f.symptoms, func(s *finding) bool { return isPrinted(s) && s.place.known() }) && (outcome != Succeeded || !f.Retried) {
 		return analysis.StatusChecked
 	}
 	if f.Retried && use != analysis.StatusDiscarded {

@@ -71,6 +71,17 @@ func (c Code) String() string {
 	return fmt.Sprintf("error %d", int(c))
 }
 
+// LineNaming returns the first line of a text that holds the error's name or CUDA's text for it, or "".
+func (c Code) LineNaming(text string) string {
+	e, known := c.entry()
+	for line := range strings.Lines(text) {
+		if known && (strings.Contains(line, e.text) || strings.Contains(line, e.name)) {
+			return line
+		}
+	}
+	return ""
+}
+
 // Explanation says in a sentence, without its full stop, what the error means. It is empty for an unknown code.
 func (c Code) Explanation() string {
 	e, _ := c.entry()

@@ -98,8 +98,11 @@ type Event struct {
 	// AfterFault marks a call that failed because a kernel had faulted.
 	AfterFault bool
 	HostThread uint64
-	// CarriedOn marks a failure after which the program launched more work; Retried, an allocation that later succeeded.
+	// CarriedOn marks a failure after which the program launched more work; Retried, an allocation or a launch
+	// that later succeeded.
 	CarriedOn, Retried bool
+	// Echo is the line of the program's output that names Status, if any does.
+	Echo string
 	// Aborted marks a crash that the program asked for, by an assert, an exception or abort.
 	Aborted bool
 }

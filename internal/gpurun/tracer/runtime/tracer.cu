@@ -13,9 +13,9 @@ const unsigned long long max_buffer_records = 20000;
 thread_local Buffer overshot;
 thread_local size_t overshoot;
 
-// This thread's last failure for want of memory, and where that allocation's pointer was to go.
-thread_local uint64_t shortage;
-thread_local uintptr_t shortage_target;
+// This thread's last failed allocation or launch, and its target, by which a second try is known.
+thread_local uint64_t setback;
+thread_local uintptr_t setback_target;
 
 bool tracing() { return state && !inside && !buffers_only; }
 
@@ -29,16 +29,19 @@ struct Call {
     uintptr_t first, second;
     const Launch* launch;
     const void* function;
+
+    // The kernel of a launch, or where an allocation's pointer goes.
+    uintptr_t target() const { return launch ? reinterpret_cast<uintptr_t>(function) : strstr(name, "lloc") ? first : 0; }
 };
 
 int report(int status, const Call& call) {
     note_use();
     const size_t beyond = overshoot;
     overshoot = 0;
-    if (status == cudaSuccess && shortage && call.first == shortage_target && strstr(call.name, "lloc")) {
+    if (status == cudaSuccess && setback && call.target() == setback_target) {
         Record record("retry");
-        record.number("id", shortage);
-        shortage = 0;
+        record.number("id", setback);
+        setback = 0;
     }
     if (call.library ? status == 0 : is_expected(status)) return status;
 
@@ -50,9 +53,9 @@ int report(int status, const Call& call) {
     if (sticky && !state->faulted) report_fault(status);
     if (call.library) look_for_fault();
     const uint64_t id = stack.hash() + status;
-    if (status == cudaErrorMemoryAllocation && strstr(call.name, "lloc")) {
-        shortage = id;
-        shortage_target = call.first;
+    if (!sticky && call.target()) {
+        setback = id;
+        setback_target = call.target();
     }
     if ((state->failures.size() >= max_failures && !state->failures.count(id)) || ++state->failures[id] > 1) return status;
 
