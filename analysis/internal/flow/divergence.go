@@ -31,7 +31,8 @@ func DivergenceOf(kernel *Trace, b *Binding, g *Guard, at *Event) Divergence {
 	if !ok {
 		return MayDiverge
 	}
-	difference := resolve(relation.Left.Poly.Sub(relation.Right.Poly))
+	written := relation.Left.Poly.Sub(relation.Right.Poly)
+	difference := resolve(written)
 	if !difference.Has(symbolic.Thread | symbolic.Scattered) {
 		return Uniform
 	}
@@ -52,14 +53,16 @@ func DivergenceOf(kernel *Trace, b *Binding, g *Guard, at *Event) Divergence {
 	if relation.Op == "<=" || relation.Op == ">" {
 		edge = edge.Plus(1)
 	}
-	fixed := edge.Sub(edge.Part(symbolic.Block | symbolic.Iteration))
-	if edge.Has(symbolic.Iteration) && !stepsByBlocks(at, edge, width, resolve) {
-		if !edge.Has(symbolic.Block) && !g.IsLoop() {
-			return Divergent // such as the shrinking stride of a reduction
-		}
+	// Only the kernel's own loops and blocks move the edge; an argument may come from a loop on the host.
+	byLoop, byBlock := written.Part(symbolic.Iteration), written.Sub(written.Part(symbolic.Iteration)).Part(symbolic.Block)
+	switch {
+	case !byLoop.Is(0) && !stepsByBlocks(at, byLoop, width, resolve) && byBlock.Is(0) && !g.IsLoop() && !byLoop.Has(symbolic.Block):
+		return Divergent // such as the shrinking stride of a reduction
+	case !stepsByBlocks(at, byLoop, width, resolve), !resolve(byBlock).DivisibleBy(width):
 		return MayDiverge
 	}
-	return edgeDivergence(b, fixed, width, edge.Sources()&(symbolic.Block|symbolic.Iteration), axis)
+	moving := byLoop.Add(byBlock)
+	return edgeDivergence(b, edge.Add(resolve(moving)), width, moving.Sources()&(symbolic.Block|symbolic.Iteration), axis)
 }
 
 func edgeDivergence(b *Binding, edge, width symbolic.Poly, repeats symbolic.Sources, axis int) Divergence {

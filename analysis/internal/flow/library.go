@@ -128,7 +128,7 @@ func (m *machine) libraryCall(n *syntax.Node, name string, args arguments) *Valu
 	case isPure(name):
 		var sources symbolic.Sources
 		for _, v := range values {
-			sources |= v.Poly.Sources()
+			sources |= v.Poly.Sources() &^ (symbolic.Input | symbolic.Length)
 			m.escape(v)
 		}
 		return &Value{Poly: m.unknownPoly(sources), Site: m.site(n)}

@@ -184,10 +184,12 @@ func (t *Trace) TakesRemainder(q Quotient) bool {
 
 func sameCount(remainder *Event, count *Value) bool {
 	operand := remainder.Args[0].Poly
-	if operand.Has(symbolic.Iteration) && !count.Poly.Has(symbolic.Iteration) {
-		return false
+	for part := range count.Parts() {
+		if !part.Poly.IsConstant() && part.Poly.Equal(operand) {
+			return true
+		}
 	}
-	return operand.Equal(count.Poly) || operand.SharesUnknown(count.Poly)
+	return operand.Equal(count.Poly) || operand.SharesUnknown(count.Poly) && (!operand.Has(symbolic.Iteration) || count.Poly.Has(symbolic.Iteration))
 }
 
 // SecondReads returns the reads of the last error that are made because an earlier read found,
@@ -197,7 +199,7 @@ func (t *Trace) SecondReads() (second []*Event) {
 	for _, e := range t.Events {
 		switch {
 		case e.Does(cudaapi.ReadsLastError):
-			if previous != nil && !e.Discarded && t.isDescribed(e) && (t.inProbe || dependsOnFailure(e, previous)) {
+			if previous != nil && previous.Site.Node != e.Site.Node && !e.Discarded && t.isDescribed(e) && (t.inProbe || dependsOnFailure(e, previous)) {
 				second = append(second, e)
 			}
 			if previous = nil; e.Name == "cudaGetLastError" && !e.Discarded {

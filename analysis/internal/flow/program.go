@@ -119,11 +119,11 @@ func contexts(r *facts.Reader, function *facts.Symbol, levels int) (traces []*Tr
 
 // Aftermath is what a function's callers do once it returns.
 type Aftermath struct {
-	// Checked is set if some caller may read the last error; Unchecked if some chain of callers is seen not to.
+	// Checked is set if some caller may read the last error; Unchecked if some chain of callers is seen to the end not to.
 	Checked, Unchecked bool
 	// ResultUsed is set if a caller that does not check goes on to wait or copy, or is the program's main.
 	ResultUsed bool
-	// Captured is set if it may be called during stream capture; Repeated if in a loop.
+	// Captured is set if it may be called during stream capture; Repeated if in a loop or a timed region.
 	Captured, Repeated bool
 	// InProgram is set if some chain of callers starts at main.
 	InProgram bool
@@ -134,14 +134,15 @@ func AfterReturn(r *facts.Reader, function *facts.Symbol) (result Aftermath) {
 	const most = 40
 	type visit struct {
 		function *facts.Symbol
-		pending  bool // the last error is still unread
+		// pending is set while the last error is unread, and sure while each call is known to be of the function before.
+		pending, sure bool
 	}
-	queue := []visit{{function, true}}
+	queue := []visit{{function, true, true}}
 	for i := 0; i < min(len(queue), most); i++ {
 		current := queue[i]
 		if current.function.Name == "main" {
 			result.InProgram = true
-			result.Unchecked, result.ResultUsed = result.Unchecked || current.pending, result.ResultUsed || current.pending
+			result.Unchecked = result.Unchecked || current.pending && current.sure
 			continue
 		}
 		callers, _ := Callers(r, current.function)
@@ -151,8 +152,11 @@ func AfterReturn(r *facts.Reader, function *facts.Symbol) (result Aftermath) {
 			if len(calls) == 0 && current.pending && TraitsOf(r, caller)&ReadsLastError != 0 {
 				result.Checked = true // it is called through a pointer or a helper
 			}
-			for _, call := range calls {
-				next := visit{caller, current.pending && result.note(trace, call)}
+			for _, call := range calls[:min(len(calls), most)] {
+				sequel := trace.After(call)
+				next := visit{caller, current.pending && sequel&LastErrorRead == 0, current.sure && call.Callee == current.function}
+				result.Checked = result.Checked || current.pending && !next.pending
+				result.ResultUsed = result.ResultUsed || next.pending && next.sure && sequel&ResultUsed != 0
 				result.Captured = result.Captured || trace.InCapture(call)
 				result.Repeated = result.Repeated || call.Loop != nil || trace.IsTimed(call)
 				if !slices.Contains(queue, next) {
@@ -161,18 +165,8 @@ func AfterReturn(r *facts.Reader, function *facts.Symbol) (result Aftermath) {
 			}
 		}
 	}
+	result.ResultUsed = result.ResultUsed || result.Unchecked
 	return result
-}
-
-// note reports whether the last error is still unread when the caller returns.
-func (a *Aftermath) note(trace *Trace, call *Event) bool {
-	sequel := trace.After(call)
-	if sequel&LastErrorRead != 0 {
-		a.Checked = true
-		return false
-	}
-	a.Unchecked, a.ResultUsed = true, a.ResultUsed || sequel&ResultUsed != 0
-	return true
 }
 
 // InCapture reports whether stream capture may be under way at an event.
@@ -220,16 +214,8 @@ func SpaceOf(r *facts.Reader, v *Value) (cudaapi.Space, Site) {
 		return v.Object.Space, v.Object.Site
 	}
 	name := v.Object.VariableName
-	candidates := variable.File.Symbols
-	if variable.Owner != "" {
-		// Anyone may assign the fields of a plain struct, and one struct often serves for host and device copies.
-		candidates = r.Everywhere(facts.MembersKey(variable.Owner))
-		candidates = slices.DeleteFunc(candidates, func(s *facts.Symbol) bool { return !r.Scope(s.File).Sees(variable.File) })
-	} else if variable.File.Kind.IsHeader() {
-		return cudaapi.UnknownSpace, Site{}
-	}
 	const most = 24
-	functions := r.Mentioning(name, candidates)
+	functions := r.Mentioning(name, assigners(r, variable))
 	if len(functions) > most {
 		return cudaapi.UnknownSpace, Site{}
 	}
@@ -261,4 +247,18 @@ func initializesInList(constructor *facts.Symbol, member string) bool {
 	words := syntax.Names(constructor.Head()[constructor.Signature().ParamsEnd:])
 	i := slices.Index(words, member)
 	return i >= 0 && i+1 < len(words) && words[i+1] != "nullptr" && words[i+1] != "NULL"
+}
+
+// assigners returns the declarations among which all that assign a member or global are taken to be.
+// Anyone may assign the fields of a plain struct, and one struct often serves for host and device copies, so those have none.
+func assigners(r *facts.Reader, variable *facts.Symbol) []*facts.Symbol {
+	switch {
+	case variable.Owner != "":
+		return slices.DeleteFunc(r.Everywhere(facts.MembersKey(variable.Owner)), func(s *facts.Symbol) bool {
+			return s.Kind != syntax.Function || !r.Scope(s.File).Sees(variable.File)
+		})
+	case variable.File.Kind.IsHeader():
+		return nil
+	}
+	return variable.File.Symbols
 }

@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cuda-lsp/analysis/internal/cudaapi"
 	"cuda-lsp/analysis/internal/symbolic"
 	"cuda-lsp/analysis/internal/syntax"
 )
@@ -152,9 +153,12 @@ func (q Quotient) IsExact() bool {
 	if q.Count.Poly.DivisibleBy(q.Divisor.Poly) {
 		return true
 	}
-	// Powers of two, such as "1 << k", are taken to be large enough.
+	// "1 << k" is taken to be large enough, and a multiple of the largest block to suit any block.
 	atom := q.Count.Poly.Atom()
-	return atom != nil && atom.Op == "<<"
+	if divisor, known := q.Divisor.Poly.Int(); known {
+		return atom != nil && atom.Op == "<<" && divisor&(divisor-1) == 0
+	}
+	return !q.Count.Poly.IsConstant() && q.Count.Poly.DivisibleBy(symbolic.Int(cudaapi.MaxBlockThreads))
 }
 
 // Numbers returns the count and divisor if both are known.

@@ -36,8 +36,10 @@ func CrossesThreads(kernel *Trace, first, second *Event, all []*Event) bool {
 	if write.Atomic {
 		return write == first && first.Seq < second.Seq && !written.Equal(used)
 	}
-	own, others := written.Part(symbolic.Thread), used.Part(symbolic.Thread|symbolic.Scattered)
-	if !own.Equal(others) {
+	if selectsByRemainder(write) && selectsByRemainder(other) || excludesOneThread(other) {
+		return false
+	}
+	if !written.Part(symbolic.Thread).Equal(used.Part(symbolic.Thread)) {
 		return overlapAcrossThreads(write, other, write == first)
 	}
 	return isShifted(kernel, write, other, used.Sub(written), first)
@@ -80,6 +82,9 @@ func overlapAcrossThreads(write, other *Event, writeFirst bool) bool {
 		user := soleThreadOf(other)
 		return writeFirst && n >= written.Constant() && written.Part(symbolic.Thread).Atom() != nil && (user == nil || n > written.Constant()) && !hasThreadGuard(write)
 	}
+	if soleThreadOf(other) != nil && write.Guard != nil && other.Guard.Implies(write.Guard) && write.Guard.Condition.Poly.Has(symbolic.Thread) {
+		return false // one of the writers goes on alone, to elements of its choosing
+	}
 	// Halves of a double buffer, chosen by a value that is not the thread's.
 	if rows := written.Sub(used); slices.ContainsFunc(rows.Terms(), func(t symbolic.Term) bool {
 		return (t.Coefficient >= cudaapi.WarpSize || t.Coefficient <= -cudaapi.WarpSize) && slices.ContainsFunc(t.Atoms, func(a *symbolic.Atom) bool { return a.Op != "" })
@@ -112,7 +117,7 @@ func hasThreadGuard(e *Event) bool {
 func isShifted(kernel *Trace, write, other *Event, shift symbolic.Poly, first *Event) bool {
 	written := write.Args[0].Offset()
 	stride, _ := written.Split(ThreadIdx[0])
-	if shift.Is(0) || !stride.Is(1) || shift.Has(symbolic.BlockSize) && !shift.Has(symbolic.Iteration) && shift.DivisibleBy(BlockDim[0]) || kernel.IsInputValue(shift) {
+	if shift.Is(0) || shift.Has(symbolic.Data) || !shift.IsConstant() && shift.Constant() != 0 || !stride.Is(1) || shift.Has(symbolic.BlockSize) && !shift.Has(symbolic.Iteration) && shift.DivisibleBy(BlockDim[0]) || kernel.IsInputValue(shift) {
 		return false
 	}
 	if n, known := shift.Int(); known && (n >= cudaapi.WarpSize || n <= -cudaapi.WarpSize) && !isBoundedBy(other, shift) {
@@ -167,4 +172,13 @@ func (t *Trace) IsInputValue(p symbolic.Poly) bool {
 		_, ok := t.inputs[a.Hash()]
 		return ok
 	})
+}
+
+func excludesOneThread(e *Event) bool {
+	for g := range e.Guard.All() {
+		if relation, ok := RelationOf(g.Condition, g.Holds, symbolic.Thread); ok && relation.Op == "!=" && relation.Left.Poly.Has(symbolic.Thread) && !relation.Right.Poly.IsConstant() {
+			return true
+		}
+	}
+	return false
 }

@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"slices"
 	"strings"
 
 	"cuda-lsp/analysis/internal/cudaapi"
@@ -18,6 +19,7 @@ const (
 	ReadsLastError
 	Waits
 	Captures
+	Allocates
 	SetsAttributes
 	Registers
 	// HasBarrier marks a barrier of any group of threads, and HasBlockBarrier one that is known to be of the block.
@@ -35,7 +37,7 @@ func traitsOfName(name string) (traits Traits) {
 			traits |= Waits
 		}
 		return traits | map[cudaapi.Action]Traits{
-			cudaapi.ReadsLastError: ReadsLastError, cudaapi.BeginsCapture: Captures, cudaapi.SetsAttribute: SetsAttributes, cudaapi.Registers: Registers,
+			cudaapi.ReadsLastError: ReadsLastError, cudaapi.BeginsCapture: Captures, cudaapi.SetsAttribute: SetsAttributes, cudaapi.Registers: Registers, cudaapi.Allocates: Allocates,
 		}[cudaapi.EffectOf(name).Action]
 	}
 	if external, ok := cudaapi.ExternalCheckers[name]; ok && external.Family != cudaapi.NoFamily {
@@ -183,7 +185,20 @@ func IsRelevant(r *facts.Reader, function *facts.Symbol) bool {
 	if TraitsOf(r, function)&(UsesCUDA|HasBarrier) != 0 || function.Is(syntax.Global) {
 		return true
 	}
-	return strings.Contains(function.Text, "blockIdx") || MentionsStatus(function.Text)
+	return strings.Contains(function.Text, "blockIdx") || MentionsStatus(function.Text) || usesCUDAVariable(r, function)
+}
+
+// usesCUDAVariable reports whether a function names a member or global pointer that a neighbour gives to a CUDA allocator.
+func usesCUDAVariable(r *facts.Reader, function *facts.Symbol) bool {
+	scope := r.Scope(function.File)
+	return slices.ContainsFunc(syntax.Names(function.Text[function.BodyAt:]), func(name string) bool {
+		return slices.ContainsFunc(scope.Lookup(name), func(variable *facts.Symbol) bool {
+			if variable.Kind != syntax.Variable || variable.Owner != "" && variable.Owner != function.Owner || !strings.Contains(variable.Text, "*") {
+				return false
+			}
+			return slices.ContainsFunc(r.Mentioning(name, assigners(r, variable)), func(s *facts.Symbol) bool { return calleesOf(r, s).traits&Allocates != 0 })
+		})
+	})
 }
 
 // MentionsStatus reports whether a text names a status type or constant.

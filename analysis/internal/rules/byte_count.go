@@ -116,7 +116,7 @@ func (t transfer) checkSizeof() bool {
 
 // checkElementCount reports a size that the code elsewhere uses as a number of elements.
 func (t transfer) checkElementCount() bool {
-	if t.bytes.Uncast().Op == flow.OpLiteral && t.site.Node.Is(syntax.Number) && t.call.Object == nil {
+	if t.bytes.Poly.Is(0) || t.bytes.Uncast().Op == flow.OpLiteral && t.site.Node.Is(syntax.Number) && t.call.Object == nil {
 		return false
 	}
 	for part := range t.bytes.Parts() {

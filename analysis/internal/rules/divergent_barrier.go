@@ -7,6 +7,7 @@ import (
 	"cuda-lsp/analysis/internal/cudaapi"
 	"cuda-lsp/analysis/internal/flow"
 	"cuda-lsp/analysis/internal/symbolic"
+	"cuda-lsp/analysis/internal/syntax"
 )
 
 var divergentBarrier = &Rule{
@@ -49,8 +50,8 @@ func (p *Pass) divergence(g *flow.Guard, barrier *flow.Event) flow.Divergence {
 
 func (p *Pass) reportDivergence(barrier *flow.Event, g *flow.Guard, certain bool) {
 	condition := g.Condition.Site
-	if condition.Node == nil || condition.InCallee() {
-		condition = g.Statement
+	if condition.Node == nil || condition.InCallee() || !g.Statement.Node.Holds(condition.Node) {
+		condition = g.Statement.At(conditionOf(g.Statement.Node))
 	}
 	if g.Exit != flow.ByReturn {
 		p.report(barrier.Site, "Only the threads for which %s %s reach this barrier: the block may hang, or go on with shared data that is not ready",
@@ -63,5 +64,12 @@ func (p *Pass) reportDivergence(barrier *flow.Event, g *flow.Guard, certain bool
 		return e.Write && e.Object.Space == cudaapi.SharedMemory && e.Args[0].Poly.Has(symbolic.Thread) && e.Guard.Implies(g)
 	})
 	p.report(condition, "Threads that return here never reach the barrier %s, and leave their part of the block's shared work undone", onLine).
-		see(barrier.Site.Own(), "The barrier").unless(!certain || !fillsShared)
+		see(barrier.Site.Own(), "The barrier").unless(!certain || !fillsShared || !g.Condition.Poly.Has(symbolic.Block))
+}
+
+func conditionOf(statement *syntax.Node) *syntax.Node {
+	if statement.Is(syntax.For) && statement.Kids[1] != nil {
+		return statement.Kids[1]
+	}
+	return statement.Kid(0).OrOpaque()
 }

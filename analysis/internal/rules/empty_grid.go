@@ -50,5 +50,5 @@ func mayBeZero(b flow.Binding, axis int) bool {
 			return false
 		}
 	}
-	return blocks.Has(symbolic.Length)
+	return !blocks.IsConstant()
 }

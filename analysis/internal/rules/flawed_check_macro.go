@@ -18,7 +18,7 @@ var flawedCheckMacro = &Rule{
 		switch {
 		case checker.Evaluations > 1:
 			p.reportAt(at, "'%s' evaluates its argument %d times: a call that fails is made again, and the status reported is that of the repeat",
-				checker.Name, checker.Evaluations)
+				checker.Name, checker.Evaluations).unless(p.isGivenOnlyVariables(checker))
 		case checker.RereadsLastError && p.Symbol.Kind == syntax.Macro:
 			p.reportAt(at, "'%s' reads the last error twice: the first read clears it, so the report says \"no error\"", checker.Name)
 		case checker.Reaction == cudaapi.Drops:
@@ -48,4 +48,17 @@ func (p *Pass) inheritsFlaw(checker *flow.Checker) bool {
 		}
 	}
 	return false
+}
+
+// isGivenOnlyVariables reports whether a macro is used, and never on a call, so that its flaw does no harm yet.
+func (p *Pass) isGivenOnlyVariables(checker *flow.Checker) bool {
+	users := p.Reader.Users(p.Symbol)
+	for _, user := range users {
+		for node := range p.Reader.Tree(user).Body.All() {
+			if node.Callee().IsOp(syntax.Name, checker.Name) && (user.Kind == syntax.Macro || !node.Kid(1+checker.StatusParam).Bare().Is(syntax.Name)) {
+				return false
+			}
+		}
+	}
+	return len(users) > 0
 }

@@ -15,7 +15,7 @@ var indexOverflow = &Rule{
 	OnFunction: func(p *Pass) {
 		for widening := range p.own(flow.Widen) {
 			product := narrowProductIn(widening.Args[0])
-			if product != nil && product.Poly.Has(symbolic.Block) && !product.Site.InCallee() && isWidenedOnPurpose(widening.Site.Node) {
+			if product != nil && growsWithGrid(product) && !product.Site.InCallee() && isWidenedOnPurpose(widening.Site.Node) {
 				p.checkWidenedProduct(widening, product)
 			}
 		}
@@ -25,6 +25,18 @@ var indexOverflow = &Rule{
 			}
 		}
 	},
+}
+
+// growsWithGrid reports whether a product is a multiple of a block index that can make it large:
+// along y and z a grid is small, unless something else scales the index.
+func growsWithGrid(product *flow.Value) bool {
+	for axis, index := range flow.BlockIdx {
+		factor, _ := product.Poly.Split(index)
+		if !factor.Is(0) && (axis == 0 || factor.Any(func(a *symbolic.Atom) bool { return !a.Has(symbolic.BlockSize) })) {
+			return true
+		}
+	}
+	return false
 }
 
 // isWidenedOnPurpose is true of a variable or cast, and false of a callee's parameter.

@@ -3,6 +3,7 @@ package rules
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"cuda-lsp/analysis/diag"
 	"cuda-lsp/analysis/internal/cudaapi"
@@ -98,10 +99,11 @@ func unboundedBlock(bindings []flow.Binding) *flow.Value {
 	for _, b := range bindings {
 		for _, dimension := range b.Config.Block {
 			atom := dimension.Poly.Atom()
-			if atom == nil || atom.Op == "min" || atom.Op == flow.OpChoice || dimension.Uncast().Op == flow.OpConstant || dimension.Uncast().IsTemplateParam() {
+			if atom == nil || atom.Op == "min" || atom.Op == flow.OpChoice && !atom.Has(symbolic.Input) || isFixedAtBuildTime(dimension) {
 				continue
 			}
-			isCount := slices.ContainsFunc(b.Args, func(arg *flow.Value) bool { return arg.Poly.Equal(dimension.Poly) })
+			arg := slices.IndexFunc(b.Args, func(arg *flow.Value) bool { return arg.Poly.Equal(dimension.Poly) })
+			isCount := arg >= 0 && !namesBlockSize(launchArgSite(b.Event, arg).Text())
 			if (isCount || dimension.Poly.Has(symbolic.Length)) && !isCapped(b.Host, dimension) {
 				return dimension.Uncast()
 			}
@@ -124,4 +126,9 @@ func isCapped(host *flow.Trace, v *flow.Value) bool {
 		}
 	}
 	return false
+}
+
+func namesBlockSize(text string) bool {
+	text = strings.ToLower(text)
+	return strings.Contains(text, "block") || strings.Contains(text, "thread")
 }

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"slices"
+	"strings"
 
 	"cuda-lsp/analysis/diag"
 	"cuda-lsp/analysis/internal/cudaapi"
@@ -33,7 +34,7 @@ var memcpyDirection = &Rule{
 				see(wrong.origin, "This makes it %s", wrong.space).see(call.Site, "The copy")
 			// The driver can tell device and pinned memory by their addresses, and may do the copy anyway.
 			if (!to.disagrees || !to.space.IsPageable()) && (!from.disagrees || !from.space.IsPageable()) {
-				finding.as(diag.Warning)
+				finding.as(diag.Warning).unless(wrong.space == cudaapi.PinnedMemory && to.disagrees != from.disagrees)
 			}
 			if call.Site.IsOwn() {
 				p.offerDirection(finding, call, stated, to, from)
@@ -64,6 +65,13 @@ func (p *Pass) isEvidence(object *flow.Object, use *flow.Event) bool {
 	}
 	if object.Origin != nil && object.Origin.Guard.Contradicts(use.Guard) {
 		return false
+	}
+	// A callee that chooses by a flag may well choose rightly for this kind of memory.
+	for g := range use.Guard.All() {
+		relation, _ := flow.RelationOf(g.Condition, g.Holds, 0)
+		if g.Statement.InCallee() && !g.IsLoop() && g.Exit != flow.ByStop && (g.Exit == flow.NoExit || !strings.ContainsAny(relation.Op, "<>")) {
+			return false
+		}
 	}
 	return !slices.ContainsFunc(p.Trace.Uses(object), func(e *flow.Event) bool {
 		return e.Does(cudaapi.Registers) || e.Name == "cudaMemPrefetchAsync" || e.Name == "cudaMemAdvise"

@@ -62,7 +62,9 @@ func (p *Pass) isOneWarp(accesses ...*flow.Event) bool {
 	return !slices.ContainsFunc(accesses, func(e *flow.Event) bool {
 		for g := range e.Guard.All() {
 			relation, ok := flow.RelationOf(g.Condition, g.Holds, symbolic.Thread)
-			if !ok {
+			if !ok && !g.Holds && g.Condition.Poly.Equal(flow.ThreadIdx[0]) {
+				return false
+			} else if !ok {
 				continue
 			}
 			limit, bounds := relation.Limit(flow.ThreadIdx[0])

@@ -35,7 +35,7 @@ var missingBoundsGuard = &Rule{
 		if first == nil {
 			return
 		}
-		finding := p.reportOverrun(first, overruns[0]).see(first.Site, "The access is made here")
+		finding := p.reportOverrun(first, overruns[0]).see(first.Site, "The access is made here").unless(!slices.ContainsFunc(overruns, func(o overrun) bool { return !o.latent }))
 		p.offerGuard(finding, overruns)
 	},
 }
@@ -47,6 +47,8 @@ type overrun struct {
 	launch   *flow.Launched
 	quotient flow.Quotient
 	bound    string
+	// latent is set if every visible call happens to pass a count that divides exactly.
+	latent bool
 }
 
 // indexesOf returns the global indexes in the subscript of an access to one of the kernel's buffers.
@@ -66,8 +68,13 @@ func (p *Pass) overrunsOf(access *flow.Event) (found []overrun) {
 		compared := p.isCompared(index)
 		launches, _ := p.launchesOfKernel()
 		for i, launch := range launches {
-			if q, ok := p.overshoot(launch, access, index, compared); ok {
-				found = append(found, overrun{index: index, launch: &launches[i], quotient: q})
+			q, ok := p.overshoot(launch.Calls, access, index, compared)
+			latent := !ok && !compared && allExact(p.Trace, launch.Calls, index)
+			if latent {
+				q, ok = p.overshoot([]flow.Binding{launch.Own}, access, index, compared)
+			}
+			if ok {
+				found = append(found, overrun{index: index, launch: &launches[i], quotient: q, latent: latent})
 				break
 			}
 		}
@@ -88,7 +95,8 @@ func (p *Pass) hasUnseenLaunch() bool {
 
 func isBoundedAt(access *flow.Event, index flow.GlobalIndex) bool {
 	for g := range access.Guard.All() {
-		if g.Condition.Poly.Has(index.Source()) && mayBound(g.Condition.Op, g.Condition.Args, index) {
+		relation, ok := flow.RelationOf(g.Condition, g.Holds, index.Source())
+		if g.Condition.Poly.Has(index.Source()) && (!ok || relation.Op == "==" || relation.Op[0] == '<' || mayBound(g.Condition.Op, g.Condition.Args, index)) {
 			return true
 		}
 	}
@@ -118,8 +126,8 @@ func mayBound(op string, args []*flow.Value, index flow.GlobalIndex) bool {
 
 // overshoot returns a launch's quotient if some call starts threads past the buffer.
 // Where the kernel compares the index somewhere else, the buffer's size must be in sight.
-func (p *Pass) overshoot(launch flow.Launched, access *flow.Event, index flow.GlobalIndex, needsSize bool) (flow.Quotient, bool) {
-	for _, b := range launch.Calls {
+func (p *Pass) overshoot(calls []flow.Binding, access *flow.Event, index flow.GlobalIndex, needsSize bool) (flow.Quotient, bool) {
+	for _, b := range calls {
 		q, ok := b.Coverage(p.Trace, index)
 		if !ok || q.Direction == flow.Down || q.Direction == flow.Up && q.IsExact() || b.Host.TakesRemainder(q) || b.Refutes(p.Trace, access.Guard) {
 			continue
@@ -130,6 +138,13 @@ func (p *Pass) overshoot(launch flow.Launched, access *flow.Event, index flow.Gl
 		}
 	}
 	return flow.Quotient{}, false
+}
+
+func allExact(kernel *flow.Trace, calls []flow.Binding, index flow.GlobalIndex) bool {
+	return !slices.ContainsFunc(calls, func(b flow.Binding) bool {
+		q, ok := b.Coverage(kernel, index)
+		return !ok || !q.IsExact() || !q.Count.Poly.IsConstant() || b.Host.TakesRemainder(q)
+	})
 }
 
 // endsBefore reports whether a buffer is sized for the counts and not padded for the grid:

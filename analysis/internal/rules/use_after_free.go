@@ -36,7 +36,8 @@ func (p *Pass) firstUseAfter(free *flow.Event, object *flow.Object) *flow.Event 
 		return e == object.Origin || e.Kind == flow.Call && (e.Followed || e.Traits&flow.Launches == 0)
 	})
 	for _, use := range uses {
-		if use.Seq > free.Seq && use.Guard.Implies(free.Guard) && !withinOneCallee(free.Site, use.Site) && p.Trace.Reaches(free, use) {
+		if use.Seq > free.Seq && use.Guard.Implies(free.Guard) && !withinOneCallee(free.Site, use.Site) && use.Site.Own().Node != free.Site.Own().Node &&
+			!p.Trace.Between(free, use, launchesGraph) && p.Trace.Reaches(free, use) {
 			return use
 		}
 	}
@@ -49,3 +50,6 @@ func (p *Pass) firstUseAfter(free *flow.Event, object *flow.Object) *flow.Event 
 	}
 	return uses[slices.IndexFunc(uses, loop.Holds)]
 }
+
+// launchesGraph is true where a graph may allocate the same address again.
+func launchesGraph(e *flow.Event) bool { return e.Name == "cudaGraphLaunch" }

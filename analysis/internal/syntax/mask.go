@@ -94,7 +94,9 @@ func (m *masker) statement(i, end int) int {
 		m.put("}else{", i)
 		return i + 1
 	case tokEndif:
-		m.put("}", i)
+		if m.put("}", i); m.word(i+1) == "else" {
+			m.emit("if(0);", i, i, m.leaf(Opaque, i, i)) // its own if is inside the conditional
+		}
 		return i + 1
 	}
 	if next := m.attributeEnd(i); next > i {
@@ -226,7 +228,7 @@ func (m *masker) bareMacro(i, end int) int {
 	}
 	heads := m.char(next) == '{' && next < end && (hasArgs || IsMacroStyle(name))
 	stands := next >= end && !m.lenient || next < end && (m.kind(next) >= tokIf ||
-		m.isName(next) && (hasArgs || m.at(next).startsALine || m.class(next) == statementWord))
+		m.isName(next) && (hasArgs || m.at(next).startsALine || m.class(next) == statementWord || m.word(next) == name))
 	if !heads && !stands {
 		return i
 	}
@@ -294,7 +296,7 @@ func (m *masker) declares(base *Type, i, end int) bool {
 		return base.Name == "auto"
 	case m.char(i) == '(':
 		closing := m.closer(i)
-		if !m.charIn(i+1, "*&") || !m.isName(closing-1) || !m.charIn(closing+1, "[(") {
+		if !m.charIn(i+1, "*&") || !m.isName(closing-1) && !m.isName(i+2) || !m.charIn(closing+1, "[(") {
 			return false
 		}
 		return wordClasses[base.Name] == builtinType || base.Flags != 0 || closing == i+3 && m.word(i-1) == base.Name
@@ -313,7 +315,7 @@ func (m *masker) declarator(base *Type, first, i, end int) {
 	case m.char(i) == '[': // a structured binding
 		next, variable.Text = m.closer(i)+1, ""
 	case m.char(i) == '(':
-		variable.Text, variable.Type = m.word(m.closer(i)-1), &Type{Name: "?", Pointers: 1}
+		variable.Text, variable.Type = m.word(m.find(i+1, m.closer(i), "[")-1), &Type{Name: "?", Pointers: 1}
 		next = m.find(i, end, "=")
 	case m.isName(i):
 		var name *Node

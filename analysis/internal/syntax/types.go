@@ -248,7 +248,7 @@ func (t *tokens) indirections(base *Type, i, end int) (*Type, int) {
 		case t.attributeEnd(i) > i:
 			i = t.attributeEnd(i) - 1
 		case t.class(i) == qualifierWord || t.char(i) == '.' && (t.char(i+1) == '.' || t.char(i-1) == '.'):
-		case t.isName(i) && t.isName(i+1) && i+1 < end && t.class(i+1) == plainWord && strings.Contains(strings.ToLower(t.word(i)), "restrict"):
+		case t.isName(i) && t.isName(i+1) && i+1 < end && strings.Contains(strings.ToLower(t.word(i)), "restrict"):
 		default:
 			return &typ, i
 		}
