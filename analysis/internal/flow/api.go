@@ -114,6 +114,9 @@ func (m *machine) allocateInto(e *Event, address *Value) {
 	for _, arg := range e.Args[1:] {
 		m.overwrite(arg.Object) // the pitch
 	}
+	if site := e.ArgSite(e.Effect.Pointer); address.Space() == cudaapi.DeviceMemory && site.Node.Uncast().IsOp(syntax.Unary, "&") {
+		m.emit(Event{Kind: Access, Site: site, Args: []*Value{address}, Object: address.Object, Write: true})
+	}
 	target.address = nil
 	pointer := m.allocate(e, target.typ)
 	if target.cell == nil {

@@ -29,7 +29,10 @@ func DivergenceOf(kernel *Trace, b *Binding, g *Guard, at *Event) Divergence {
 	}
 	relation, ok := RelationOf(g.Condition, g.Holds, symbolic.Thread)
 	if !ok {
-		return MayDiverge
+		relation = Relation{Left: g.Condition, Right: &Value{}, Op: "!="}
+	}
+	if lane := relation.Left.Poly.Atom(); lane != nil && lane.Op == "%" && relation.Right.Poly.IsConstant() && lane.Args[0].Part(symbolic.Thread).Equal(ThreadIdx[0]) {
+		return Divergent
 	}
 	written := relation.Left.Poly.Sub(relation.Right.Poly)
 	difference := resolve(written)

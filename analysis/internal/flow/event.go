@@ -139,6 +139,8 @@ type Loop struct {
 	Steps map[uint64]symbolic.Poly
 	// Guard holds at the start of the body.
 	Guard *Guard
+
+	escapeMark int
 }
 
 // Holds reports whether an event is inside the loop.
@@ -165,9 +167,10 @@ type Trace struct {
 	// Limit names the limit at which tracing stopped, if it did.
 	Limit string
 
-	frame    *Frame
-	byKind   [kindCount][]*Event
-	escaped  map[*Object]bool
+	frame  *Frame
+	byKind [kindCount][]*Event
+	// escaped holds, for each object that escapes, its place in the order in which they do.
+	escaped  map[*Object]int
 	consumed map[*Event]bool
 	// inputs holds, by the hash of its atom, each value that a launch would supply.
 	inputs map[uint64]input
@@ -200,7 +203,12 @@ func (t *Trace) Doing(actions ...cudaapi.Action) iter.Seq[*Event] {
 }
 
 // Escapes reports whether a pointer to the object may outlive, or be used outside, what the trace shows.
-func (t *Trace) Escapes(object *Object) bool { return t.escaped[object] }
+func (t *Trace) Escapes(object *Object) bool { return t.escaped[object] > 0 }
+
+// EscapesIn reports whether it does so before a loop's pass is over.
+func (t *Trace) EscapesIn(object *Object, loop *Loop) bool {
+	return t.Escapes(object) && t.escaped[object] <= loop.escapeMark
+}
 
 // StatusIsRead reports whether anything may look at a call's status after it is stored.
 func (t *Trace) StatusIsRead(call *Event) bool { return t.consumed[call] }

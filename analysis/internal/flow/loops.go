@@ -81,6 +81,7 @@ func (m *machine) repeat(n *syntax.Node, changed []change, condition, step *synt
 		m.state.link(head)
 		m.closePass(loop, changed)
 	}
+	loop.escapeMark = len(m.trace.escaped)
 	loop.Last, m.loop = len(m.trace.Events)-1, loop.Outer
 	if exit == nil {
 		m.state = nil

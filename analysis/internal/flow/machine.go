@@ -81,7 +81,7 @@ func newMachine(reader *facts.Reader, function *facts.Symbol, mode mode) *machin
 		reader: reader, mode: mode, state: &state{},
 		trace: &Trace{
 			Function: function, Device: IsDevice(reader, function),
-			escaped: map[*Object]bool{}, consumed: map[*Event]bool{}, inputs: map[uint64]input{},
+			escaped: map[*Object]int{}, consumed: map[*Event]bool{}, inputs: map[uint64]input{},
 		},
 		globals: map[globalKey]*cell{}, pointees: map[*Object]place{}, objects: map[uint64]*Object{},
 		memberTypes: map[[2]string]declared{}, trees: map[*facts.Symbol]*syntax.Tree{}, consumed: map[*Value]bool{},

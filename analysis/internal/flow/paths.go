@@ -7,6 +7,7 @@ import (
 	"cuda-lsp/analysis/internal/cudaapi"
 	"cuda-lsp/analysis/internal/facts"
 	"cuda-lsp/analysis/internal/symbolic"
+	"cuda-lsp/analysis/internal/syntax"
 )
 
 // Sequel is a set of things that may come after an event.
@@ -175,7 +176,21 @@ func (t *Trace) Tests() iter.Seq[*Event] {
 // quotient up: it does so to assert that the division is exact, or to deal with the tail.
 func (t *Trace) TakesRemainder(q Quotient) bool {
 	for test := range t.Tests() {
-		if test.Name == "%" && (q.remainder == nil || test.Site.Node != q.remainder) && sameCount(test, q.Count) {
+		if test.Name == "%" && (q.remainder == nil || test.Site.Node != q.remainder) && !roundsUp(test.Site.Node) && sameCount(test, q.Count) {
+			return true
+		}
+	}
+	return false
+}
+
+// roundsUp reports whether a remainder is part of an expression such as "n / b + (n % b != 0)".
+func roundsUp(remainder *syntax.Node) bool {
+	whole := remainder
+	for whole.Parent.Is(syntax.Binary) || whole.Parent.Is(syntax.Paren) || whole.Parent.Is(syntax.Conditional) || whole.Parent.Is(syntax.Unary) || whole.Parent.Is(syntax.Cast) {
+		whole = whole.Parent
+	}
+	for node := range whole.All() {
+		if node.IsOp(syntax.Binary, "/") && !node.Holds(remainder) && !remainder.Holds(node) && (whole.Bare().IsOp(syntax.Binary, "+") || whole.Bare().Is(syntax.Conditional)) {
 			return true
 		}
 	}

@@ -268,8 +268,8 @@ func (m *machine) addressOf(p place, n *syntax.Node) *Value {
 		return p.address
 	case p.value != nil && (p.typ.IsArray() || p.value.Op == OpConstant):
 		return p.value
-	case p.cell == nil && p.address != nil && p.address.Object != nil:
-		return &Value{Poly: p.address.Poly.Add(symbolic.Apply(p.address.Text)), Type: p.typ.pointerTo(), Object: p.address.Object}
+	case p.address != nil && p.address.Object != nil && (p.cell == nil || p.address.Space() == cudaapi.DeviceMemory):
+		return &Value{Poly: p.address.Poly.Add(symbolic.Apply(p.address.Text + strings.Join(p.path, "."))), Type: p.typ.pointerTo(), Object: p.address.Object}
 	case p.cell == nil:
 		return m.unknown(p.typ.pointerTo(), symbolic.Data)
 	case p.typ.IsArray():

@@ -116,13 +116,20 @@ func (m *machine) dim3From(v *Value, n *syntax.Node) *Value {
 	return m.construct(dim3Type, []*Value{v, m.number(1, unsignedType, n)}, n)
 }
 
+func lengthOf(container *Value) *Value {
+	if known := container.fields()["size"]; known != nil && container.Type.Is("vector") {
+		return known
+	}
+	return &Value{Poly: symbolic.Unknown(container.Poly.Hash(), symbolic.Length), Type: sizeType, Op: "size"}
+}
+
 // vectorData returns the pointer to a std::vector's elements.
 func (m *machine) vectorData(vector *Value) *Value {
 	element := vector.Type.element
 	object := m.objectAt(symbolic.Apply("data", vector.Poly), true)
 	if object.Space == cudaapi.UnknownSpace {
 		object.Space, object.Element, object.Site = m.spaceOf(0), element, vector.Site
-		if size := vector.fields()["size"]; size != nil && element != nil {
+		if size := lengthOf(vector); element != nil {
 			object.Bytes = &Value{Poly: size.Poly.Mul(element.Size()), Type: sizeType, Op: "*",
 				Args: []*Value{size, {Poly: element.Size(), Type: sizeType, Op: OpSizeof, detail: &detail{measured: element}}}}
 		}
@@ -136,10 +143,11 @@ func (m *machine) containerMethod(receiver *Value, method string, n *syntax.Node
 		return nil
 	}
 	size := func() *Value {
-		if known := receiver.fields()["size"]; known != nil && receiver.Type.Is("vector") {
-			return m.convert(known, sizeType, n)
+		length := lengthOf(receiver)
+		if length.Site.Node == nil && length.Op == "size" {
+			length.Site = m.site(n)
 		}
-		return &Value{Poly: symbolic.Unknown(receiver.Poly.Hash(), symbolic.Length), Type: sizeType, Op: "size", Site: m.site(n)}
+		return m.convert(length, sizeType, n)
 	}
 	switch method {
 	case "size", "length", "numel":

@@ -30,7 +30,12 @@ func CrossesThreads(kernel *Trace, first, second *Event, all []*Event) bool {
 		disjoint := written.Sub(used).IsConstant() && !written.Equal(used)
 		return write == first && first.Seq < second.Seq && user == nil && !disjoint && !written.Has(symbolic.Thread) && !ownsElement(other, all)
 	}
-	if written.Any(isWarpArithmetic) || used.Any(isWarpArithmetic) || !written.Has(symbolic.Thread) && !write.Atomic || ownsElement(other, all) && other == second {
+	if written.Any(isWarpArithmetic) || used.Any(isWarpArithmetic) || !written.Has(symbolic.Thread) && !write.Atomic || ownsElement(other, all) && other == second && !write.Atomic {
+		return false
+	}
+	// Successive passes may use different halves of the array.
+	if first.Seq >= second.Seq && slices.ContainsFunc(written.Part(symbolic.Iteration).Terms(), func(t symbolic.Term) bool { return t.Coefficient > 1 || len(t.Atoms) > 1 }) &&
+		written.Part(symbolic.Iteration).Equal(used.Part(symbolic.Iteration)) {
 		return false
 	}
 	if write.Atomic {

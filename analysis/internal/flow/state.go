@@ -163,8 +163,8 @@ func (m *machine) escape(v *Value) {
 	if v == nil {
 		return
 	}
-	if v.Object != nil && !m.trace.escaped[v.Object] {
-		m.trace.escaped[v.Object] = true
+	if v.Object != nil && !m.trace.Escapes(v.Object) {
+		m.trace.escaped[v.Object] = len(m.trace.escaped) + 1
 		if pointee, ok := m.pointees[v.Object]; ok {
 			m.escape(m.state.get(pointee.cell))
 		}

@@ -5,6 +5,7 @@ package flow
 
 import (
 	"iter"
+	"slices"
 
 	"cuda-lsp/analysis/internal/cudaapi"
 	"cuda-lsp/analysis/internal/facts"
@@ -127,7 +128,7 @@ func (v *Value) Factors() []*Value {
 	factors := []*Value{v.Uncast()}
 	for i := 0; i < len(factors) && len(factors) < most; {
 		if f := factors[i]; f.Op == "*" && len(f.Args) == 2 {
-			factors[i], factors = f.Args[0].Uncast(), append(factors, f.Args[1].Uncast())
+			factors = slices.Replace(factors, i, i+1, f.Args[0].Uncast(), f.Args[1].Uncast())
 		} else {
 			i++
 		}

@@ -93,7 +93,7 @@ func (t transfer) checkSizeof() bool {
 	madeUp := slices.ContainsFunc(factors, func(v *flow.Value) bool {
 		return v.Op == flow.OpLiteral && v.Poly.Mul(measured.Size()).DivisibleBy(b.element.Size()) && !v.Poly.Has(symbolic.Data) && v.Poly.Constant() <= 8
 	})
-	if !sameBase && (!measured.IsScalar() && !measured.IsPointer() || !b.element.IsScalar() || !wantKnown || !haveKnown || madeUp || have == 1) {
+	if !sameBase && !measured.Is("vector") && (!measured.IsScalar() && !measured.IsPointer() || !b.element.IsScalar() || !wantKnown || !haveKnown || madeUp || have == 1) {
 		return false
 	}
 	outcome := "the size is wrong"
@@ -108,7 +108,7 @@ func (t transfer) checkSizeof() bool {
 	harmless := tooMuch && (len(factors) > 1 || t.call.Object != nil && !measured.IsPointer()) && !t.overruns()
 	finding := t.report(site, "%s measures %s, but the elements of %s are %s: %s", shown(size.Site), quote(measured.String()), shown(b.site), quote(b.element.String()), outcome).
 		see(size.Site, "The size is computed here").unless(harmless)
-	if site.IsOwn() && site.Node.Is(syntax.Sizeof) && b.site.IsOwn() && (len(factors) > 1 || !measured.IsPointer()) && !b.site.Node.Uncast().IsOp(syntax.Unary, "&") {
+	if site.IsOwn() && site.Node.Is(syntax.Sizeof) && b.site.IsOwn() && (len(factors) > 1 || !measured.IsPointer() && !measured.Is("vector")) && !b.site.Node.Uncast().IsOp(syntax.Unary, "&") {
 		finding.offer("Use "+b.sizeofText(), replace(site, b.sizeofText()))
 	}
 	return true

@@ -6,6 +6,7 @@ import (
 	"cuda-lsp/analysis/diag"
 	"cuda-lsp/analysis/internal/cudaapi"
 	"cuda-lsp/analysis/internal/flow"
+	"cuda-lsp/analysis/internal/symbolic"
 	"cuda-lsp/analysis/internal/syntax"
 )
 
@@ -16,24 +17,66 @@ var deviceLeak = &Rule{
 			return
 		}
 		for call := range p.Trace.Doing(cudaapi.Allocates) {
-			object := call.Object
-			if object == nil || call.Family == cudaapi.NoFamily || p.Trace.Escapes(object) || p.Trace.After(call)&flow.Ends == 0 ||
-				slices.ContainsFunc(p.Trace.Uses(object), func(e *flow.Event) bool { return e.Does(cudaapi.Frees) }) {
+			if call.Object == nil || call.Family == cudaapi.NoFamily || p.Trace.After(call)&flow.Ends == 0 {
 				continue
 			}
-			holder := p.holderOf(call)
-			if holder == nil {
-				continue
+			if holder := p.holderOf(call); holder != nil {
+				p.checkLifetime(call, holder)
 			}
-			var finding *Finding
-			if p.Symbol.Name == "main" && call.Loop == nil {
-				finding = p.report(call.Site, "%s is never freed; the driver releases it when the program ends", quote(holder.Name)).as(diag.Hint)
-			} else {
-				finding = p.report(call.Site, "%s is neither freed nor handed on: its %s is lost each time this runs", quote(holder.Name), object.Space)
-			}
-			finding.offer("Free "+quote(holder.Name), p.freeAtEnd(call, holder)...)
 		}
 	},
+}
+
+func frees(e *flow.Event) bool { return e.Does(cudaapi.Frees) }
+
+func (p *Pass) checkLifetime(allocation, holder *flow.Event) {
+	object, name := allocation.Object, quote(holder.Name)
+	uses, inMain := p.Trace.Uses(object), p.Symbol.Name == "main"
+	free := slices.IndexFunc(uses, frees)
+	switch loop := allocation.Loop; {
+	case p.Trace.Escapes(object):
+		if loop != nil && holder.Local && !p.Trace.EscapesIn(object, loop) && loop.Guard.Implies(allocation.Guard) && p.Trace.Reaches(allocation, allocation) &&
+			!slices.ContainsFunc(p.Trace.Events[loop.First:loop.Last+1], func(e *flow.Event) bool { return frees(e) || e.Kind == flow.Call && e.Traits&flow.UsesCUDA != 0 }) {
+			p.report(allocation.Site, "%s is allocated on every pass of the loop but not freed in it: all but the last are lost", name)
+		}
+	case free >= 0:
+		if exit := p.normalReturnBetween(allocation, uses[free]); exit != nil {
+			p.report(allocation.Site, "%s is not freed when the function returns early %s", name, onLine).see(exit.Site, "This return skips the release").unless(inMain)
+		}
+	case inMain && loop == nil:
+		p.report(allocation.Site, "%s is never freed; the driver releases it when the program ends", name).as(diag.Hint).
+			offer("Free "+name, p.freeAtEnd(allocation, holder)...)
+	default:
+		p.report(allocation.Site, "%s is neither freed nor handed on: its %s is lost each time this runs", name, object.Space).
+			offer("Free "+name, p.freeAtEnd(allocation, holder)...)
+	}
+}
+
+// normalReturnBetween finds a return before the release that shows no sign of being an error path.
+func (p *Pass) normalReturnBetween(allocation, free *flow.Event) *flow.Event {
+	for _, exit := range p.Trace.Of(flow.Return) {
+		if exit.Seq < allocation.Seq || exit.Seq > free.Seq || !exit.Site.IsOwn() || exit.Guard == nil || !exit.Guard.Implies(allocation.Guard) {
+			continue
+		}
+		condition := exit.Guard.Condition
+		failed := condition.Poly.Has(symbolic.Data) && !readsMemory(condition) || len(exit.Args) > 0 && (exit.Args[0].Poly.IsConstant() && !exit.Args[0].Poly.Is(0) ||
+			exit.Args[0].Status != nil || exit.Args[0].Uncast().Op == flow.OpConstant || exit.Args[0].Poly.Is(0) && !p.Trace.Tree.Result.IsNumber())
+		complains := slices.ContainsFunc(p.Trace.Of(flow.Log), func(e *flow.Event) bool { return e.Guard == exit.Guard })
+		testsPointer := slices.ContainsFunc(append(slices.Clip(condition.Args), condition), func(v *flow.Value) bool { return v.Object != nil })
+		if !failed && !complains && !testsPointer && p.Trace.Reaches(allocation, exit) {
+			return exit
+		}
+	}
+	return nil
+}
+
+func readsMemory(v *flow.Value) bool {
+	for part := range v.Parts() {
+		if part.Op == flow.OpLoad {
+			return true
+		}
+	}
+	return false
 }
 
 // holderOf returns the assignment of an allocation to one of the function's own variables, or nil.

@@ -19,6 +19,11 @@ var indexOverflow = &Rule{
 				p.checkWidenedProduct(widening, product)
 			}
 		}
+		for access := range p.own(flow.Access) {
+			if address := access.Args[0]; address.Op == "[]" && p.Trace.IsInput(access.Object) {
+				p.checkSubscript(address.Args[1].Uncast())
+			}
+		}
 		for store := range p.own(flow.Store) {
 			if indexes, _ := flow.GlobalIndexesIn(store.Args[0].Poly); store.Args[0].Type.IsNarrow() && len(indexes) > 0 && store.Site.Node.Is(syntax.Var) {
 				p.checkNarrowIndex(store)
@@ -124,6 +129,20 @@ func (p *Pass) checkWidenedProduct(widening *flow.Event, product *flow.Value) {
 			unless(!scaled && p.wideCountOf(whole) == nil)
 	}
 	finding.offer("Multiply in 64 bits", p.widenFirstFactor(product, wide)...)
+}
+
+// checkSubscript reports a 32-bit subscript only where a launch's own numbers make it wrap.
+func (p *Pass) checkSubscript(subscript *flow.Value) {
+	product := narrowProductIn(subscript)
+	if product == nil || product.Site.InCallee() || !growsWithGrid(product) || p.wideCountOf(subscript) != nil {
+		return
+	}
+	if greatest, _ := p.extent(product); !product.Type.Fits(greatest) {
+		finding := p.report(product.Site, "%s is computed in 32 bits and reaches %d: it wraps, and the wrong memory is touched", shown(product.Site.Own()), greatest)
+		if subscript.Site.Node.Outer().Parent.Is(syntax.Index) {
+			finding.offer("Multiply in 64 bits", p.widenFirstFactor(product, "size_t")...)
+		}
+	}
 }
 
 func (p *Pass) checkNarrowIndex(store *flow.Event) {

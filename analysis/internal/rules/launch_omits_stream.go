@@ -83,7 +83,9 @@ func mayNotBlock(b flow.Binding, work *flow.Event) bool {
 		if stream, _ := streamOf(e); stream != nil && e.Site.Node == work.Site.Node {
 			made := stream.Uncast()
 			if made.Op == flow.OpLoad {
-				return slices.ContainsFunc(b.Host.Of(flow.API), func(c *flow.Event) bool { return cudaapi.CreatesStream(c.Name) && makesNonBlocking(c.Args) })
+				// One of an array of streams: go by the first that the function makes.
+				i := slices.IndexFunc(b.Host.Of(flow.API), func(c *flow.Event) bool { return cudaapi.CreatesStream(c.Name) })
+				return i < 0 || makesNonBlocking(b.Host.Of(flow.API)[i].Args)
 			}
 			return !cudaapi.CreatesStream(made.Op) || makesNonBlocking(made.Args)
 		}

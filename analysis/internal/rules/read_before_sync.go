@@ -6,6 +6,7 @@ import (
 	"cuda-lsp/analysis/diag"
 	"cuda-lsp/analysis/internal/cudaapi"
 	"cuda-lsp/analysis/internal/flow"
+	"cuda-lsp/analysis/internal/symbolic"
 	"cuda-lsp/analysis/internal/syntax"
 )
 
@@ -66,7 +67,13 @@ func (p *Pass) writtenBy(launch *flow.Event) (written []*flow.Value) {
 }
 
 func (p *Pass) readBeforeWait(work *flow.Event, written *flow.Value) *flow.Event {
-	for e := range p.Trace.Until(work, (*flow.Event).MayWait) {
+	stream, _ := streamOf(work)
+	waitsForWork := func(e *flow.Event) bool {
+		other, _ := streamOf(e)
+		elsewhere := e.Does(cudaapi.Waits) && stream != nil && other != nil && !stream.Poly.Equal(other.Poly) && !stream.Poly.Add(other.Poly).Has(symbolic.Data)
+		return e.MayWait() && !elsewhere || e.Name == "cudaStreamWaitEvent"
+	}
+	for e := range p.Trace.Until(work, waitsForWork) {
 		if e.Kind != flow.Access || e.Write || e.Object != written.Object || withinOneCallee(work.Site, e.Site) || e.Guard.Contradicts(work.Guard) {
 			continue
 		}

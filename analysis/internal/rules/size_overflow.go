@@ -16,11 +16,24 @@ var sizeOverflow = &Rule{
 			if bytes == nil || call.Family == cudaapi.NoFamily {
 				continue
 			}
-			if product, direct := narrowProductOf(bytes); product != nil && !product.Site.InCallee() {
+			if narrowed := narrowedIn(bytes); narrowed != nil && !narrowed.Site.InCallee() {
+				size, _ := narrowed.Int()
+				p.report(narrowed.Site, "%d bytes do not fit in %s, so '%s' gets the wrong size: use size_t", size, narrowed.Type, call.Name).see(call.Site, "The size is used here")
+			} else if product, direct := narrowProductOf(bytes); product != nil && !product.Site.InCallee() {
 				p.checkSize(call, product, direct)
 			}
 		}
 	},
+}
+
+// narrowedIn finds where a known 64-bit size is put in a type that cannot hold it.
+func narrowedIn(bytes *flow.Value) *flow.Value {
+	for v := bytes; v.Op == flow.OpCast; v = v.Args[0] {
+		if size, known := v.Int(); known && v.Type.IsNarrow() && v.Args[0].Type.IsWide() && !v.Type.Fits(size) {
+			return v
+		}
+	}
+	return nil
 }
 
 // narrowProductOf finds the 32-bit product that a byte count is made from.

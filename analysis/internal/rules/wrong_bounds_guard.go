@@ -55,6 +55,8 @@ func (g guarded) upperBounds() (bounds []bound, understood bool) {
 		relation, isComparison := flow.RelationOf(guard.Condition, guard.Holds, g.index.Source())
 		if !isComparison || guard.Weak {
 			understood = false
+		} else if limit, ok := relation.Limit(g.index.Poly.Add(g.rest.Part(symbolic.Iteration))); ok && relation.Left.Poly.Has(symbolic.Iteration) && g.index.Scale.Is(1) {
+			bounds = append(bounds, bound{relation, limit})
 		} else if limit, ok := relation.Limit(g.index.Poly); ok {
 			bounds = append(bounds, bound{relation, limit})
 		} else if !strings.HasPrefix(relation.Op, ">") || !relation.Left.Poly.Sub(g.index.Poly).IsConstant() {
@@ -107,7 +109,7 @@ func (g guarded) admitsOneTooMany(call flow.Binding, limit symbolic.Poly, q flow
 	}
 	threads := call.Config.Grid[g.index.Axis].Poly.Mul(call.Resolve(g.Trace, g.index.Width))
 	if sized && capacity.Equal(last.Mul(call.Resolve(g.Trace, g.index.Scale))) {
-		return !threads.Equal(last) || covered
+		return !threads.Equal(last) || covered || g.rest.Has(symbolic.Iteration)
 	}
 	return covered && last.Equal(q.Count.Poly) && (!sized || capacity.DivisibleBy(last))
 }

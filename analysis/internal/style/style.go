@@ -281,7 +281,9 @@ func isUnconditional(file *facts.File, offset, use int, name string) bool {
 	return !slices.ContainsFunc(file.Outline.Branches, func(b syntax.Branch) bool {
 		holds := func(at int) bool { return b.Span.Start <= at && at < b.Span.End }
 		harmless := syntax.HasName(b.Condition, name) || strings.Contains(b.Condition, "__DRIVER_TYPES_H__") || strings.Contains(b.Condition, "__CUDA_RUNTIME_H__")
-		bringsCUDA := func(i syntax.Include) bool { return holds(i.Offset) && i.Offset != offset && strings.HasPrefix(i.Name, "cuda_runtime") }
+		bringsCUDA := func(i syntax.Include) bool {
+			return holds(i.Offset) && i.Offset != offset && strings.HasPrefix(i.Name, "cuda_runtime")
+		}
 		return holds(offset) && !holds(use) && !harmless && (name == "" || !slices.ContainsFunc(file.Outline.Includes, bringsCUDA))
 	})
 }

@@ -83,6 +83,11 @@ type Type struct {
 	NameSpan source.Span
 }
 
+// IsNumber reports whether the type is spelled as a built-in number other than bool.
+func (t *Type) IsNumber() bool {
+	return t != nil && t.Pointers == 0 && t.Name != "bool" && isCertainType(t)
+}
+
 // Tree is a parsed declaration.
 type Tree struct {
 	// Params are Var nodes. A macro's have no Type, and its variadic one is named __VA_ARGS__.

@@ -1,0 +1,51 @@
+#include "common.cuh"
+
+struct Particle { float x, y, z; };
+void sizeOfPointer(float* h, int n) {
+    float* d;
+    CHECK(cudaMalloc(&d, n * sizeof(float)));
+    CHECK(cudaMemcpy(d, h, sizeof(h), cudaMemcpyHostToDevice));  // WANT
+    CHECK(cudaMemset(d, 0, n));  // WANT
+}
+void wrongType(int n) {
+    double* d;
+    Particle* particles;
+    CHECK(cudaMalloc(&d, n * sizeof(float)));  // WANT
+    CHECK(cudaMalloc(&particles, n * sizeof(Particle*)));  // WANT
+}
+void countEverywhere(float* h, int n) {
+    float* d;
+    CHECK(cudaMalloc(&d, n));  // WANT
+    scale<<<CEIL_DIV(n, 256), 256>>>(d, n);
+}
+void fromVector(float* d, const std::vector<float>& v) {
+    CHECK(cudaMemcpy(d, v.data(), v.size(), cudaMemcpyHostToDevice));  // WANT
+}
+void sizeOfVector(float* d, const std::vector<float>& v) {
+    CHECK(cudaMemcpy(d, v.data(), sizeof(v), cudaMemcpyHostToDevice));  // WANT
+}
+void tooLarge(int n) {
+    int host[16], *d;
+    CHECK(cudaMalloc(&d, 32 * sizeof(int)));
+    CHECK(cudaMemcpy(host, d, 32 * sizeof(int), cudaMemcpyDeviceToHost));  // WANT error
+    CHECK(cudaMemset(d + 30, 0, 4 * sizeof(int)));  // WANT error
+    size_t bytes = n * sizeof(int);
+    CHECK(cudaMalloc(&d, bytes));
+    CHECK(cudaMemset(d, 0, bytes * sizeof(int)));  // WANT error
+}
+void right(int n, size_t bytes, void* raw, float* h) {
+    float *d, **table, host[8];
+    float2* pairs;
+    char* text;
+    unsigned* bits;
+    CHECK(cudaMalloc(&d, bytes));
+    CHECK(cudaMalloc(&table, n * sizeof(float*)));
+    CHECK(cudaMalloc(&pairs, 2 * n * sizeof(float)));
+    CHECK(cudaMalloc(&text, n));
+    CHECK(cudaMalloc(&bits, n * sizeof(int)));
+    CHECK(cudaMemcpy(d, host, sizeof(host), cudaMemcpyHostToDevice));
+    CHECK(cudaMemcpy(table, &d, sizeof(d), cudaMemcpyHostToDevice));
+    CHECK(cudaMemcpy(raw, h, n, cudaMemcpyHostToDevice));
+    CHECK(cudaMemcpy(d, h, n * sizeof *d, cudaMemcpyHostToDevice));
+    CHECK(cudaMalloc(&d, 0));
+}

@@ -1,0 +1,71 @@
+#include "common.cuh"
+#include <memory>
+#include <utility>
+
+float sum(float* h) {
+    float* d;
+    CHECK(cudaMalloc(&d, 16));  // WANT
+    CHECK(cudaMemcpy(h, d, 16, cudaMemcpyDeviceToHost));
+    return h[0];
+}
+void eachPass(int n) {
+    for (int i = 0; i < n; ++i) {
+        float* staging;
+        CHECK(cudaMallocHost(&staging, 16));  // WANT
+        scale<<<1, 32>>>(staging, 4);
+    }
+}
+void freedOnceAfterTheLoop(int n) {
+    float* d = nullptr;
+    for (int i = 0; i < n; ++i) {
+        CHECK(cudaMalloc(&d, 16));  // WANT
+        scale<<<1, 32>>>(d, 4);
+    }
+    CHECK(cudaFree(d));
+}
+void earlyReturn(int n) {
+    float* d;
+    CHECK(cudaMalloc(&d, 16));  // WANT
+    if (n == 0) return;
+    CHECK(cudaFree(d));
+}
+void overwritten() {
+    float* d;
+    CHECK(cudaMalloc(&d, 16));  // WANT
+    CHECK(cudaMalloc(&d, 32));
+    CHECK(cudaFree(d));
+}
+
+static float* cache;
+struct Holder { float* p; };
+void adopt(float*);
+std::pair<float*, int> returned() { float* d; CHECK(cudaMalloc(&d, 16)); return {d, 4}; }
+Holder inStruct() { Holder h; CHECK(cudaMalloc(&h.p, 16)); return h; }
+void handedOn(float*& out, std::vector<float*>& all) {
+    float *a, *b, *c, *e;
+    static float* once;
+    CHECK(cudaMalloc(&out, 16));
+    CHECK(cudaMalloc(&cache, 16));
+    CHECK(cudaMalloc(&once, 16));
+    CHECK(cudaMalloc(&a, 16));
+    CHECK(cudaMalloc(&b, 16));
+    CHECK(cudaMalloc(&c, 16));
+    CHECK(cudaMalloc(&e, 16));
+    adopt(a);
+    all.push_back(b);
+    std::shared_ptr<float> owner(c, cudaFree);
+    auto later = [e] { cudaFree(e); };
+}
+int onFailure(bool wanted) {
+    float* d = nullptr;
+    if (wanted && cudaMalloc(&d, 16) != cudaSuccess) return 1;
+    if (cudaMemset(d, 0, 16) != cudaSuccess) return -1;
+    if (d) CHECK(cudaFree(d));
+    return 0;
+}
+
+int main() {
+    float* d;
+    CHECK(cudaMalloc(&d, 16));  // WANT hint
+    return 0;
+}

@@ -1,0 +1,58 @@
+#include "common.cuh"
+#include <cooperative_groups.h>
+
+__global__ void insideBranch(float* a) {
+    __shared__ float s[256];
+    s[threadIdx.x] = a[threadIdx.x];
+    for (int step = blockDim.x / 2; step > 0; step >>= 1) {
+        if (threadIdx.x < step) {
+            s[threadIdx.x] += s[threadIdx.x + step];
+            __syncthreads();  // WANT
+        }
+    }
+}
+__device__ void settle() { __syncthreads(); }
+__global__ void inCallee(float* a) {
+    if (threadIdx.x == 0) settle();  // WANT
+}
+__global__ void oddThreads(float* a) {
+    auto block = cooperative_groups::this_thread_block();
+    if (threadIdx.x % 2 == 0) block.sync();  // WANT
+}
+__global__ void earlyReturn(float* a, int n) {
+    __shared__ float s[256];
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i >= n) return;  // WANT
+    s[threadIdx.x] = a[i];
+    __syncthreads();
+    a[i] = s[255 - threadIdx.x];
+}
+__global__ void byData(float* a) {
+    if (a[threadIdx.x] > 0) __syncthreads();  // WANT hint
+}
+
+__global__ void perBlock(float* a, int rows) {
+    if (blockIdx.x >= rows) return;
+    for (int i = 0; i < rows; ++i) __syncthreads();
+    if (a[blockIdx.x] > 0) __syncthreads();
+}
+__global__ void wholeBlocks(float* a, int n) {
+    if (blockIdx.x * blockDim.x + threadIdx.x >= n) return;
+    __syncthreads();
+}
+__global__ void everyThread(float* a) {
+    if (threadIdx.x < 256) __syncthreads();
+    for (int i = threadIdx.x; i < 1024; i += blockDim.x) __syncthreads();
+}
+__global__ void afterBranch(float* a) {
+    __shared__ int again;
+    do {
+        if (threadIdx.x == 0) again = a[0]-- > 0;
+        __syncthreads();
+    } while (again);
+}
+void launches(float* a, int n) {
+    earlyReturn<<<CEIL_DIV(n, 256), 256>>>(a, n);
+    wholeBlocks<<<4, 256>>>(a, 1024);
+    everyThread<<<1, 256>>>(a);
+}

@@ -1,0 +1,42 @@
+#include "common.cuh"
+
+struct Node { int size; float* values; float inlined[4]; };
+static float* onDevice(int n) {
+    float* p;
+    CHECK(cudaMalloc(&p, n * sizeof(float)));
+    return p;
+}
+static void fill(float* p, int n) {
+    for (int i = 0; i < n; ++i) p[i] = i;
+}
+void wrong(int n) {
+    float *a = onDevice(n), *b = onDevice(n), *c = onDevice(n), **rows;
+    Node* node;
+    printf("%f\n", a[0]);  // WANT
+    fill(b, n);  // WANT
+    memset(c, 0, 4);  // WANT
+    CHECK(cudaMalloc(&node, sizeof(Node)));
+    node->size = n;  // WANT
+    CHECK(cudaMalloc(&rows, n * sizeof(float*)));
+    CHECK(cudaMalloc(&rows[0], 16));  // WANT
+}
+void nestedAllocation() {
+    Node* node;
+    CHECK(cudaMalloc(&node, sizeof(Node)));
+    CHECK(cudaMalloc(&node->values, 16));  // WANT
+}
+void right(int n, bool unified) {
+    float *d = onDevice(n), *m, *either, *copy;
+    Node* node;
+    CHECK(cudaMalloc(&node, sizeof *node));
+    CHECK(cudaMallocManaged(&m, 16));
+    m[0] = sizeof(d[0]);
+    scale<<<1, 32>>>(&d[4], 1);
+    CHECK(cudaMemcpy(&node->values, &d, sizeof d, cudaMemcpyHostToDevice));
+    CHECK(cudaMemcpy(node->inlined, m, 16, cudaMemcpyHostToDevice));
+    if (unified) CHECK(cudaMallocManaged(&either, 16)); else CHECK(cudaMalloc(&either, 16));
+    if (unified) either[0] = 1;
+    copy = d;
+    copy = m;
+    copy[0] = 1;
+}

@@ -1,0 +1,55 @@
+#include "common.cuh"
+
+enum { kTile = 48 };
+struct Tuning { static constexpr int threads = 1 << 11; };
+__global__ void __launch_bounds__(128) bounded(float*) {}
+template <int Threads> __global__ void __launch_bounds__(Threads, 2) tuned(float*) {}
+__global__ void staged(float*) {}
+__global__ void optedIn(float*) {}
+
+static dim3 square(int side) { return dim3(side, side); }
+static void run(float* p, int threads) {
+    scale<<<1, threads>>>(p, 1);  // WANT
+}
+
+void refused(float* p, int n) {
+    scale<<<1, square(kTile)>>>(p, 1);  // WANT
+    scale<<<1, Tuning::threads>>>(p, 1);  // WANT
+    scale<<<1, dim3(1, 1, 128)>>>(p, 1);  // WANT
+    scale<<<dim3(n, 1, 70000), 32>>>(p, 1);  // WANT
+    scale<<<100 / 256, 256>>>(p, 1);  // WANT
+    dim3 flat = {16, 16, 0};
+    scale<<<1, flat>>>(p, 1);  // WANT
+    bounded<<<1, 256>>>(p);  // WANT
+    tuned<64><<<1, 128>>>(p);  // WANT
+    staged<<<1, 32, 16384 * sizeof(float)>>>(p);  // WANT
+    run(p, 256);
+    run(p, 4096);
+}
+
+void fromData(float* p, int n, const std::vector<float>& v) {
+    scale<<<1, n>>>(p, n);  // WANT hint
+    scale<<<1, v.size()>>>(p, 1);  // WANT hint
+}
+
+void configure(int& blocks, int& threads);
+void accepted(float* p, int n, bool big) {
+    scale<<<1 << 20, 1024>>>(p, 1);
+    scale<<<1, dim3(32, 32)>>>(p, 1);
+    int threads = 2048;
+    while (threads > n) threads /= 2;
+    scale<<<1, threads>>>(p, 1);
+    int blocks = 0, chosen = 0;
+    configure(blocks, chosen);
+    scale<<<blocks, chosen>>>(p, 1);
+    int best = 0, least = 0;
+    CHECK(cudaOccupancyMaxPotentialBlockSize(&least, &best, scale));
+    scale<<<least, best>>>(p, 1);
+    int wanted = 4096;
+    if (wanted > 1024) wanted = 1024;
+    scale<<<1, wanted>>>(p, 1);
+    if (n <= 1024) scale<<<1, n>>>(p, n);
+    scale<<<1, std::min(n, 1024)>>>(p, n);
+    CHECK(cudaFuncSetAttribute(optedIn, cudaFuncAttributeMaxDynamicSharedMemorySize, 65536));
+    optedIn<<<1, 32, 65536>>>(p);
+}

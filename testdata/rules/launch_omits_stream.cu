@@ -1,0 +1,25 @@
+#include "common.cuh"
+
+void pipeline(float* d, float* h, int n, cudaStream_t* streams) {
+    for (int i = 0; i < 4; ++i) {
+        CHECK(cudaMemcpyAsync(d + i * n, h + i * n, n * sizeof(float), cudaMemcpyHostToDevice, streams[i]));
+        scale<<<1, 256, 0>>>(d + i * n, n);  // WANT
+    }
+}
+void copiedAfter(float* d, float* h, cudaStream_t s) {
+    scale<<<1, 256>>>(d, 1);  // WANT
+    CHECK(cudaMemcpyAsync(h, d, 4, cudaMemcpyDeviceToHost, s));
+}
+void blocking(float* d) {
+    cudaStream_t s;
+    CHECK(cudaStreamCreate(&s));
+    scale<<<1, 256, 0, s>>>(d, 1);
+    scale<<<1, 256>>>(d, 1);  // WANT hint
+}
+void waitsFirst(float* d, float* other, cudaStream_t s) {
+    CHECK(cudaMemsetAsync(d, 0, 4, s));
+    scale<<<1, 256>>>(other, 1);
+    CHECK(cudaStreamSynchronize(s));
+    scale<<<1, 256>>>(d, 1);
+    CHECK(cudaMemsetAsync(d, 0, 4, 0));
+}

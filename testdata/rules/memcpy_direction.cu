@@ -1,0 +1,36 @@
+#include "common.cuh"
+
+void wrong(int n) {
+    std::vector<float> host(n);
+    float *d, *e, total;
+    CHECK(cudaMalloc(&d, n * sizeof(float)));
+    CHECK(cudaMalloc(&e, n * sizeof(float)));
+    CHECK(cudaMemcpy(d, &host[0], 4, cudaMemcpyDeviceToHost));  // WANT
+    CHECK(cudaMemcpy(&e, host.data(), 4, cudaMemcpyHostToDevice));  // WANT
+    scale<<<1, 32>>>(d, n);
+    CHECK(cudaMemcpy(d, &total, 4, cudaMemcpyDeviceToHost));  // WANT
+    CHECK(cudaMemcpy(host.data(), d, 4, cudaMemcpyHostToDevice));  // WANT
+    CHECK(cudaMemcpy(e, d, 4, cudaMemcpyHostToDevice));  // WANT warning
+}
+
+class Table {
+    float *host_, *device_;
+public:
+    Table() {
+        host_ = new float[4];
+        CHECK(cudaMalloc(&device_, 16));
+    }
+    void upload() { CHECK(cudaMemcpy(device_, host_, 16, cudaMemcpyDeviceToDevice)); }  // WANT
+    void download() { CHECK(cudaMemcpy(host_, device_, 16, cudaMemcpyDeviceToHost)); }
+};
+
+void right(float* unknown, bool onDevice) {
+    float *managed, *either, host[4];
+    CHECK(cudaMallocManaged(&managed, 16));
+    if (onDevice) CHECK(cudaMalloc(&either, 16)); else either = (float*)malloc(16);
+    CHECK(cudaMemcpy(managed, host, 16, cudaMemcpyHostToDevice));
+    CHECK(cudaMemcpy(host, managed, 16, cudaMemcpyHostToHost));
+    CHECK(cudaMemcpy(unknown, host, 16, cudaMemcpyHostToDevice));
+    CHECK(cudaMemcpy(either, host, 16, cudaMemcpyHostToDevice));
+    CHECK(cudaMemcpy(host, either, 16, cudaMemcpyDefault));
+}

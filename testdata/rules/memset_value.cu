@@ -1,0 +1,15 @@
+#include "common.cuh"
+#include <climits>
+
+void fills(int* counts, float* scores, char* flags, float start) {
+    CHECK(cudaMemset(counts, 1, 16));  // WANT
+    CHECK(cudaMemset(counts, INT_MAX, 16));  // WANT
+    CHECK(cudaMemsetAsync(scores, 1.0f, 16));  // WANT
+    CHECK(cudaMemset(scores, start, 16));  // WANT
+    CHECK(cudaMemset(counts, 0, 16));
+    CHECK(cudaMemset(scores, 0.0f, 16));
+    CHECK(cudaMemset(counts, -1, 16));
+    CHECK(cudaMemset(counts, 0xFFFFFFFF, 16));
+    CHECK(cudaMemset(counts, 0x3f, 16));
+    CHECK(cudaMemset(flags, 1, 16));
+}

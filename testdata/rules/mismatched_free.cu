@@ -1,0 +1,24 @@
+#include "common.cuh"
+
+static float* table;
+void open() { CHECK(cudaMalloc(&table, 16)); }
+void close() { free(table); }  // WANT
+
+void wrong() {
+    float *device, *pinned, *managed, *heap = (float*)malloc(16), *array = new float[4];
+    CHECK(cudaMalloc(&device, 16));
+    CHECK(cudaHostAlloc(&pinned, 16, 0));
+    CHECK(cudaMallocManaged(&managed, 16));
+    CHECK(cudaFreeHost(device));  // WANT
+    CHECK(cudaFree(pinned));  // WANT
+    delete[] managed;  // WANT
+    CHECK(cudaFree(heap));  // WANT
+    cudaFree(array);  // WANT
+}
+void right(bool pin, cudaStream_t s) {
+    float *p, *q;
+    if (pin) CHECK(cudaMallocHost(&p, 16)); else p = (float*)malloc(16);
+    if (pin) CHECK(cudaFreeHost(p)); else free(p);
+    CHECK(cudaMallocAsync(&q, 16, s));
+    CHECK(cudaFree(q));
+}

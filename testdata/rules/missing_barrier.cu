@@ -1,0 +1,103 @@
+#include "common.cuh"
+
+__global__ void reversed(float* a) {
+    __shared__ float s[64];
+    s[threadIdx.x] = a[threadIdx.x];
+    a[threadIdx.x] = s[63 - threadIdx.x];  // WANT
+}
+__global__ void transposed(float* a) {
+    __shared__ float tile[32][33];
+    tile[threadIdx.y][threadIdx.x] = a[0];
+    a[1] = tile[threadIdx.x][threadIdx.y];  // WANT
+}
+__global__ void broadcast(float* a) {
+    __shared__ float first;
+    if (threadIdx.x == 0) first = a[0];
+    a[threadIdx.x] -= first;  // WANT
+}
+__global__ void reduction(float* a) {
+    extern __shared__ float s[];
+    int t = threadIdx.x;
+    s[t] = a[t];
+    __syncthreads();
+    for (int step = blockDim.x / 2; step > 0; step /= 2)
+        if (t < step) s[t] += s[t + step];  // WANT
+}
+__global__ void tiles(const float* a, float* out, int n) {
+    __shared__ float tile[16][16];
+    float sum = 0;
+    for (int k = 0; k < n; ++k) {
+        tile[threadIdx.y][threadIdx.x] = a[k];  // WANT
+        __syncthreads();
+        for (int e = 0; e < 16; ++e) sum += tile[threadIdx.y][e];
+    }
+    *out = sum;
+}
+__global__ void stencil(float* a) {
+    __shared__ float s[258];
+    s[threadIdx.x + 1] = a[threadIdx.x];
+    a[threadIdx.x] = s[threadIdx.x] + s[threadIdx.x + 2];  // WANT
+}
+__global__ void summedByOne(float* a) {
+    __shared__ float s[256];
+    s[threadIdx.x] = a[threadIdx.x];
+    if (threadIdx.x == 0)
+        for (int i = 0; i < 256; ++i) a[0] += s[i];  // WANT
+}
+__global__ void histogram(int* out, const int* keys) {
+    __shared__ int bins[256];
+    bins[threadIdx.x] = 0;
+    __syncthreads();
+    atomicAdd(&bins[keys[threadIdx.x]], 1);
+    atomicAdd(&out[threadIdx.x], bins[threadIdx.x]);  // WANT
+}
+
+__global__ void ownElements(float* a) {
+    __shared__ float s[512], rows[256][4];
+    s[threadIdx.x] = a[0];
+    s[threadIdx.x + 256] = a[1];
+    for (int k = 0; k < 4; ++k) rows[threadIdx.x][k] = a[k];
+    for (int k = 0; k < 4; ++k) a[2] += s[threadIdx.x] + s[threadIdx.x + 256] + rows[threadIdx.x][k];
+}
+__global__ void properReduction(float* a) {
+    __shared__ float s[256];
+    int t = threadIdx.x;
+    s[t] = a[t];
+    __syncthreads();
+    for (int step = 128; step > 0; step >>= 1) {
+        if (t < step) s[t] += s[t + step];
+        __syncthreads();
+    }
+    for (int step = 1; step < 256; step *= 2) {
+        if (t % (2 * step) == 0) s[t] += s[t + step];
+        __syncthreads();
+    }
+    for (int step = 1; step < 256; step *= 2) {
+        float before = t >= step ? s[t - step] : 0;
+        __syncthreads();
+        s[t] += before;
+        __syncthreads();
+    }
+    if (t == 0) a[0] = s[0];
+}
+__global__ void doubleBuffered(const float* a, float* out, int n) {
+    __shared__ float tile[2][256];
+    for (int k = 0; k < n; ++k) {
+        tile[k % 2][threadIdx.x] = a[k];
+        __syncthreads();
+        *out += tile[k % 2][255 - threadIdx.x];
+    }
+}
+__global__ void withinWarp(float* a) {
+    __shared__ float s[64];
+    s[threadIdx.x] = a[0];
+    __syncwarp();
+    a[1] = s[threadIdx.x ^ 1];
+}
+__global__ void carved(float* a) {
+    extern __shared__ float pool[];
+    float *x = pool, *y = pool + blockDim.x;
+    x[threadIdx.x] = a[0];
+    __syncthreads();
+    y[threadIdx.x] = x[0] + x[blockDim.x - 1 - threadIdx.x];
+}

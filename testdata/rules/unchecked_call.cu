@@ -1,0 +1,72 @@
+#include "common.cuh"
+#include <cuda.h>
+#include <tuple>
+
+void plain(float** p, int n) {
+    cudaMalloc(p, n * sizeof(float));  // WANT
+    (cudaMemset(*p, 0, n));  // WANT
+    cudaMemcpy(*p,  // WANT
+               *p + 1, 4, cudaMemcpyDeviceToDevice);
+    if (n) cudaSetDevice(0); else cudaSetDevice(1);  // WANT, WANT
+    ::cudaDeviceSynchronize();  // WANT
+    cudaFree(*p);  // WANT hint
+}
+
+void driver(CUdeviceptr* p) {
+    cuMemAlloc(p, 16);  // WANT
+    CHECK(cudaGetLastError());
+}
+
+void polls(cudaStream_t s) {
+    cudaStreamQuery(s);  // WANT hint
+}
+
+void blamedOnTheLaunch(float* p) {
+    cudaMemset(p, 0, 4);  // WANT hint
+    scale<<<1, 32>>>(p, 1);
+    CHECK(cudaGetLastError());
+}
+
+void clearedBeforeTheCheck(float* p) {
+    cudaMemset(p, 0, 4);  // WANT
+    cudaGetLastError();
+    CHECK(cudaGetLastError());
+}
+
+void inLambda(float* p) {
+    auto clear = [&] {
+        cudaMemset(p, 0, 4);  // WANT
+    };
+    clear();
+}
+
+#define RESET(p) cudaMemset(p, 0, 4)
+void throughMacro(float* p) {
+    CHECK(RESET(p));
+    RESET(p);  // WANT
+}
+
+void cudaInit() {}
+struct Owner {
+    float* p;
+    ~Owner() { cudaFree(p); }
+};
+
+cudaError_t quiet(float* p, int n) {
+    (void)cudaFree(p);
+    static_cast<void>(cudaFree(p));
+    std::ignore = cudaFree(p);
+    cudaGetLastError();
+    cudaInit();
+    if (cudaSetDevice(0) != cudaSuccess) return cudaErrorUnknown;
+    bool ok = n > 0 && cudaMemset(p, 0, 4) == cudaSuccess;
+    // cudaFree(p);
+    puts("cudaFree(p);");
+#if 0
+    cudaFree(p);
+#endif
+    cudaMemset(p, 0, 4);
+    cudaMemset(p, 1, 4);
+    CHECK(cudaPeekAtLastError());
+    return ok ? cudaDeviceSynchronize() : cudaSuccess;
+}

@@ -1,0 +1,79 @@
+#include "common.cuh"
+#define X (blockIdx.x * blockDim.x + threadIdx.x)
+#define Y (blockIdx.y * blockDim.y + threadIdx.y)
+
+__global__ void inclusive(float* a, int n) {
+    int i = X;
+    if (i <= n) a[i] = 0;  // WANT
+}
+__global__ void mirrored(float* a, int n) {
+    int i = X;
+    if (n < i) return;  // WANT
+    a[i] = 0;
+}
+__global__ void strided(float* a, int n) {
+    for (int i = X; i <= n; i += blockDim.x * gridDim.x) a[i] = 0;  // WANT
+}
+__global__ void unlaunched(float* a, int size) {
+    int i = X;
+    if (i <= size) a[i] = 0;  // WANT
+}
+__global__ void bothOut(float* a, int w, int h) {
+    int x = X, y = Y;
+    if (x >= w && y >= h) return;  // WANT
+    a[y * w + x] = 0;
+}
+__global__ void eitherIn(float* a, int w, int h) {
+    int x = X, y = Y;
+    if (x < w || y < h) a[y * w + x] = 0;  // WANT
+}
+__global__ void sameTwice(float* a, int w, int h) {
+    int x = X, y = Y;
+    if (x < w &&
+        y < w)  // WANT
+        a[y * w + x] = 0;
+}
+__global__ void forward(const float* a, float* b, int n) {
+    int i = X;
+    if (i >= n) return;
+    b[i] = a[i + 1] - a[i];  // WANT
+}
+
+__global__ void lastIndex(float* a, int n) { int i = X; if (i <= n - 1) a[i] = 0; }
+__global__ void fromOne(float* a, int n) { int i = X + 1; if (i <= n) a[i - 1] = 0; }
+__global__ void fenceposts(float* a, int n) { int i = X; if (i <= n) a[i] = 0; }
+__global__ void offsets(const float* starts, float* b, int n) { int i = X; if (i < n) b[i] = starts[i + 1] - starts[i]; }
+__global__ void interior(const float* a, float* b, int n) { int i = X; if (i > 0 && i < n - 1) b[i] = a[i - 1] + a[i + 1]; }
+__global__ void edges(const float* a, float* b, int n) {
+    int i = X;
+    if (i >= n) return;
+    if (i == 0 || i == n - 1) { b[i] = a[i]; return; }
+    b[i] = a[i - 1] + a[i + 1];
+}
+__global__ void byTernary(const float* a, float* b, int n) { int i = X; if (i < n) b[i] = (i ? a[i - 1] : 0) + (i + 1 < n ? a[i + 1] : 0); }
+__global__ void border(float* a, int w, int h) { int x = X, y = Y; if (x >= w || y >= h) return; if (x < 16 || y < 16) a[y * w + x] = 0; }
+
+void launches(int n, int w, int h) {
+    float *a, *b, *longer, *plane;
+    CHECK(cudaMalloc(&a, n * sizeof(float)));
+    CHECK(cudaMalloc(&b, n * sizeof(float)));
+    CHECK(cudaMalloc(&longer, (n + 1) * sizeof(float)));
+    CHECK(cudaMalloc(&plane, sizeof(float) * w * h));
+    int blocks = CEIL_DIV(n, 256);
+    dim3 tile(16, 16), tiles(CEIL_DIV(w, 16), CEIL_DIV(h, 16));
+    inclusive<<<blocks, 256>>>(a, n);
+    mirrored<<<blocks, 256>>>(a, n);
+    strided<<<64, 256>>>(a, n);
+    bothOut<<<tiles, tile>>>(plane, w, h);
+    eitherIn<<<tiles, tile>>>(plane, w, h);
+    sameTwice<<<tiles, tile>>>(plane, w, h);
+    forward<<<blocks, 256>>>(a, b, n);
+    lastIndex<<<blocks, 256>>>(a, n);
+    fromOne<<<blocks, 256>>>(a, n);
+    fenceposts<<<CEIL_DIV(n + 1, 256), 256>>>(longer, n);
+    offsets<<<blocks, 256>>>(longer, b, n);
+    interior<<<blocks, 256>>>(a, b, n);
+    edges<<<blocks, 256>>>(a, b, n);
+    byTernary<<<blocks, 256>>>(a, b, n);
+    border<<<tiles, tile>>>(plane, w, h);
+}
