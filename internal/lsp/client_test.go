@@ -155,7 +155,9 @@ func serverBinary(t testing.TB) string {
 // launch starts a server process, which has not been initialized.
 func launch(t testing.TB, root string, process *exec.Cmd) *client {
 	t.Helper()
-	process.Env = append(process.Environ(), "XDG_CACHE_HOME="+t.TempDir())
+	if process.Env == nil {
+		process.Env = append(os.Environ(), "XDG_CACHE_HOME="+t.TempDir())
+	}
 	input, err := process.StdinPipe()
 	check(t, err)
 	output, err := process.StdoutPipe()
@@ -193,13 +195,16 @@ type setup struct {
 	options      object
 	// rootless leaves out the workspace root.
 	rootless bool
-	env      []string
+	// cache lets several servers share what they build.
+	cache string
 }
 
 func start(t testing.TB, s setup) *client {
 	t.Helper()
 	process := exec.Command(serverBinary(t), "serve")
-	process.Env = append(os.Environ(), s.env...)
+	if s.cache != "" {
+		process.Env = append(os.Environ(), "XDG_CACHE_HOME="+s.cache)
+	}
 	c := launch(t, testtools.Tree(t, s.files), process)
 	c.initialize(s)
 	return c

@@ -156,7 +156,10 @@ func (s *server) findings(path string) []protocol.Diagnostic {
 		diagnostics = append(diagnostics, s.diagnostic(finding, sourceCheck, result.File, s.workspace.File))
 	}
 	for _, skipped := range result.Skipped {
-		diagnostics = append(diagnostics, notice(0, protocol.DiagnosticSeverityInformation, "Not checked: "+skipped.Reason))
+		// Code that does not parse is the normal state of a file being typed, and a file with no text is gone.
+		if !skipped.Unparsed && result.File != nil {
+			diagnostics = append(diagnostics, notice(0, protocol.DiagnosticSeverityInformation, "Not checked: "+skipped.Reason))
+		}
 	}
 	return diagnostics
 }

@@ -131,6 +131,7 @@ func handle[Params any](m message, handler func(*Params)) error {
 const (
 	commandRun            = "cuda-lsp.run"
 	commandStop           = "cuda-lsp.stop"
+	commandDoctor         = "cuda-lsp.doctor"
 	commandCheckWorkspace = "cuda-lsp.checkWorkspace"
 )
 
@@ -141,6 +142,8 @@ func (s *server) executeCommand(params *protocol.ExecuteCommandParams) (any, err
 	case commandStop:
 		s.runs.current.stop()
 		return nil, nil
+	case commandDoctor:
+		return s.doctor(params.Arguments)
 	case commandCheckWorkspace:
 		return s.checkWorkspace(params.WorkDoneToken)
 	}

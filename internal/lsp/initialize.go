@@ -93,7 +93,10 @@ func (s *server) initialize(params *initializeParams) (*protocol.InitializeResul
 	s.workspace.SetRoots(s.folders)
 	s.settings.initial = settingsSection(params.InitializationOptions)
 	s.applySettings(nil)
-	s.spawn(func() { s.client.watchProcess(params.ProcessID) })
+	// A client that cannot be seen now lives outside this container, and is left to the end of the input.
+	if params.ProcessID > 0 && isAlive(params.ProcessID) {
+		s.spawn(func() { s.client.watchProcess(params.ProcessID) })
+	}
 
 	return &protocol.InitializeResult{
 		ServerInfo: protocol.ServerInfo{Name: serverName, Version: protocol.NewOptional(s.version)},
@@ -110,7 +113,7 @@ func (s *server) initialize(params *initializeParams) (*protocol.InitializeResul
 			},
 			CodeLensProvider:       &protocol.CodeLensOptions{ResolveProvider: new(false)},
 			InlayHintProvider:      protocol.Boolean(true),
-			ExecuteCommandProvider: protocol.ExecuteCommandOptions{Commands: []string{commandRun, commandStop, commandCheckWorkspace}},
+			ExecuteCommandProvider: protocol.ExecuteCommandOptions{Commands: []string{commandRun, commandStop, commandDoctor, commandCheckWorkspace}},
 			Workspace: &protocol.WorkspaceOptions{WorkspaceFolders: &protocol.WorkspaceFoldersServerCapabilities{
 				Supported: new(true), ChangeNotifications: protocol.Boolean(true),
 			}},
@@ -129,11 +132,7 @@ func (s *server) initialized() {
 }
 
 // watchProcess notices the client's death even while another process holds its pipes open.
-// A client that cannot be seen at the start lives outside this container, and is left to the end of the input.
 func (c *client) watchProcess(pid int) {
-	if pid <= 0 || !isAlive(pid) {
-		return
-	}
 	for isAlive(pid) {
 		time.Sleep(clientPollPeriod)
 	}

@@ -18,6 +18,8 @@ import (
 	"cuda-lsp/internal/workspace"
 )
 
+var errUntrusted = errors.New("nothing is built or run, as this workspace is not trusted")
+
 // runOptions are the second, optional argument of commandRun. They beat the configuration.
 type runOptions struct {
 	// Args is a list of strings, or one string quoted as in a shell.
@@ -68,7 +70,7 @@ func (s *server) runRequest(path string, chosen config.Run) (gpurun.Request, err
 // startRun replaces any run in hand. Its answer comes when the run has ended and its marks are published.
 func (s *server) startRun(params *protocol.ExecuteCommandParams) (later, error) {
 	if s.client.untrusted {
-		return nil, errors.New("running is turned off, as this workspace is not trusted")
+		return nil, errUntrusted
 	}
 	path, chosen, err := parseRunArguments(params.Arguments)
 	if err != nil {
@@ -102,10 +104,7 @@ type run struct {
 }
 
 func (r *run) execute(ctx context.Context, token protocol.ProgressToken) {
-	display := r.beginProgress(ctx, token, protocol.WorkDoneProgressBegin{
-		Title:       "Running " + filepath.Base(r.request.Sources[0]),
-		Cancellable: new(true),
-	})
+	display := r.beginProgress(ctx, token, protocol.WorkDoneProgressBegin{Title: "Run on GPU", Cancellable: new(true)})
 	r.ifCurrent(func() { r.runs.token = display.token })
 	feed := &runFeed{connection: r.connection, events: r.client.capabilities.Experimental.CudaLspRunEvents}
 	feed.begin(r.target)
@@ -126,7 +125,7 @@ func (r *run) execute(ctx context.Context, token protocol.ProgressToken) {
 	case ctx.Err() != nil:
 		r.result = stopped
 	case err != nil:
-		r.result = runResult{Status: statusUnavailable, Verdict: err.Error()}
+		r.result = runResult{Status: statusUnavailable, Verdict: inEditorTerms(err.Error())}
 	default:
 		r.result = r.show(outcome)
 	}

@@ -46,7 +46,7 @@ type runEvent struct {
 
 // describe follows setMarks, and so gives the places where the marks are now.
 func (s *server) describe(outcome *gpurun.Result) runResult {
-	result := runResult{Status: statusClean, Verdict: strings.Join(append([]string{outcome.Verdict}, outcome.Notes...), "\n")}
+	result := runResult{Status: statusClean, Verdict: inEditorTerms(strings.Join(append([]string{outcome.Verdict}, outcome.Notes...), "\n"))}
 	if outcome.Failed() {
 		result.Status = statusFailed
 	}

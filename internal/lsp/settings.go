@@ -71,16 +71,20 @@ func (s *server) changeSettings(section []byte) {
 	}
 }
 
+// baseFolder is where relative paths in the settings start.
+func (s *server) baseFolder() string {
+	if len(s.folders) == 0 {
+		return "."
+	}
+	return s.folders[0]
+}
+
 // applySettings reports whether the settings differ from those in force.
 func (s *server) applySettings(section []byte) bool {
 	if section == nil {
 		section = s.settings.initial
 	}
-	base := "."
-	if len(s.folders) > 0 {
-		base = s.folders[0]
-	}
-	settings, err := config.ParseEditor(section, base)
+	settings, err := config.ParseEditor(section, s.baseFolder())
 	if err == nil {
 		s.settings.complaint = ""
 	} else if err.Error() != s.settings.complaint {

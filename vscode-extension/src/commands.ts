@@ -1,7 +1,14 @@
-import { execFile } from "node:child_process";
 import * as path from "node:path";
 import * as vscode from "vscode";
-import { checkWorkspaceCommand, fixAllKind, runCommand, RunOptions, stopCommand, WorkspaceCheck } from "./protocol";
+import {
+  checkWorkspaceCommand,
+  doctorCommand,
+  fixAllKind,
+  runCommand,
+  RunOptions,
+  stopCommand,
+  WorkspaceCheck,
+} from "./protocol";
 import { Server } from "./server";
 
 /** The palette's commands. A thrown error is shown to the user by VS Code. */
@@ -58,19 +65,11 @@ export class Commands {
     }
   }
 
-  /** Doctor starts the compiler that the project's configuration names, so it needs trust as a run does. */
-  doctor(): void {
-    if (!vscode.workspace.isTrusted) {
-      throw new Error("Doctor starts the CUDA tools, so it needs a trusted workspace.");
-    }
-    const file = vscode.window.activeTextEditor?.document.uri;
-    const cwd = file?.scheme === "file" ? path.dirname(file.fsPath) : vscode.workspace.workspaceFolders?.[0]?.uri.fsPath;
-    const nvcc = vscode.workspace.getConfiguration("cuda-lsp").get<string>("run.nvcc", "");
+  async doctor(): Promise<void> {
     this.runOutput.replace("Looking for the CUDA tools…\n");
     this.runOutput.show(true);
-    execFile(this.server.binary(), nvcc ? ["doctor", "--nvcc", nvcc] : ["doctor"], { cwd }, (error, stdout, stderr) => {
-      this.runOutput.replace(stdout + stderr || (error?.message ?? ""));
-    });
+    const file = vscode.window.activeTextEditor?.document.uri.toString();
+    this.runOutput.replace(await this.server.execute<string>(doctorCommand, file));
   }
 }
 

@@ -26,9 +26,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     "cuda-lsp.showOutput": () => {
       (view.hasRun ? view.output : server.log).show(true);
     },
-    "cuda-lsp.doctor": () => {
-      commands.doctor();
-    },
+    "cuda-lsp.showDoctor": () => commands.doctor(),
   };
   context.subscriptions.push(
     server.log,

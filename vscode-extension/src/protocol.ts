@@ -3,6 +3,7 @@ import { Location, NotificationType } from "vscode-languageclient";
 
 export const runCommand = "cuda-lsp.run";
 export const stopCommand = "cuda-lsp.stop";
+export const doctorCommand = "cuda-lsp.doctor";
 export const checkWorkspaceCommand = "cuda-lsp.checkWorkspace";
 export const fixAllKind = "source.fixAll.cuda-lsp";
 /** The source of the diagnostics that a run leaves. */

@@ -21,7 +21,7 @@ export class Server {
   constructor(private readonly context: vscode.ExtensionContext) {}
 
   /** The setting is restricted, so VS Code hides an untrusted workspace's value of it. */
-  binary(): string {
+  private binary(): string {
     const configured = vscode.workspace.getConfiguration("cuda-lsp").get<string>("serverPath", "");
     const bundled = process.platform === "win32" ? "server/cuda-lsp.exe" : "server/cuda-lsp";
     return configured || this.context.asAbsolutePath(bundled);

@@ -74,8 +74,10 @@ export class Editor {
     for (const [name, text] of Object.entries(files)) {
       this.write(name, text);
     }
+    // VS Code takes its PATH from a login shell.
+    const settings = { ...quietSettings, "cuda-lsp.run.nvcc": required("NVCC") };
     for (const scope of ["User", "Machine"]) {
-      write(path.join(this.home, "data", scope, "settings.json"), JSON.stringify(quietSettings));
+      write(path.join(this.home, "data", scope, "settings.json"), JSON.stringify(settings));
     }
     const host = await this.serve(trusted);
     const browser = await chromium.launch({

@@ -52,7 +52,7 @@ describe("a trusted workspace", () => {
   );
 
   it("shows diagnostics, the launch hint and the lenses", async () => {
-    await editor.expectProblems(0, 10);
+    await editor.expectProblems(0, 8);
     await editor.find(".squiggly-warning").waitFor();
     await editor.find(".view-line", /3\sblocks\s×\s256\s=\s768\sthreads,\s157\sidle/).waitFor();
     await editor.find(".codelens-decoration a", "Run with Sanitizer").waitFor();
@@ -66,22 +66,24 @@ describe("a trusted workspace", () => {
     });
     await editor.find(".tab.active", "unchecked-call.md").waitFor();
     await editor.screenshot("rule page");
-    await editor.open("vector_add.cu");
+    await editor.command("View: Close Editor");
   });
 
   it("applies each of the three main fixes", async () => {
     await editor.command("View: Close Primary Side Bar");
-    await editor.quickFixEntry(lineOf(vectorAdd, "add<<<"), /cudaGetLastError/);
+    await editor.command("View: Focus Problems");
+    await editor.quickFixEntry(lineOf(vectorAdd, "add<<<"), /Check the launch and wait/);
     await editor.screenshot("vscode");
-    for (const [place, title, warningsLeft] of [
-      ["sum[i] = a[i]", /guard/i, 9],
-      ["cudaMalloc", /CUDA_CHECK/, 8],
-      ["add<<<", /cudaGetLastError/, 7],
+    for (const [place, title, result] of [
+      ["sum[i] = a[i]", /Guard/, /if \(i (<|>=) n\)/],
+      ["cudaMalloc", /CUDA_CHECK/, /CUDA_CHECK\(cudaMalloc/],
+      ["add<<<", /Check the launch and wait/, /cudaGetLastError\(\)\);\s+CUDA_CHECK\(cudaDeviceSynchronize/],
     ] as const) {
       await editor.quickFixEntry(lineOf(editor.read("vector_add.cu"), place), title);
       await editor.page.keyboard.press("Enter");
-      await editor.expectProblems(0, warningsLeft);
-      await editor.save("vector_add.cu");
+      await eventually(async () => {
+        assert.match(await editor.save("vector_add.cu"), result);
+      });
     }
   });
 
@@ -89,7 +91,7 @@ describe("a trusted workspace", () => {
     await editor.command("CUDA: Fix All");
     await editor.expectProblems(0, 0);
     assert.match(await editor.save("vector_add.cu"), /CUDA_CHECK\(cudaFree\(d_sum\)\);/);
-    execFileSync("nvcc", ["-c", "vector_add.cu"], { cwd: editor.folder });
+    execFileSync(required("NVCC"), ["-c", "vector_add.cu"], { cwd: editor.folder });
   });
 
   it("checks the workspace, and applies settings with no restart", async () => {
@@ -150,7 +152,7 @@ describe("a trusted workspace", () => {
 
   it("shows the doctor's report", async () => {
     await editor.command("CUDA: Doctor");
-    await editor.expectOutput(/ok\s+nvcc/);
+    await editor.expectOutput(/sanitizer/);
   });
 
   it("restarts, by command and for another binary", async () => {
@@ -176,7 +178,7 @@ describe("an untrusted workspace", () => {
 
   it("checks, but neither runs nor uses the workspace's binary", async () => {
     await editor.find(".statusbar-item", "Restricted Mode").waitFor();
-    await editor.expectProblems(0, 10);
+    await editor.expectProblems(0, 8);
     await editor.find(".view-line", /157\sidle/).waitFor();
     await editor.page.keyboard.press("F1");
     await editor.find(".quick-input-box input").fill(">CUDA: ");

@@ -14,7 +14,10 @@ end
 
 function T.wait(what, done)
   if not vim.wait(patience_ms, done, 10) then
-    error(('waited in vain for %s\n%s\n%s'):format(what, vim.inspect(vim.diagnostic.get()), T.text()), 2)
+    local found = vim.tbl_map(function(diagnostic)
+      return ('%d: %s'):format(diagnostic.lnum + 1, diagnostic.message)
+    end, vim.diagnostic.get())
+    error(('waited in vain for %s\n%s\n%s'):format(what, table.concat(found, '\n'), T.text()), 2)
   end
 end
 

@@ -1,0 +1,50 @@
+// Package extension_test drives the built extension in real VS Code. The tests themselves are in test/.
+package extension_test
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+
+	"cuda-lsp/internal/testtools"
+)
+
+func TestMain(m *testing.M) { testtools.Main(m) }
+
+func TestInVSCode(t *testing.T) {
+	testtools.Require(t, "npm")
+	t.Setenv("NVCC", testtools.Require(t, "nvcc"))
+	server := testtools.Binary(t)
+	vsix := filepath.Join(t.TempDir(), "cuda-lsp.vsix")
+	t.Setenv("CHROMIUM", testtools.Require(t, "chromium"))
+	t.Setenv("CODE_SERVER", testtools.Require(t, "code-server"))
+	t.Setenv("CUDA_LSP_BINARY", server)
+	t.Setenv("KERNELS", filepath.Join(testtools.Root(), "kernels"))
+	t.Setenv("VSIX", vsix)
+	// Go's test cache sees only the files that the test itself touches.
+	for _, pattern := range []string{"*.json", "s*/*", "test/*", "../kernels/*"} {
+		paths, _ := filepath.Glob(pattern)
+		for _, path := range paths {
+			_, _ = os.Stat(path)
+		}
+	}
+
+	if _, err := os.Stat("node_modules"); err != nil {
+		npm(t, "ci")
+	}
+	target := runtime.GOOS + "-" + strings.Replace(runtime.GOARCH, "amd64", "x64", 1)
+	npm(t, "run", "package", "--", "--target", target, "--server", server, "--out", vsix)
+	t.Log(npm(t, "test"))
+}
+
+func npm(t *testing.T, args ...string) string {
+	t.Helper()
+	output, err := exec.Command("npm", args...).CombinedOutput()
+	if err != nil {
+		t.Fatalf("npm %s: %v\n%s", strings.Join(args, " "), err, output)
+	}
+	return string(output)
+}
