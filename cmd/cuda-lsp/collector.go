@@ -10,8 +10,10 @@ import (
 // Go lets the heap double between collections. For a batch run that is too eager while the heap is small,
 // which costs time, and too lax once it is large, which costs memory.
 const (
-	leastHeadroom = 64 << 20
-	leastPercent  = 50
+	leastHeadroom = 16 << 20
+	mostHeadroom  = 96 << 20
+	// leastPercent keeps the time spent collecting in proportion to a project of any size.
+	leastPercent = 50
 	// smallestHeap is the size that the runtime assumes of a smaller heap.
 	smallestHeap = 4 << 20
 )
@@ -21,8 +23,9 @@ func tuneCollector() {
 	if os.Getenv("GOGC") != "" {
 		return
 	}
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(live)
-	debug.SetGCPercent(int(max(leastPercent, 100*leastHeadroom/max(live[0].Value.Uint64(), smallestHeap))))
+	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(samples)
+	live := max(samples[0].Value.Uint64(), smallestHeap)
+	debug.SetGCPercent(int(max(leastPercent, 100*min(max(live, leastHeadroom), mostHeadroom)/live)))
 	runtime.AddCleanup(new(*int), func(struct{}) { tuneCollector() }, struct{}{})
 }
