@@ -210,3 +210,19 @@ func TestKilledFixLeavesEveryFileWhole(t *testing.T) {
 		}
 	}
 }
+
+func TestReadOnlyFileIsReportedAndTheRestIsFixed(t *testing.T) {
+	dir := testtools.Tree(t, map[string]string{"locked.cu": uncheckedCall, "open.cu": uncheckedCall})
+	mustAll(t, os.Chmod(filepath.Join(dir, "locked.cu"), 0o444))
+	command := []string{testtools.Binary(t), "fix"}
+	if os.Geteuid() == 0 { // root must give up its right to write anything
+		command = append([]string{testtools.Require(t, "setpriv"), "--inh-caps=-dac_override", "--bounding-set=-dac_override"}, command...)
+	}
+	result := runIn(t, dir, command...)
+	if result.status != 2 || !strings.Contains(result.stderr, "locked.cu: permission denied") || !strings.Contains(result.stdout, "fixed open.cu") {
+		t.Errorf("%+v", result)
+	}
+	if testtools.Read(t, filepath.Join(dir, "locked.cu")) != uncheckedCall {
+		t.Error("the read-only file changed")
+	}
+}

@@ -67,8 +67,7 @@ func (f *fixFlags) run(ctx context.Context, args []string) error {
 	} else if f.diff {
 		writable = func(string) bool { return true }
 	}
-	in.progress.show("Fixing %s", report.Count(len(in.Files), "file"))
-	outcome := in.Fix(in.Files, f.policy, writable)
+	outcome := in.Fix(in.Files, f.policy, writable, in.progress.phase("Fixing"))
 	var changes []rewrite.Change
 	for _, path := range slices.Sorted(maps.Keys(outcome.Originals)) {
 		changes = append(changes, rewrite.Change{Path: path, Old: outcome.Originals[path].Text, New: in.File(path).Text})

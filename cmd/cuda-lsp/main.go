@@ -9,6 +9,9 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"cuda-lsp/analysis/source"
 )
 
 // exitStatus is an error that ends the process with no further message.
@@ -42,6 +45,9 @@ Started by an editor with no command, it is a language server.`,
 	}
 	root.SetVersionTemplate("cuda-lsp {{.Version}}\n")
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
+		if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && unknown.GetSpecifiedName() == "fix" {
+			return fmt.Errorf("%w; `cuda-lsp fix` applies fixes", err)
+		}
 		return fmt.Errorf("%w\nSee `%s --help`", err, command.CommandPath())
 	})
 	for _, command := range commands {
@@ -62,7 +68,10 @@ func withDefaultCommand(args []string) []string {
 func main() {
 	root := newRootCommand()
 	root.SetArgs(withDefaultCommand(os.Args[1:]))
-	err := root.Execute()
+	command, err := root.ExecuteC()
+	if err != nil && command == root && len(os.Args) > 1 && (source.KindOf(os.Args[1]) != source.Other || os.Args[1] == ".") {
+		err = fmt.Errorf("no command was given; did you mean `cuda-lsp check %s`?", os.Args[1])
+	}
 	if status, ok := errors.AsType[exitStatus](err); ok {
 		os.Exit(int(status))
 	}

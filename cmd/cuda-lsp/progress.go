@@ -36,13 +36,11 @@ func (p *progressLine) phase(verb string) workspace.Progress {
 	if p.out == nil {
 		return nil
 	}
-	return func(done, total int) { p.show("%s %d of %d files", verb, done, total) }
-}
-
-func (p *progressLine) show(format string, args ...any) {
-	if now := time.Now(); p.out != nil && !now.Before(p.next) {
-		p.next, p.drawn = now.Add(progressInterval), true
-		fmt.Fprintf(p.out, eraseLine+format, args...)
+	return func(done, total int) {
+		if now := time.Now(); !now.Before(p.next) {
+			p.next, p.drawn = now.Add(progressInterval), true
+			fmt.Fprintf(p.out, "%s%s %d of %d files", eraseLine, verb, done, total)
+		}
 	}
 }
 

@@ -14,7 +14,7 @@ import (
 func (w *Workspace) Try(run func(quickfix.Target)) {
 	w.trial.Lock()
 	defer w.trial.Unlock()
-	t := &target{w, func(string) bool { return true }, map[string]*source.File{}}
+	t := &target{w, func(string) bool { return true }, nil, map[string]*source.File{}}
 	defer func() {
 		for _, original := range t.originals {
 			t.replace(original)
@@ -24,16 +24,17 @@ func (w *Workspace) Try(run func(quickfix.Target)) {
 }
 
 // Fix applies fixes to the findings in paths, in memory, until nothing changes. File then has the new texts.
-// A file that a fix would touch must also pass writable.
-func (w *Workspace) Fix(paths []string, policy quickfix.Policy, writable func(path string) bool) quickfix.Outcome {
+// A file that a fix would touch must also pass writable. Progress starts anew with each round.
+func (w *Workspace) Fix(paths []string, policy quickfix.Policy, writable func(path string) bool, progress Progress) quickfix.Outcome {
 	w.trial.Lock()
 	defer w.trial.Unlock()
-	return quickfix.Converge(&target{w, writable, map[string]*source.File{}}, paths, policy)
+	return quickfix.Converge(&target{w, writable, progress, map[string]*source.File{}}, paths, policy)
 }
 
 type target struct {
 	w         *Workspace
 	writable  func(path string) bool
+	progress  Progress
 	originals map[string]*source.File
 }
 
@@ -41,7 +42,7 @@ func (t *target) File(path string) *source.File { return t.w.project.File(path) 
 
 func (t *target) Findings(paths []string) (findings []diag.Diagnostic) {
 	results := make([][]diag.Diagnostic, len(paths))
-	t.w.inParallel(context.Background(), len(paths), nil, func(i int) { results[i] = t.w.check(paths[i]).Diagnostics })
+	t.w.inParallel(context.Background(), len(paths), t.progress, func(i int) { results[i] = t.w.check(paths[i]).Diagnostics })
 	for _, result := range results {
 		findings = append(findings, result...)
 	}
