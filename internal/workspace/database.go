@@ -3,6 +3,7 @@ package workspace
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"math"
 	"path/filepath"
 	"runtime"
@@ -55,10 +56,7 @@ func (w *Workspace) IncludeDirs(path string) []string {
 func (f *folder) buildFlags(path string) BuildFlags {
 	var flags BuildFlags
 	if database := f.database(); database != nil {
-		var listed bool
-		if flags, listed = database.byFile[path]; !listed {
-			flags = database.shared
-		}
+		flags = database.flagsOf(path)
 	}
 	flags.IncludeDirs = slices.Concat(f.settings.IncludePaths, flags.IncludeDirs)
 	return flags
@@ -67,9 +65,22 @@ func (f *folder) buildFlags(path string) BuildFlags {
 // database is a compile_commands.json.
 type database struct {
 	byFile map[string]BuildFlags
-	// shared holds every include folder, for headers and other files that have no command.
-	shared BuildFlags
-	err    error
+	// files are the keys of byFile, sorted.
+	files []string
+	err   error
+}
+
+// flagsOf lends a file with no command, such as a header, the include folders of the nearest that has one.
+func (d *database) flagsOf(path string) BuildFlags {
+	flags, listed := d.byFile[path]
+	if listed {
+		return flags
+	}
+	if near := closest(d.files, path, func(string) bool { return true }); near != nil {
+		flags = d.byFile[near[0]]
+		flags.Defines = nil
+	}
+	return flags
 }
 
 func findDatabase(dir string) string {
@@ -105,9 +116,8 @@ func readDatabase(path string) *database {
 		var flags BuildFlags
 		flags.read(dir, command.Arguments, true)
 		d.byFile[absolute(dir, command.File)] = flags
-		d.shared.IncludeDirs = appendNew(d.shared.IncludeDirs, flags.IncludeDirs...)
-		d.shared.SystemIncludeDirs = appendNew(d.shared.SystemIncludeDirs, flags.SystemIncludeDirs...)
 	}
+	d.files = slices.Sorted(maps.Keys(d.byFile))
 	return d
 }
 

@@ -11,6 +11,7 @@ import (
 // names is the source files under the roots, by path and by base name.
 type names struct {
 	byPath map[string]found
+	// byBase holds sorted paths.
 	byBase map[string][]string
 }
 
@@ -25,7 +26,8 @@ func newNames(files []found) *names {
 func (n *names) add(file found) {
 	if _, known := n.byPath[file.path]; !known {
 		base := filepath.Base(file.path)
-		n.byBase[base] = append(n.byBase[base], file.path)
+		at, _ := slices.BinarySearch(n.byBase[base], file.path)
+		n.byBase[base] = slices.Insert(n.byBase[base], at, file.path)
 	}
 	n.byPath[file.path] = file
 }
@@ -50,27 +52,29 @@ func (n *names) nearest(includer, name string) string {
 	for strings.HasPrefix(name, ".."+separator) {
 		name = name[len(".."+separator):]
 	}
-	best, mostShared, suffix := "", -1, separator+name
-	for _, candidate := range n.byBase[filepath.Base(name)] {
-		if candidate == includer || !strings.HasSuffix(candidate, suffix) {
-			continue
-		}
-		if shared := sharedFolders(includer, candidate); shared > mostShared {
-			best, mostShared = candidate, shared
-		} else if shared == mostShared {
-			best = ""
-		}
+	suffix := separator + name
+	matches := closest(n.byBase[filepath.Base(name)], includer, func(path string) bool { return path != includer && strings.HasSuffix(path, suffix) })
+	if len(matches) != 1 {
+		return ""
 	}
-	return best
+	return matches[0]
 }
 
-func sharedFolders(a, b string) (count int) {
-	for i := 0; i < min(len(a), len(b)) && a[i] == b[i]; i++ {
-		if a[i] == filepath.Separator {
-			count++
+// closest returns up to two of the sorted paths that fit, from the nearest folder above a file that has any.
+func closest(sorted []string, file string, fits func(string) bool) (matches []string) {
+	for prefix := file; prefix != "" && matches == nil; {
+		prefix = prefix[:strings.LastIndexByte(prefix[:len(prefix)-1], filepath.Separator)+1]
+		first, _ := slices.BinarySearch(sorted, prefix)
+		for _, path := range sorted[first:] {
+			if !strings.HasPrefix(path, prefix) || len(matches) == 2 {
+				break
+			}
+			if fits(path) {
+				matches = append(matches, path)
+			}
 		}
 	}
-	return count
+	return matches
 }
 
 func includePath(name string) string {

@@ -162,6 +162,14 @@ func TestCompileCommands(t *testing.T) {
 	f.expect(f.IncludeDirs(f.path("a.cu")), "the two three")
 }
 
+func TestHeaderBorrowsTheNearestCommand(t *testing.T) {
+	f := newFixture(t, map[string]string{
+		"a/a.cu": "", "b/b.cu": "", "b/b.cuh": "#include <x.h>\n", "for-a/x.h": "", "for-b/x.h": "",
+		"compile_commands.json": `[{"file": "a/a.cu", "command": "nvcc -Ifor-a"}, {"file": "b/b.cu", "command": "nvcc -Ifor-b"}]`,
+	}).index()
+	f.expect(f.Included(f.path("b/b.cuh")), "for-b/x.h")
+}
+
 func TestWithNoRootOnlyIncludesAreRead(t *testing.T) {
 	f := newFixture(t, map[string]string{"x.h": `#include "y.h"`, "y.h": `#include "x.h"`, "other.cu": ""})
 	f.open("new.cu", `#include "x.h"`)
