@@ -58,7 +58,10 @@ func (s *server) codeActions(params *codeActionParams) ([]protocol.CodeAction, e
 	if doc == nil {
 		return actions, nil
 	}
-	byKind := len(params.Context.Only) > 0
+	byKind, automatic := len(params.Context.Only) > 0, params.Context.TriggerKind == protocol.CodeActionTriggerKindAutomatic
+	if byKind || !automatic {
+		s.awaitFirstIndex()
+	}
 	for _, offer := range s.offers(doc, s.viewOf(doc.file).span(params.Range)) {
 		if !params.wants(*offer.Kind) {
 			continue
@@ -72,7 +75,7 @@ func (s *server) codeActions(params *codeActionParams) ([]protocol.CodeAction, e
 		actions = append(actions, offer.CodeAction)
 	}
 	// Saving with every "source" action turned on must not start a program.
-	onSave := byKind && params.Context.TriggerKind == protocol.CodeActionTriggerKindAutomatic
+	onSave := byKind && automatic
 	if _, ok := s.runnable(doc); ok && params.wants(kindRun) && !onSave {
 		for _, command := range runCommands(doc) {
 			actions = append(actions, protocol.CodeAction{Title: command.Title, Kind: new(kindRun), Command: command})

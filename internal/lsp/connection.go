@@ -147,8 +147,10 @@ func (c *connection) log(kind protocol.MessageType, text string) {
 }
 
 // encode is for the server's own values, which fail to encode only through a bug.
-func encode(value any) []byte {
-	data, err := protocol.Marshal(value)
+func encode(value any) []byte { return appendEncoded(nil, value) }
+
+func appendEncoded(buffer []byte, value any) []byte {
+	data, err := protocol.AppendMarshal(buffer, value)
 	if err != nil {
 		panic(err)
 	}

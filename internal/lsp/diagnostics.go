@@ -34,6 +34,8 @@ type publisher struct {
 	// shown has the open files, and the closed ones that have diagnostics.
 	shown map[string]publication
 	seed  maphash.Seed
+	// buffer spares each keystroke the growing of a new one.
+	buffer []byte
 	// stale queues the files whose diagnostics may have changed through no edit of their own.
 	stale []string
 	// listed holds the files whose findings stay on show while closed, since a check of the workspace.
@@ -136,7 +138,8 @@ func (s *server) publish(path string, always bool) {
 	if known, ok := s.publisher.configErrors[path]; ok {
 		params.Diagnostics = append(params.Diagnostics, configDiagnostic(known.fault))
 	}
-	data := encode(&params)
+	data := appendEncoded(s.publisher.buffer[:0], &params)
+	s.publisher.buffer = data
 	next := publication{params.URI, maphash.Bytes(s.publisher.seed, data)}
 	if doc != nil || len(params.Diagnostics) > 0 {
 		s.publisher.shown[path] = next

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"time"
 
 	"go.lsp.dev/protocol"
 )
@@ -14,6 +15,13 @@ const (
 	withProgress = true
 	silently     = false
 )
+
+// indexHeadStart is how long after the start a fix or a run may wait for the index.
+const indexHeadStart = 500 * time.Millisecond
+
+// awaitFirstIndex lets a small project be read before the user's first choice is acted on,
+// so that a fix finds the project's own checker. Diagnostics never wait.
+func (s *server) awaitFirstIndex() { s.indexing.wait(time.Until(s.started.Add(indexHeadStart))) }
 
 // startIndexing reads the workspace's folders in the background, then checks the open files again.
 func (s *server) startIndexing(visible bool) {

@@ -125,6 +125,7 @@ func (s *server) initialized() {
 	if s.indexing != nil {
 		return
 	}
+	s.started = time.Now()
 	s.startIndexing(withProgress)
 	s.pullSettings()
 	s.spawn(s.registerWatchers)

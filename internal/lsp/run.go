@@ -76,6 +76,7 @@ func (s *server) startRun(params *protocol.ExecuteCommandParams) (later, error) 
 	if err != nil {
 		return nil, invalidParams("%s: %v", commandRun, err)
 	}
+	s.awaitFirstIndex()
 	request, err := s.runRequest(path, chosen)
 	if err != nil {
 		return nil, err

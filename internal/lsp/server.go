@@ -56,8 +56,8 @@ type server struct {
 	runs      runs
 	indexing  *task
 	// indexShown: the pass in hand shows its progress.
-	indexShown bool
-	lastRescan time.Time
+	indexShown          bool
+	started, lastRescan time.Time
 }
 
 // Serve serves one client until it exits or dies, or ctx ends.

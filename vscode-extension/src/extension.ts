@@ -11,10 +11,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
   activeServer = server;
   const view = new RunView();
   const commands = new Commands(server, view.output, context.workspaceState);
-  const restart = async () => {
-    await server.restart();
-    view.abandon();
-  };
+  const restart = () => server.restart();
   const handlers: Record<string, (uri?: vscode.Uri) => unknown> = {
     "cuda-lsp.runOnGpu": (uri) => commands.run(uri),
     "cuda-lsp.runWithSanitizer": (uri) => commands.run(uri, { sanitize: "all" }),
@@ -34,6 +31,9 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     markFaults(),
     server.onRunEvent((event) => {
       view.show(event);
+    }),
+    server.onStop(() => {
+      view.abandon();
     }),
     ...Object.entries(handlers).map(([id, handler]) => vscode.commands.registerCommand(id, handler)),
     vscode.workspace.onDidGrantWorkspaceTrust(restart),

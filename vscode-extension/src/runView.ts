@@ -71,6 +71,7 @@ export class RunView {
 
   private end(result: RunResult): void {
     this.setRunning(false);
+    this.note("");
     for (const { location, severity, message } of result.findings) {
       const place = location ? `${vscode.Uri.parse(location.uri).fsPath}:${location.range.start.line + 1}: ` : "";
       this.note(`${place}${severity}: ${message}`);

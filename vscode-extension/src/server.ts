@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { LanguageClient, LanguageClientOptions, StaticFeature } from "vscode-languageclient/node";
+import { LanguageClient, LanguageClientOptions, State, StaticFeature } from "vscode-languageclient/node";
 import { RunEvent, runEvent } from "./protocol";
 
 const wantsRunEvents: StaticFeature = {
@@ -16,6 +16,9 @@ export class Server {
   readonly log = vscode.window.createOutputChannel("cuda-lsp");
   private readonly runEvents = new vscode.EventEmitter<RunEvent>();
   readonly onRunEvent = this.runEvents.event;
+  private readonly stops = new vscode.EventEmitter<void>();
+  /** Fires on a restart and on a crash. */
+  readonly onStop = this.stops.event;
   private client = Promise.resolve<LanguageClient | undefined>(undefined);
 
   constructor(private readonly context: vscode.ExtensionContext) {}
@@ -69,6 +72,11 @@ export class Server {
     client.registerFeature(wantsRunEvents);
     client.onNotification(runEvent, (event) => {
       this.runEvents.fire(event);
+    });
+    client.onDidChangeState(({ newState }) => {
+      if (newState === State.Stopped) {
+        this.stops.fire();
+      }
     });
     try {
       await client.start();

@@ -83,6 +83,7 @@ local function list_findings(findings, encoding)
 end
 
 local function finish(result, encoding)
+  note('')
   for index, item in ipairs(list_findings(result.findings, encoding)) do
     local place = item.filename and ('%s:%d: '):format(vim.fn.fnamemodify(item.filename, ':~:.'), item.lnum) or ''
     note(('%s%s: %s'):format(place, result.findings[index].severity, item.text))
