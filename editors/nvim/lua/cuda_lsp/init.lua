@@ -40,7 +40,8 @@ function M.stop()
 end
 
 local function ask(client, method, params)
-  local response, reason = client:request_sync(method, params, fix_timeout_ms, 0)
+  -- Given 0 for the buffer, Neovim would not first send the edits that it holds back.
+  local response, reason = client:request_sync(method, params, fix_timeout_ms, vim.api.nvim_get_current_buf())
   if not response or response.err then
     notify(response and response.err.message or reason or 'the server has stopped', vim.log.levels.ERROR)
     return nil
