@@ -22,7 +22,7 @@ type runSummary struct {
 	FailingSize *int     `json:"failingSize,omitempty"`
 }
 
-// runPrinter shows a run as it goes. Progress goes to standard error; with JSON nothing else is shown before the end.
+// runPrinter shows a run as it goes. With JSON, all that comes before the end goes to standard error.
 type runPrinter struct {
 	format report.Format
 	files  int
@@ -33,12 +33,20 @@ type runPrinter struct {
 
 func newRunPrinter(format report.Format, request *gpurun.Request) *runPrinter {
 	p := &runPrinter{format: format, files: len(request.Sources)}
-	request.Progress = p.progress
+	request.Progress, request.Early = p.progress, p.early
 	if format == report.Text {
 		request.Output = p.output
-		request.Early = func(result *gpurun.Result) { _ = p.diagnostics(result) }
 	}
 	return p
+}
+
+func (p *runPrinter) early(result *gpurun.Result) {
+	if p.format == report.Text {
+		_ = p.diagnostics(result)
+	} else {
+		_ = p.report(result).Write(os.Stderr, report.GCC)
+	}
+	fmt.Fprintln(os.Stderr, "First pass: "+result.Verdict+".")
 }
 
 func (p *runPrinter) output(stream gpurun.Stream, text string) {

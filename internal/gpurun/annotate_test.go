@@ -21,6 +21,7 @@ var recordings = map[string][]string{
 	"block_too_big_silent.plain":     nil,
 	"block_too_big_silent.errorlog":  {":0 failed-call"},
 	"clean":                          nil,
+	"clean.no-driver":                {":0 host-crash"},
 	"clean.no-device":                {":0 failed-call"},
 	"clean.wrong-arch":               {"correct/clean.cu:14 failed-call"},
 	"compile_error":                  {"FILE:7 compile-error", "FILE:9 compile-error"},

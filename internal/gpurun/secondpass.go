@@ -1,10 +1,7 @@
 package gpurun
 
 import (
-	"cmp"
 	"context"
-	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -13,7 +10,6 @@ import (
 	"cuda-lsp/internal/gpurun/event"
 	"cuda-lsp/internal/gpurun/host"
 	"cuda-lsp/internal/gpurun/logs"
-	"cuda-lsp/internal/gpurun/tracer"
 )
 
 const (
@@ -124,72 +120,6 @@ func (s *session) plan(ctx context.Context, found *evidence) []string {
 		return []string{coreDump, tool}
 	}
 	return []string{tool, coreDump}
-}
-
-var sanitizerRefusal = regexp.MustCompile(`(?m)^=+ (?:Error|Fatal error|Internal Sanitizer Error): (Device not supported|Failed to .*|Unable to .*|` +
-	`Couldn't .*|No attachable process.*|The Sanitizer .*|Target application terminated before first instrumented API call|Could not .*)`)
-
-func (s *session) sanitize(ctx context.Context, sanitizer, tool string, limit time.Duration, found *evidence) error {
-	message := "Running the program again under compute-sanitizer's " + tool
-	if s.Settings.Sanitize == "auto" {
-		message += ", for at most " + seconds(limit)
-	}
-	if !s.Sweep {
-		s.Progress(message)
-	}
-	logFile, buffersFile := s.scratchFile(tool), s.scratchFile("buffers")
-	argv := []string{sanitizer, "--tool", tool, "--print-limit", "1000", "--log-file", strings.ReplaceAll(logFile, "%", "%%")}
-	// Later releases print bare file names unless told not to; earlier ones refuse the option.
-	if help, _, _ := host.Output(ctx, s.machine, host.Command{Argv: []string{sanitizer, "--help"}}); strings.Contains(help, "--strip-paths") {
-		argv = append(argv, "--strip-paths", "no")
-	}
-	if tool == memcheck {
-		argv = append(argv, "--padding", "4096")
-		if s.Settings.Sanitize != "auto" {
-			argv = append(argv, "--leak-check", "full")
-		}
-		if found.trace.Started {
-			argv = append(argv, "--report-api-errors", "no")
-		}
-	}
-	var env []string
-	if s.traced() {
-		env = []string{tracer.BuffersVariable + "=" + buffersFile}
-	}
-	var output capture
-	run, err := s.execute(ctx, slices.Concat(argv, found.argv), env, limit, &output, &output)
-	if err != nil {
-		return err
-	}
-	log, _ := s.machine.ReadFile(ctx, logFile)
-	if match := sanitizerRefusal.FindSubmatch(log); match != nil || len(log) == 0 && !run.timedOut {
-		reason, _, _ := strings.Cut(strings.TrimSpace(output.String()), "\n")
-		if match != nil {
-			reason = string(match[1])
-		}
-		found.notes = appendNew(found.notes, "compute-sanitizer could not check this program: "+strings.TrimRight(cmp.Or(reason, "it reported nothing"), ". ")+".")
-		return nil
-	}
-
-	buffers := s.readTrace(ctx, buffersFile)
-	for _, e := range logs.Read(string(log), nil) {
-		if e.Buffer != nil {
-			e.Buffer.Stack = buffers.Allocation(e.Buffer.Address, e.Buffer.Size)
-		}
-		if e.Witness == event.Sanitizer && e.Kind != event.HostCrash {
-			found.events = append(found.events, e)
-		}
-	}
-	if run.timedOut {
-		remedy := "a longer --timeout lets it finish"
-		if limit < s.Settings.Timeout {
-			remedy = "--sanitize " + tool + " lets it finish"
-		}
-		found.notes = append(found.notes, fmt.Sprintf("%s was stopped after %s; %s.", tool, seconds(limit), remedy))
-	} else {
-		found.checked = append(found.checked, tool)
-	}
-	return nil
 }
 
 // dumpCore repeats a hardware fault at native speed, and reads the faulting line from the GPU's state.

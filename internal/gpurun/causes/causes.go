@@ -165,8 +165,6 @@ func (f *finding) explains(later *finding) bool {
 		return true
 	case printed && f.Witness != event.Program:
 		return later.Status == f.Status || later.Status == 0 || f.Status == 0 && f.covers(later.place)
-	case printed && !later.place.known() && later.Status != 0:
-		return later.Status == f.Status && later.order == f.order+1 && len(later.Stack) == 0 && f.place.known()
 	}
 	return later.ReadsLastError() && later.Status == f.Status && later.HostThread == f.HostThread && !f.wasCleared()
 }

@@ -100,8 +100,8 @@ func (f *finding) message() string {
 		atLeast = "at least "
 	}
 	switch thread := f.Thread; {
-	case thread != nil && (f.Count > 1 || f.AtLeast):
-		message += fmt.Sprintf(": %s%s, first in thread %s of block %s", atLeast, event.Amount(max(f.Count, 1), "time"), thread.Thread, thread.Block)
+	case thread != nil && f.Count > 1:
+		message += fmt.Sprintf(": %s%s, first in thread %s of block %s", atLeast, event.Amount(f.Count, "time"), thread.Thread, thread.Block)
 	case thread != nil:
 		message += fmt.Sprintf(", in thread %s of block %s", thread.Thread, thread.Block)
 	case f.Count > 1 && f.Kind != event.CompileError && f.Kind != event.LinkError:

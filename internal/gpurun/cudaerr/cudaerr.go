@@ -122,6 +122,11 @@ func Find(line string) (code Code, words string) {
 			}
 		}
 	}
+	return FindText(line)
+}
+
+// FindText returns the error with the longest text that a line holds.
+func FindText(line string) (code Code, words string) {
 	for _, e := range table() {
 		if len(e.text) > len(words) && strings.Contains(line, e.text) {
 			code, words = e.code, e.text

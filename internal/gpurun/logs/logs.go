@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"cuda-lsp/analysis"
+	"cuda-lsp/internal/gpurun/cudaerr"
 	"cuda-lsp/internal/gpurun/event"
 )
 
@@ -52,16 +53,20 @@ func Read(text string, checkers [][]analysis.MessagePart) []event.Event {
 	return slices.DeleteFunc(r.events, func(e event.Event) bool { return e.Message == "" })
 }
 
+// keywords holds a word of every report's first line, but for the runtime's own texts.
+var keywords = []string{
+	"err", "fail", "fault", "fatal", "assert", "exception", "signal", "terminate", "_status_", "cufft_", sanitizerPrefix, "sanitizer",
+	"[cuda]", "warning", "note", "remark", "undefined", "multiple", "cannot",
+}
+
 // mayReport passes over most of a long log at little cost.
 func mayReport(line string) bool {
 	lower := strings.ToLower(line)
-	for _, word := range []string{"err", "fa", "====", ".c", ".h", ".i", "cuda", "assert", "line", "signal", "terminate", "warning",
-		"sanitizer", "undefined", "multiple", "cannot", "illegal", "invalid", "address", "launch", "kernel", "_status_", "exception"} {
-		if strings.Contains(lower, word) {
-			return true
-		}
+	if slices.ContainsFunc(keywords, func(word string) bool { return strings.Contains(lower, word) }) {
+		return true
 	}
-	return false
+	code, _ := cudaerr.FindText(line)
+	return code != 0
 }
 
 func cleanLines(text string) []string {
@@ -74,7 +79,10 @@ func cleanLines(text string) []string {
 		if len(line) > maxLineLength && !strings.Contains(line, xmlOpening) {
 			line = line[:maxLineLength]
 		}
-		lines[i] = line[len(labelPattern.FindString(line)):]
+		if line != "" && strings.IndexByte(" [0123456789", line[0]) >= 0 {
+			line = line[len(labelPattern.FindString(line)):]
+		}
+		lines[i] = line
 	}
 	return lines
 }

@@ -114,7 +114,7 @@ func TestOrdinaryOutputIsNoFailure(t *testing.T) {
 		"cudaMalloc returned cudaSuccess at a.cu:42", "a.cu:42: cublasCreate: CUBLAS_STATUS_SUCCESS", "stream status: cudaErrorNotReady",
 		"usage: ./a.out N (invalid argument)", "Error: file not found", "handles out of memory gracefully, see a.cu:42",
 		"checked line 42 of the input", "GPU error check passed at a.cu:42", "CUDA error checking: enabled", "Test PASSED (a.cu:42), error = 0",
-		"a.cu:42: kernel launch ok", "GPU vs CPU error: 3", "a.cu:42: cudaGetLastError: no error",
+		"Search for `cudaErrorIllegalAddress' in the runtime's manual for more information.", "a.cu:42: kernel launch ok", "GPU vs CPU error: 3", "a.cu:42: cudaGetLastError: no error",
 		"a.cu(42): warning #177-D: variable \"x\" was declared but never referenced\n      fprintf(stderr, \"CUDA error: out of memory\");\n      ^",
 	} {
 		if events := Read(log, projectCheckers); len(events) > 0 {

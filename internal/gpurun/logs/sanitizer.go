@@ -182,7 +182,7 @@ func (record *report) otherEvent(e event.Event) (event.Event, bool) {
 		e.Kind, e.Stack, e.Launch, e.Warning = event.UninitializedRead, record.host, nil, true
 		e.Message = "Copies device memory that nothing has written"
 	case strings.Contains(title, "process didn't terminate successfully"):
-		e.Kind, e.Message = event.HostCrash, "The program crashed in host code, where the sanitizer gives no line"
+		e.Kind, e.Message = event.HostCrash, "The program crashed on the host or could not start; the sanitizer gives no line for either"
 	case strings.HasPrefix(title, "Warp assert"):
 		e.Kind, e.Status, e.Message = event.DeviceAssert, cudaerr.Assert, "An assertion failed in this kernel"
 	case len(record.device) > 0:

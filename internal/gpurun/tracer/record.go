@@ -59,6 +59,8 @@ type Trace struct {
 	Started  bool
 	UsedCUDA bool
 	Events   []event.Event
+	// Launches counts the launches that were followed.
+	Launches int
 	// Unguarded counts the cudaMalloc buffers that had no guards.
 	Unguarded int
 	// FaultThreads is the size of the launch that faulted, if one did.
@@ -81,6 +83,7 @@ func Read(file []byte, lines Lines) *Trace {
 	}
 	trace := &Trace{lines: lines}
 	for at, r := range records {
+		trace.Launches = max(trace.Launches, r.Followed)
 		switch r.Kind {
 		case "start":
 			trace.Started = true
