@@ -30,14 +30,15 @@ var (
 	// A heading says by itself that a CUDA call failed, so what follows its last word must be a detail and not prose.
 	headingPattern = regexp.MustCompile(`(?i)(?:(?:\b|_)(?:cuda|gpu|` + libraries + `)[ _]?(?:(?:runtime|driver|api|rt|call|kernel|launch|execution|check\w*(?:\(\))?) )*` +
 		`(?:error|failure|failed|assert)|driver api error|\bcu\w+(?:\(.*\))? (?:failed|returned error))` +
-		`(?:\s*$|\s*[\]:(=!#]| -? ?\d+\s*(?:$|[:(\[,]|at |in )| (?:at|in|on|with)\b:?)`)
-	plainHeadingPattern = regexp.MustCompile(`^\W*(?:Error|ERROR) at:? .*\d\W*$|Check failed: .*(?:cudaSuccess|_SUCCESS) \(`)
+		`(?:\s*$|\s*[\]:(=!#]| -? ?\d+\s*(?:$|[:(\[,]|at |in )| (?:at|in|on|with)\b:?| \S+` + extensions + `[:(]\d)`)
+	plainHeadingPattern = regexp.MustCompile(`^\W*(?:Error|ERROR) at:? .*\d\W*$|Check failed: .*(?:cudaSuccess|_SUCCESS) \(|ERROR: .* returned .*\(err#[1-9]`)
 	// A measured error is a number with a fraction: "GPU error: 1.5e-07".
 	measurementPattern = regexp.MustCompile(`(?i)error\b[^:=]{0,20}[:=] *[-+]?(?:\d*\.\d+|\d+e[-+]?\d+|nan\b|inf\b)|\b(?:max|mean|avg|average|rms|relative|absolute|total)\b[\w .]{0,12}error`)
 	failureWordPattern = regexp.MustCompile(`(?i)err(?:or)?\b|fail|assert|fatal|abort|what\(\)|exception|returned`)
 	cudaWordPattern    = regexp.MustCompile(`(?i)cuda|gpu|kernel|thrust|` + libraries)
 	// fillerPattern matches what may surround an error's text and place in a message that says nothing else.
 	fillerPattern       = regexp.MustCompile(`(?i)^(?:[\W\d]|\b(?:in|at|on|from|file|line)\b)*$`)
+	placeIntroPattern   = regexp.MustCompile(`^ (?:in|at|from file) .*\d\W*$`)
 	continuationPattern = regexp.MustCompile(`(?i)^(?:\s+\S|at |in )`)
 	fieldPattern        = regexp.MustCompile(`(?i)^\s*(?:file|line|error (?:code|text|string|name)|reason|code|message)\s*[:=]`)
 	handlerPattern      = regexp.MustCompile(`:\d+: CUDA error$`)
@@ -97,7 +98,8 @@ func isFailure(line string) bool {
 	case failureWordPattern.MatchString(rest):
 		return specific || inSource || cudaWordPattern.MatchString(rest) || place != nil && strings.Contains(rest, "failed")
 	case inSource:
-		return specific || fillerPattern.MatchString(rest) || cudaWordPattern.MatchString(rest)
+		after, leads := strings.CutPrefix(strings.TrimSpace(line), words)
+		return specific || fillerPattern.MatchString(rest) || cudaWordPattern.MatchString(rest) || leads && placeIntroPattern.MatchString(after)
 	}
 	// A bare text counts if it reads as a message. A bare name is as likely to be an entry in a table.
 	return specific && strings.Contains(words, " ") && strings.HasSuffix(strings.TrimRight(line, ". "), words)
