@@ -96,7 +96,7 @@ func candidates(r *facts.Reader, file *facts.File) []candidate {
 func checkerNames(file *facts.File) (names []string) {
 	for _, s := range file.Symbols {
 		if s.Kind == syntax.Macro && len(s.Refs) > 0 ||
-			s.Kind == syntax.Function && (flow.MentionsStatus(s.Head()[s.ParamsAt:]) || cudaapi.LooksLikeCheck(s.Name)) {
+			(s.Kind == syntax.Function || s.Kind == syntax.Prototype) && (flow.MentionsStatus(s.Head()[min(s.ParamsAt, s.BodyAt):]) || cudaapi.LooksLikeCheck(s.Name)) {
 			names = append(names, s.Name)
 		}
 	}

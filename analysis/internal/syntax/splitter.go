@@ -292,7 +292,7 @@ func (s *splitter) bodyEndByIndentation(start, open int) (last int, finished boo
 			depth++
 		case tok.char == '}':
 			depth--
-			if outdented || depth == 0 && (s.indentation(i+1) <= margin || i+1 == len(s.list)) {
+			if outdented || depth == 0 && (s.indentation(i+1) <= margin && (s.char(i+1) != '}' || !tok.startsALine) || i+1 == len(s.list)) {
 				return i, depth == 0
 			}
 		case outdented && s.startsDefinition(i):

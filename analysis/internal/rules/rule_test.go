@@ -1,0 +1,27 @@
+package rules
+
+import (
+	"strings"
+	"testing"
+
+	"cuda-lsp/analysis/internal/facts"
+	"cuda-lsp/analysis/internal/flow"
+	"cuda-lsp/analysis/internal/style"
+	"cuda-lsp/analysis/source"
+)
+
+func TestAPanicCostsOnlyItsRuleAndIsReported(t *testing.T) {
+	index := facts.NewIndex()
+	index.Apply(facts.Prepare(source.NewFile("a.cu", "void f() { cudaSetDevice(0); }"), facts.Update{}))
+	faulty := &Rule{ID: "faulty", OnFunction: func(p *Pass) {
+		p.report(p.Trace.Of(flow.API)[0].Site, "half done")
+		panic("out of range")
+	}}
+	outcome := Run(index.Reader(), index.File("a.cu").Symbols[0], []*Rule{faulty, uncheckedCall}, style.Preferences{})
+	if len(outcome.Findings) != 1 || outcome.Findings[0].rule != uncheckedCall {
+		t.Errorf("findings: %v", outcome.Findings)
+	}
+	if len(outcome.Problems) != 1 || !strings.Contains(outcome.Problems[0], "rule faulty") || !strings.Contains(outcome.Problems[0], "out of range") {
+		t.Errorf("problems: %v", outcome.Problems)
+	}
+}
