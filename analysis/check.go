@@ -45,6 +45,8 @@ type Options struct {
 	Checker string
 	// Throw makes a checker that a fix defines throw instead of exit.
 	Throw bool
+	// OmitFixes leaves the diagnostics without their fixes, which is quicker where they are only shown.
+	OmitFixes bool
 }
 
 // setup is Options in the form that decides whether a cached outcome still serves.
@@ -74,23 +76,20 @@ func (s setup) rules() (enabled []*rules.Rule) {
 
 type cachedOutcome struct {
 	setup setup
-	*rules.Outcome
+	rules.Outcome
 }
 
 var nothingFound = &rules.Outcome{}
 
-// outcomeOf runs the rules on a declaration, unless they have run with a setup that fits.
-func outcomeOf(r *facts.Reader, symbol *facts.Symbol, s setup, fits func(cachedOutcome) bool) *rules.Outcome {
+// outcomeOf runs the rules on a declaration, unless they have run with this setup.
+func outcomeOf(r *facts.Reader, symbol *facts.Symbol, s setup) *rules.Outcome {
 	if symbol.Kind != syntax.Function && (symbol.Kind != syntax.Macro || len(symbol.Refs) == 0) {
 		return nothingFound
 	}
-	return facts.MemoOf[cachedOutcome](symbol, facts.FindingsMemo).GetIf(r, fits, func(r *facts.Reader) cachedOutcome {
-		outcome := rules.Run(r, symbol, s.rules(), s.preferences)
-		if len(outcome.Findings)+len(outcome.Problems)+len(outcome.Launches) == 0 {
-			return cachedOutcome{s, nothingFound}
-		}
-		return cachedOutcome{s, &outcome}
-	}).Outcome
+	fits := func(cached any) bool { return cached.(*cachedOutcome).setup == s }
+	return &symbol.Findings.GetIf(r, fits, func(r *facts.Reader) any {
+		return &cachedOutcome{s, rules.Run(r, symbol, s.rules(), s.preferences)}
+	}).(*cachedOutcome).Outcome
 }
 
 // Result is what Check found in one file, in source order.
@@ -104,18 +103,17 @@ type Result struct {
 func (p *Project) Check(path string, options Options) (result Result) {
 	p.read(path, func(r *facts.Reader, file *facts.File) {
 		s := options.setup()
-		fits := func(cached cachedOutcome) bool { return cached.setup == s }
 		result.Skipped = fileProblems(r, file)
 		outcomes, count := make([]*rules.Outcome, len(file.Symbols)), 0
 		for i, symbol := range file.Symbols {
-			outcomes[i] = outcomeOf(r, symbol, s, fits)
+			outcomes[i] = outcomeOf(r, symbol, s)
 			count += len(outcomes[i].Findings)
 		}
 		diagnostics := make([]diag.Diagnostic, 0, count)
 		var unchecked []*facts.Symbol
 		for i, outcome := range outcomes {
 			for _, finding := range outcome.Findings {
-				diagnostics = append(diagnostics, finding.Diagnostic())
+				diagnostics = append(diagnostics, finding.Diagnostic(!options.OmitFixes))
 			}
 			for _, problem := range outcome.Problems {
 				symbol := file.Symbols[i]

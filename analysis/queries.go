@@ -6,6 +6,7 @@ import (
 	"cuda-lsp/analysis/internal/cudaapi"
 	"cuda-lsp/analysis/internal/facts"
 	"cuda-lsp/analysis/internal/flow"
+	"cuda-lsp/analysis/internal/rules"
 	"cuda-lsp/analysis/internal/syntax"
 	"cuda-lsp/analysis/source"
 )
@@ -32,7 +33,10 @@ type Launch struct {
 func (p *Project) Launches(path string) (launches []Launch) {
 	p.read(path, func(r *facts.Reader, file *facts.File) {
 		for _, symbol := range file.Symbols {
-			for _, known := range outcomeOf(r, symbol, Options{}.setup(), nil).Launches {
+			if !symbol.Is(syntax.Launches) {
+				continue
+			}
+			for _, known := range rules.KnownLaunches(r, symbol) {
 				launches = append(launches, Launch{known.Span.Shift(symbol.Offset), known.Blocks, known.Threads, known.Idle})
 			}
 		}

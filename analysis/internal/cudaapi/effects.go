@@ -205,3 +205,9 @@ func CreatesStream(function string) bool { return strings.HasPrefix(function, "c
 func OnlyAsks(function string) bool {
 	return effects[function].Action == ReadsLastError || strings.HasSuffix(function, "StreamQuery") || strings.HasSuffix(function, "EventQuery")
 }
+
+// SuitsAChecker reports whether a checker may call a function, to find or report a failure or to give up.
+func SuitsAChecker(function string) bool {
+	action := effects[function].Action
+	return action == ReadsLastError || action == Waits || action == Resets || Describer(function) != NoFamily || function == "cudaGetDevice" || IsTeardown(function)
+}

@@ -20,7 +20,9 @@ type Symbol struct {
 	File *File
 
 	body, calls stamp
-	memos       [memoKeys]atomic.Value
+	// Findings is apart from the other memos, as every edit looks at that of each symbol.
+	Findings Memo[any]
+	memos    atomic.Pointer[[memoKeys]atomic.Value]
 }
 
 // Location converts a span of the symbol's text to a place in its file.
@@ -89,6 +91,7 @@ type Index struct {
 	referrers map[string][]*Symbol
 
 	clock
+	outermost   Reader
 	users       sync.Map // name to *Memo
 	sorted      Memo[[]*File]
 	programDirs Memo[map[string]bool]
@@ -96,10 +99,12 @@ type Index struct {
 
 // NewIndex returns an empty index.
 func NewIndex() *Index {
-	return &Index{
+	x := &Index{
 		files: map[string]*File{}, links: map[string]map[IncludeName]string{}, includers: map[string][]string{},
 		declared: map[string][]*Symbol{}, referrers: map[string][]*Symbol{},
 	}
+	x.outermost = Reader{index: x, untracked: true}
+	return x
 }
 
 // File returns the file at path, or nil.
@@ -191,3 +196,11 @@ func (s *Symbol) eachName(visit func(string)) {
 		visit(MembersKey(s.Owner))
 	}
 }
+
+// Names returns every name that the symbol declares.
+func (s *Symbol) Names() []string { return append([]string{s.Name}, s.MoreNames...) }
+
+// GlobalPointers returns the file's first few declarations of pointers outside classes.
+func (f *File) GlobalPointers() []*Symbol { return f.Declared(globalPointersKey) }
+
+const globalPointersKey = "*"

@@ -1,139 +1,94 @@
 package facts
 
-import (
-	"hash/maphash"
-	"sync/atomic"
-
-	"cuda-lsp/analysis/internal/syntax"
-)
-
-// stamp is the revision at which some input last changed.
-type stamp struct{ changedAt int64 }
-
-// nameStamps shares stamps between names. A collision costs a needless recheck, never a stale result.
-type nameStamps [1 << 13]stamp
-
-var nameSeed = maphash.MakeSeed()
-
-func (n *nameStamps) of(name string) *stamp { return &n[maphash.String(nameSeed, name)%uint64(len(n))] }
-
-type clock struct {
-	revision int64
-	// structure is the revision of the last change outside a function body. Everything depends on it.
-	structure                     int64
-	referrerStamps, mentionStamps nameStamps
-}
-
-func (c *clock) touch(s *stamp) { s.changedAt = c.revision }
-
-func (c *clock) restructured() {
-	c.revision++
-	c.structure = c.revision
-}
-
-// Reader reads an Index and notes which function bodies the reading depended on.
-// It belongs to one goroutine.
-type Reader struct {
-	index *Index
-	read  []*stamp
-	seen  map[*stamp]struct{}
-	// untracked is set on an outermost reading, whose result nobody caches.
-	untracked bool
-}
-
-// Reader starts a reading.
-func (x *Index) Reader() *Reader { return &Reader{index: x, untracked: true} }
-
-func (r *Reader) depend(s *stamp) {
-	const searchable = 24
-	if r.seen == nil {
-		for _, earlier := range r.read {
-			if earlier == s {
-				return
-			}
-		}
-		if r.read = append(r.read, s); len(r.read) > searchable {
-			r.seen = make(map[*stamp]struct{}, 4*searchable)
-			for _, earlier := range r.read {
-				r.seen[earlier] = struct{}{}
-			}
-		}
-	} else if _, ok := r.seen[s]; !ok {
-		r.seen[s], r.read = struct{}{}, append(r.read, s)
-	}
-}
-
-// Tree parses a symbol.
-func (r *Reader) Tree(s *Symbol) *syntax.Tree {
-	r.UseBody(s)
-	return s.Decl.Tree()
-}
-
-// UseBody notes that the reading depends on all of a symbol's text.
-func (r *Reader) UseBody(s *Symbol) {
-	if s.Kind == syntax.Function {
-		r.depend(&s.body)
-	}
-}
-
-// UseCalls notes that the reading depends on a symbol's flags, its SizeOf, and those of its Refs
-// that are declared in the project, belong to CUDA or are notable.
-func (r *Reader) UseCalls(s *Symbol) {
-	if s.Kind == syntax.Function {
-		r.depend(&s.calls)
-	}
-}
+import "sync/atomic"
 
 // Memo caches one result for as long as what it read is unchanged. The zero value is empty.
 type Memo[T any] struct{ entry atomic.Pointer[memoEntry[T]] }
 
 type memoEntry[T any] struct {
-	value    T
-	revision int64
-	read     []*stamp
+	value T
+	// The reading lies apart, so that those who depend on it do not keep an old value alive.
+	reading *reading
 }
 
 // Get returns the cached value, or computes it. Goroutines may compute the same value twice.
-func (m *Memo[T]) Get(r *Reader, compute func(*Reader) T) T {
-	return m.GetIf(r, nil, compute)
-}
+func (m *Memo[T]) Get(r *Reader, compute func(*Reader) T) T { return m.GetIf(r, nil, compute) }
 
 // GetIf is Get for a cached value that may be unfit for reasons of its own.
 func (m *Memo[T]) GetIf(r *Reader, fit func(T) bool, compute func(*Reader) T) T {
 	entry := m.entry.Load()
-	if entry == nil || !entry.current(r.index) || fit != nil && !fit(entry.value) {
+	if entry == nil || entry.reading.changedSince(r.index, 0) || fit != nil && !fit(entry.value) {
 		inner := Reader{index: r.index}
-		entry = &memoEntry[T]{value: compute(&inner), revision: r.index.revision}
-		entry.read = inner.read
+		entry = &memoEntry[T]{value: compute(&inner), reading: &reading{revision: r.index.revision}}
+		entry.reading.inputs = inner.inputs
+		entry.reading.verify(r.index.revision)
 		m.entry.Store(entry)
 	}
-	if !r.untracked {
-		for _, s := range entry.read {
-			r.depend(s)
-		}
+	switch inputs := entry.reading.inputs; len(inputs) {
+	case 0:
+	case 1:
+		r.depend(inputs[0])
+	default:
+		r.depend(entry.reading)
 	}
 	return entry.value
 }
 
-func (e *memoEntry[T]) current(x *Index) bool {
-	if e.revision < x.structure {
-		return false
-	}
-	for _, s := range e.read {
-		if s.changedAt > e.revision {
-			return false
-		}
-	}
-	return true
+// Summary is a Memo of a small value that seldom changes when its inputs do.
+// What reads it is outdated only when the value comes out different.
+type Summary[T comparable] struct {
+	memo      Memo[T]
+	changedAt atomic.Int64
+	compute   atomic.Pointer[func(*Reader) T]
 }
 
-// MemoOf returns a symbol's memo of type T for a key. One key must always be used with one type.
-func MemoOf[T any](s *Symbol, key MemoKey) *Memo[T] {
-	slot := &s.memos[key]
-	if slot.Load() == nil {
-		slot.CompareAndSwap(nil, new(Memo[T]))
+// Get returns the cached value, or computes it. compute must do the same each time.
+func (s *Summary[T]) Get(r *Reader, compute func(*Reader) T) T {
+	if s.compute.Load() == nil {
+		kept := compute
+		s.compute.Store(&kept)
 	}
-	return slot.Load().(*Memo[T])
+	r.depend(s)
+	return s.update(r.index)
+}
+
+func (s *Summary[T]) changedSince(x *Index, revision int64) bool {
+	s.update(x)
+	return s.changedAt.Load() > revision
+}
+
+func (s *Summary[T]) addTo(f *footprint) { s.memo.entry.Load().reading.addTo(f) }
+
+func (s *Summary[T]) update(x *Index) T {
+	previous := s.memo.entry.Load()
+	if previous != nil && !previous.reading.changedSince(x, 0) {
+		return previous.value
+	}
+	return s.memo.Get(x.Reader(), func(r *Reader) T {
+		value := (*s.compute.Load())(r)
+		if previous != nil && value != previous.value {
+			s.changedAt.Store(x.revision)
+		}
+		return value
+	})
+}
+
+// SummaryOf returns a symbol's summary of type T for a key. One key must always be used with one type.
+func SummaryOf[T comparable](s *Symbol, key MemoKey) *Summary[T] { return slotOf[Summary[T]](s, key) }
+
+// MemoOf returns a symbol's memo of type T for a key. One key must always be used with one type.
+func MemoOf[T any](s *Symbol, key MemoKey) *Memo[T] { return slotOf[Memo[T]](s, key) }
+
+func slotOf[T any](s *Symbol, key MemoKey) *T {
+	// Most symbols are never asked about, and get no slots.
+	if s.memos.Load() == nil {
+		s.memos.CompareAndSwap(nil, new([memoKeys]atomic.Value))
+	}
+	slot := &s.memos.Load()[key]
+	if slot.Load() == nil {
+		slot.CompareAndSwap(nil, new(T))
+	}
+	return slot.Load().(*T)
 }
 
 // MemoKey names what is cached for a symbol.
@@ -141,13 +96,14 @@ type MemoKey int
 
 // The results cached for each symbol.
 const (
-	FindingsMemo MemoKey = iota
-	CalleesMemo
+	CalleesMemo MemoKey = iota
 	TraitsMemo
 	CheckerMemo
 	TraceMemo
 	OutlineTraceMemo
-	ContextsMemo
+	RelevanceMemo
+	QualifiersMemo
 	CallersMemo
+	LaunchesMemo
 	memoKeys
 )

@@ -287,10 +287,13 @@ func (r *Reader) FilesUnder(dir string) []*File {
 }
 
 // Mentioning returns the functions among candidates whose text holds a name.
+// It depends on which do, not on the rest of their text.
 func (r *Reader) Mentioning(name string, candidates []*Symbol) (found []*Symbol) {
-	r.depend(r.index.mentionStamps.of(name))
+	if len(candidates) > 0 {
+		r.depend(r.index.mentionStamps.of(name))
+	}
 	for _, s := range candidates {
-		if s.Kind == syntax.Function && syntax.HasName(s.Text, name) {
+		if s.Kind == syntax.Function && syntax.HasName(s.Text, name) && slices.Contains(syntax.Names(s.Text), name) {
 			found = append(found, s)
 		}
 	}

@@ -1,7 +1,7 @@
 package facts
 
 import (
-	"slices"
+	"strings"
 	"sync"
 
 	"cuda-lsp/analysis/internal/cudaapi"
@@ -46,7 +46,7 @@ func (x *Index) Previous(path string) Update {
 func (x *Index) Apply(update Update) {
 	file := x.files[update.Source.Path]
 	if file != nil && file.Problem == update.Problem && file.Outline.SameShape(update.Outline) {
-		x.revision++
+		x.advance()
 		file.Source, file.Outline = update.Source, update.Outline
 		for i, s := range file.Symbols {
 			old := s.Decl
@@ -70,6 +70,10 @@ func (x *Index) Apply(update Update) {
 		names := make(map[string][]*Symbol, len(file.Symbols))
 		for _, s := range file.Symbols {
 			s.eachName(func(name string) { names[name] = append(names[name], s) })
+			const most = 64
+			if s.Kind == syntax.Variable && s.Owner == "" && len(names[globalPointersKey]) < most && strings.Contains(s.Text[:min(len(s.Text), 200)], "*") {
+				names[globalPointersKey] = append(names[globalPointersKey], s)
+			}
 		}
 		return names
 	})
@@ -101,8 +105,18 @@ func (x *Index) bodyChanged(s *Symbol, old *syntax.Decl) {
 			refChanged(name)
 		}
 	}
-	for _, name := range slices.Concat(syntax.Names(old.Text), syntax.Names(s.Text)) {
-		x.touch(x.mentionStamps.of(name))
+	const before, after = 1, 2
+	mentioned := map[string]uint8{}
+	for _, name := range syntax.Names(old.Text) {
+		mentioned[name] |= before
+	}
+	for _, name := range syntax.Names(s.Text) {
+		mentioned[name] |= after
+	}
+	for name, when := range mentioned {
+		if when != before|after {
+			x.touch(x.mentionStamps.of(name))
+		}
 	}
 }
 

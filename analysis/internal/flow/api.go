@@ -14,6 +14,7 @@ func (m *machine) apiCall(n *syntax.Node, name string, family cudaapi.Family) *V
 	for _, position := range []cudaapi.Arg{effect.Pointer, effect.Source} {
 		if position > 0 && int(position) <= len(args) {
 			args[position-1] = m.asPointer(args[position-1])
+			m.givenToCUDA[args[position-1].Object] = effect.Async || effect.Action == cudaapi.Frees
 		}
 	}
 	template := Event{Kind: API, Site: m.site(n), Name: name, Args: args, Family: family, Effect: effect}
@@ -223,7 +224,7 @@ func (m *machine) assert(n *syntax.Node) *Value {
 		m.require(m.condition(n.Args()[0]), n, Stop)
 		m.inAssert--
 	}
-	return m.unknown(nil, 0)
+	return nothing
 }
 
 // require ends the paths on which a condition fails.
@@ -249,6 +250,9 @@ func (m *machine) check(checker *Checker, n *syntax.Node, args []*Value) *Value 
 	m.emit(e)
 	if m.probe != nil {
 		m.probe.delegated(m, checker, n, args)
+	}
+	if n.Parent.Is(syntax.Expression) {
+		return nothing
 	}
 	return m.unknown(nil, symbolic.Data)
 }

@@ -5,6 +5,7 @@ import (
 
 	"cuda-lsp/analysis/internal/facts"
 	"cuda-lsp/analysis/internal/symbolic"
+	"cuda-lsp/analysis/internal/syntax"
 )
 
 // input is a value that a kernel gets from its launch: a parameter, a field of one, or a template parameter.
@@ -21,13 +22,14 @@ type Binding struct {
 	Host *Trace
 }
 
+// launchKey is the same for one launch in different runs of its function.
+func (e *Event) launchKey() [2]*syntax.Node { return [2]*syntax.Node{e.Site.Node, e.Site.Own().Node} }
+
 // Bindings returns a launch as it is in each context of its function, or as it is in own if there are none.
 func Bindings(own *Trace, launch *Event, contexts []*Trace) (bindings []Binding) {
 	for _, context := range contexts {
-		for _, e := range context.Of(Launch) {
-			if e.Site.Node == launch.Site.Node && e.Site.Own().Node == launch.Site.Own().Node {
-				bindings = append(bindings, Binding{e, context})
-			}
+		for _, e := range context.launchesAt[launch.launchKey()] {
+			bindings = append(bindings, Binding{e, context})
 		}
 	}
 	if len(bindings) == 0 {

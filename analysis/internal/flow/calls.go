@@ -196,7 +196,7 @@ func polysOf(values []*Value) []symbolic.Poly {
 
 func (m *machine) invoke(n *syntax.Node, name string, candidates []*facts.Symbol, args arguments, this *Value) *Value {
 	function := m.pick(candidates, args.values)
-	if function == nil || !m.shouldFollow(function, args) {
+	if function == nil || !m.shouldFollow(function, args, n) {
 		return m.opaqueCall(n, name, candidates, args, this)
 	}
 	frame := m.enter(function, m.site(n))
@@ -240,7 +240,7 @@ func (m *machine) pick(candidates []*facts.Symbol, args []*Value) *facts.Symbol 
 	return candidates[0]
 }
 
-func (m *machine) shouldFollow(function *facts.Symbol, args arguments) bool {
+func (m *machine) shouldFollow(function *facts.Symbol, args arguments, call *syntax.Node) bool {
 	m.reader.UseCalls(function)
 	size := facts.SizeOf(function.Decl)
 	if size == facts.Large || m.inlinedSteps > calleeSteps || m.inCallee >= calleeDepth || function.Is(syntax.Global) {
@@ -263,10 +263,17 @@ func (m *machine) shouldFollow(function *facts.Symbol, args arguments) bool {
 		slices.ContainsFunc(args.values, func(v *Value) bool { return v.Object != nil && v.Object.Origin != nil && !v.Space().IsPageable() })) {
 		return true
 	}
-	signature := function.Signature()
-	computes := signature.Result != nil && (signature.Result.Name != "void" || signature.Result.Pointers > 0) ||
-		slices.ContainsFunc(signature.Params, isOutput) || function.Owner != ""
-	return size == facts.Small && traits&Launches == 0 && (computes || traits&UsesCUDA != 0)
+	if size != facts.Small || traits&Launches != 0 {
+		return false
+	}
+	return !call.Outer().Parent.Is(syntax.Expression) && mayGiveANumberOrBuffer(function) || traits&Allocates != 0 ||
+		slices.ContainsFunc(function.Signature().Params, isOutput) || slices.ContainsFunc(args.values, func(v *Value) bool { return v.Op == "&" && v.Type.Pointee().IsScalar() })
+}
+
+// mayGiveANumberOrBuffer is false of functions whose results no rule asks about, such as strings and files.
+func mayGiveANumberOrBuffer(function *facts.Symbol) bool {
+	result := function.Signature().Result
+	return result != nil && !slices.Contains([]string{"FILE", "char", "string", "float", "double"}, result.Name) || result != nil && result.Pointers > 0 && builtinTypes[result.Name].IsFloat()
 }
 
 func isOutput(param *syntax.Node) bool {
@@ -336,6 +343,9 @@ func (m *machine) opaqueCall(n *syntax.Node, name string, candidates []*facts.Sy
 	if len(candidates) > 0 && !m.trace.Device {
 		m.escape(this)
 		m.forgetShared(this, candidates)
+	}
+	if n.Parent.Is(syntax.Expression) && m.frame.Symbol.Kind == syntax.Function && name != "" && n.Kids[0].Kind != syntax.Field {
+		return nothing
 	}
 	var typ *Type
 	if len(candidates) == 1 && candidates[0].Kind != syntax.Macro && !candidates[0].Is(syntax.Template) {

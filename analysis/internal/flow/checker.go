@@ -53,7 +53,7 @@ func CheckerOf(r *facts.Reader, symbol *facts.Symbol) *Checker {
 	if symbol.Kind != syntax.Macro && symbol.Kind != syntax.Function || symbol.Owner != "" && !symbol.Is(syntax.Static) {
 		return nil
 	}
-	return facts.MemoOf[*Checker](symbol, facts.CheckerMemo).Get(r, func(r *facts.Reader) *Checker {
+	return facts.SummaryOf[*Checker](symbol, facts.CheckerMemo).Get(r, func(r *facts.Reader) *Checker {
 		if !mayBeChecker(r, symbol) {
 			return nil
 		}
@@ -67,10 +67,12 @@ func mayBeChecker(r *facts.Reader, symbol *facts.Symbol) bool {
 	if facts.SizeOf(symbol.Decl) == facts.Large || symbol.Is(syntax.Global) || symbol.Name == "main" || TraitsOf(r, symbol)&Launches != 0 {
 		return false
 	}
+	if symbol.Kind == syntax.Function && !hasCheckerHead(r, symbol) {
+		return false
+	}
 	if TraitsOf(r, symbol)&(UsesCUDA|ReadsLastError) != 0 {
 		return !slices.ContainsFunc(symbol.Refs, func(name string) bool {
-			action := cudaapi.EffectOf(name).Action
-			return action == cudaapi.Allocates || action == cudaapi.Copies || action == cudaapi.Fills
+			return cudaapi.StatusOf(name) != cudaapi.NoFamily && !cudaapi.SuitsAChecker(name)
 		})
 	}
 	const deepest = 6
@@ -79,6 +81,21 @@ func mayBeChecker(r *facts.Reader, symbol *facts.Symbol) bool {
 		r.UseBody(s)
 		return MentionsStatus(s.Text)
 	})
+}
+
+// hasCheckerHead reports whether a function may take a status, or takes no more than a place and a note.
+func hasCheckerHead(r *facts.Reader, function *facts.Symbol) bool {
+	if MentionsStatus(function.Head()[min(function.ParamsAt, function.BodyAt):]) {
+		return true
+	}
+	if facts.SizeOf(function.Decl) != facts.Small {
+		return false
+	}
+	params := function.Signature().Params
+	isData := func(param *syntax.Node) bool {
+		return param.Type.Pointers > 0 && param.Type.Name != "char" || isOutput(param)
+	}
+	return !slices.ContainsFunc(params, isData) && (len(params) > 0 || TraitsOf(r, function)&ReadsLastError != 0)
 }
 
 func learnChecker(r *facts.Reader, symbol *facts.Symbol) *Checker {

@@ -2,9 +2,11 @@ package flow
 
 import (
 	"iter"
+	"sort"
 
 	"cuda-lsp/analysis/internal/cudaapi"
 	"cuda-lsp/analysis/internal/facts"
+	"cuda-lsp/analysis/internal/retain"
 	"cuda-lsp/analysis/internal/symbolic"
 	"cuda-lsp/analysis/internal/syntax"
 )
@@ -178,9 +180,14 @@ type Trace struct {
 	follows []Sequel
 	regions func() []region
 	inProbe bool
-	calls   map[*facts.Symbol][]*Event
-	uses    map[*Object][]*Event
-	weight  int
+	// products holds the hash of each product of a quotient.
+	products   map[uint64]bool
+	remainders []*Event
+	launchesAt map[[2]*syntax.Node][]*Event
+	calls      map[*facts.Symbol][]*Event
+	uses       map[*Object][]*Event
+	weight     int
+	ticket     retain.Ticket
 }
 
 // Of returns the events of one kind.
@@ -215,3 +222,11 @@ func (t *Trace) StatusIsRead(call *Event) bool { return t.consumed[call] }
 
 // Uses returns the calls, launches and accesses that are given a pointer into the object, and its allocation.
 func (t *Trace) Uses(object *Object) []*Event { return t.uses[object] }
+
+// UsesNear returns the uses of an object that lie closest to an event.
+func (t *Trace) UsesNear(object *Object, e *Event) []*Event {
+	const each = 16
+	uses := t.uses[object]
+	i := sort.Search(len(uses), func(i int) bool { return uses[i].Seq >= e.Seq })
+	return uses[max(0, i-each):min(len(uses), i+each)]
+}

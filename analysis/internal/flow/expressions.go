@@ -279,6 +279,9 @@ func (m *machine) binary(op string, left, right *Value, n *syntax.Node) *Value {
 	}
 	m.escape(left)
 	typ := arithmeticType(left.Type, right.Type)
+	if sources := left.Poly.Sources() | right.Poly.Sources(); m.trace.Device && m.steps > exactSteps && sources != 0 {
+		return m.unknown(typ, sources)
+	}
 	if typ.IsFloat() {
 		return m.realArithmetic(op, left, right, typ, n)
 	}
@@ -288,17 +291,23 @@ func (m *machine) binary(op string, left, right *Value, n *syntax.Node) *Value {
 	if op == "%" || op == "&" {
 		m.emit(Event{Kind: Test, Site: m.site(n), Name: "%", Args: []*Value{left, right}})
 	}
-	return m.operate(op, n, typ, left, right)
+	v := m.operate(op, n, typ, left, right)
+	if op == "*" && !m.trace.Device && (isDivision(left) || isDivision(right)) {
+		m.trace.products[v.Poly.Hash()] = true
+	}
+	return v
 }
+
+func isDivision(v *Value) bool { return v.Uncast().Op == "/" || v.Uncast().Op == ">>" }
 
 func (m *machine) realArithmetic(op string, left, right *Value, typ *Type, n *syntax.Node) *Value {
 	a, aKnown := left.Real()
 	b, bKnown := right.Real()
 	var v *Value
-	if result, ok := map[string]float64{"+": a + b, "-": a - b, "*": a * b, "/": a / b}[op]; aKnown && bKnown && ok && !math.IsNaN(result) {
+	if result := realResult(op, a, b); aKnown && bKnown && !math.IsNaN(result) {
 		v = m.realNumber(result, n)
 	} else if m.trace.Device {
-		v = &Value{Poly: m.unknownPoly(left.Poly.Sources() | right.Poly.Sources())}
+		return &Value{Poly: m.unknownPoly(left.Poly.Sources() | right.Poly.Sources()), Type: typ, Site: m.site(n)}
 	} else if op == "/" {
 		v = &Value{Poly: symbolic.Apply("real/", left.Poly, right.Poly)}
 	} else {
@@ -306,6 +315,20 @@ func (m *machine) realArithmetic(op string, left, right *Value, typ *Type, n *sy
 	}
 	v.Type, v.Op, v.Args, v.Site = typ, op, []*Value{left, right}, m.site(n)
 	return v
+}
+
+func realResult(op string, a, b float64) float64 {
+	switch op {
+	case "+":
+		return a + b
+	case "-":
+		return a - b
+	case "*":
+		return a * b
+	case "/":
+		return a / b
+	}
+	return math.NaN()
 }
 
 func (m *machine) assign(n *syntax.Node) *Value {

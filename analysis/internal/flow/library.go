@@ -105,6 +105,7 @@ func (m *machine) libraryCall(n *syntax.Node, name string, args arguments) *Valu
 		m.leave(nil, ByStop)
 	case printers[name]:
 		m.emit(Event{Kind: Log, Site: m.site(n), Name: name, Args: values})
+		return nothing
 	case parsers[name]:
 		v := m.unknown(map[bool]*Type{true: intType, false: longType}[strings.HasSuffix(name, "i")], symbolic.Input)
 		v.Site = m.site(n)

@@ -16,7 +16,9 @@ const (
 	// MaxMacroDepth bounds the nesting of macros.
 	MaxMacroDepth = 64
 	// calleeSteps bounds the nodes evaluated inside callees. Past it calls are no longer followed.
-	calleeSteps = 6_000
+	calleeSteps = 3_000
+	// exactSteps bounds the work on a kernel's arithmetic. Past it, what depends on the thread is unknown.
+	exactSteps  = 20_000
 	calleeDepth = 6
 )
 
@@ -37,6 +39,9 @@ type binding struct {
 	name  string
 	place place
 	next  *binding
+	depth int
+	// found remembers lookups that went past this binding, so that a long function is not searched again and again.
+	found map[string]*binding
 }
 
 // machine runs one function.
@@ -63,17 +68,18 @@ type machine struct {
 	trees       map[*facts.Symbol]*syntax.Tree
 	consumed    map[*Value]bool
 	closures    []*closure
+	givenToCUDA map[*Object]bool
 	stores      []stored
 	// skipped are the cells that code which was not run may read.
 	skipped map[*cell]bool
 	// nestedBodies holds the body for the inner loop of a macro that opens two.
 	nestedBodies map[*syntax.Node]*loopBody
 
-	salt, unknowns                         uint64
-	macroSteps, inlinedSteps, closureSteps int
-	inAssert, inTry, inCallee              int
-	unevaluated, typeDepth                 int
-	lastExit                               Exit
+	salt, unknowns                                uint64
+	steps, macroSteps, inlinedSteps, closureSteps int
+	inAssert, inTry, inCallee                     int
+	unevaluated, typeDepth                        int
+	lastExit                                      Exit
 }
 
 func newMachine(reader *facts.Reader, function *facts.Symbol, mode mode) *machine {
@@ -81,11 +87,11 @@ func newMachine(reader *facts.Reader, function *facts.Symbol, mode mode) *machin
 		reader: reader, mode: mode, state: &state{},
 		trace: &Trace{
 			Function: function, Device: IsDevice(reader, function),
-			escaped: map[*Object]int{}, consumed: map[*Event]bool{}, inputs: map[uint64]input{},
+			escaped: map[*Object]int{}, consumed: map[*Event]bool{}, inputs: map[uint64]input{}, products: map[uint64]bool{},
 		},
 		globals: map[globalKey]*cell{}, pointees: map[*Object]place{}, objects: map[uint64]*Object{},
 		memberTypes: map[[2]string]declared{}, trees: map[*facts.Symbol]*syntax.Tree{}, consumed: map[*Value]bool{},
-		skipped: map[*cell]bool{}, nestedBodies: map[*syntax.Node]*loopBody{},
+		givenToCUDA: map[*Object]bool{}, skipped: map[*cell]bool{}, nestedBodies: map[*syntax.Node]*loopBody{},
 		salt: symbolic.HashText(uint64(function.Kind), function.Name),
 	}
 	m.frame = &Frame{Symbol: function, tree: m.treeOf(function), scope: reader.Scope(function.File), owner: function.Owner}
@@ -150,7 +156,7 @@ func (m *machine) bindOwnParam(index int, param *syntax.Node, arg *Value) *Value
 
 func (m *machine) finish() *Trace {
 	t := m.trace
-	t.weight = int(m.unknowns) + len(t.Events)*4 + int(t.Function.Size) + m.inlinedSteps
+	t.weight = m.steps
 	for _, store := range m.stores {
 		if m.skipped[store.cell] {
 			m.consume(store.event.Args[0])
@@ -198,7 +204,7 @@ func (m *machine) within(frame *Frame, run func()) {
 
 // step counts one node of work, and reports whether to go on.
 func (m *machine) step() bool {
-	if m.inCallee > 0 {
+	if m.steps++; m.inCallee > 0 {
 		m.inlinedSteps++
 	}
 	if m.frame.Symbol.Kind != syntax.Function {
@@ -311,15 +317,40 @@ func (m *machine) declare(node *syntax.Node, name string, typ *Type) *cell {
 	return c
 }
 
-func (m *machine) bind(name string, p place) { m.names = &binding{name, p, m.names} }
+func (m *machine) bind(name string, p place) {
+	b := &binding{name: name, place: p, next: m.names}
+	if m.names != nil {
+		b.depth = m.names.depth + 1
+	}
+	m.names = b
+}
 
 func (m *machine) local(name string) (place, bool) {
-	for b := m.names; b != nil; b = b.next {
-		if b.name == name {
-			return b.place, true
+	const stride = 32
+	var checkpoint *binding
+	b := m.names
+	for ; b != nil && b.name != name; b = b.next {
+		if b.depth%stride != stride-1 {
+			continue
+		}
+		if checkpoint == nil {
+			checkpoint = b
+		}
+		if known, ok := b.found[name]; ok {
+			b = known
+			break
 		}
 	}
-	return place{}, false
+	if checkpoint != nil {
+		if checkpoint.found == nil {
+			checkpoint.found = map[string]*binding{}
+		}
+		checkpoint.found[name] = b
+	}
+	if b == nil {
+		return place{}, false
+	}
+	return b.place, true
 }
 
 // scoped runs a block, whose declarations end with it.
@@ -329,3 +360,6 @@ func (m *machine) scoped(run func()) {
 	run()
 	m.names, m.blockStart = names, start
 }
+
+// nothing is the result of what has none.
+var nothing = &Value{Poly: symbolic.Unknown(0, symbolic.Data)}

@@ -22,7 +22,7 @@ func (m *machine) macroArgPlace(arg macroArg) place {
 	if arg.supply != nil {
 		return valuePlace(arg.supply())
 	}
-	p := valuePlace(m.unknown(nil, 0))
+	p := valuePlace(nothing)
 	m.within(arg.frame, func() {
 		for _, n := range arg.nodes {
 			if p = m.place(n); p.cell != nil {
@@ -127,7 +127,7 @@ func (m *machine) expand(frame *Frame) (p place) {
 		if m.jumps != nil {
 			m.execAll(statements)
 		}
-		p = valuePlace(m.unknown(nil, symbolic.Data))
+		p = valuePlace(nothing)
 	})
 	return p
 }

@@ -44,6 +44,7 @@ func (t *Trace) successors(e *Event) iter.Seq[*Event] {
 
 func (t *Trace) index() {
 	t.calls, t.uses = map[*facts.Symbol][]*Event{}, map[*Object][]*Event{}
+	t.launchesAt = map[[2]*syntax.Node][]*Event{}
 	use := func(object *Object, e *Event) {
 		if list := t.uses[object]; object != nil && (len(list) == 0 || list[len(list)-1] != e) {
 			t.uses[object] = append(list, e)
@@ -51,6 +52,12 @@ func (t *Trace) index() {
 	}
 	for _, e := range t.Events {
 		t.byKind[e.Kind] = append(t.byKind[e.Kind], e)
+		if e.Kind == Test && e.Name == "%" && !roundsUp(e.Site.Node) {
+			t.remainders = append(t.remainders, e)
+		}
+		if e.Kind == Launch && t.Caller != nil {
+			t.launchesAt[e.launchKey()] = append(t.launchesAt[e.launchKey()], e)
+		}
 		for _, candidate := range e.Candidates {
 			t.calls[candidate] = append(t.calls[candidate], e)
 		}
@@ -175,12 +182,17 @@ func (t *Trace) Tests() iter.Seq[*Event] {
 // TakesRemainder reports whether the code looks at a remainder of the count, other than to round the
 // quotient up: it does so to assert that the division is exact, or to deal with the tail.
 func (t *Trace) TakesRemainder(q Quotient) bool {
-	for test := range t.Tests() {
-		if test.Name == "%" && (q.remainder == nil || test.Site.Node != q.remainder) && !roundsUp(test.Site.Node) && sameCount(test, q.Count) {
+	for at := t; at != nil; at = at.Caller {
+		if slices.ContainsFunc(at.remainders, func(test *Event) bool { return test.Site.Node != q.remainder && sameCount(test, q.Count) }) {
 			return true
 		}
 	}
 	return false
+}
+
+// MultipliesBack reports whether the code multiplies a quotient by its divisor, as it does to find where the tail starts.
+func (t *Trace) MultipliesBack(q Quotient) bool {
+	return t.products[q.Division.Poly.Mul(q.Divisor.Poly).Hash()]
 }
 
 // roundsUp reports whether a remainder is part of an expression such as "n / b + (n % b != 0)".

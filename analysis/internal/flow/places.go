@@ -204,7 +204,7 @@ func (m *machine) access(p place, n *syntax.Node, write bool) {
 			address = &Value{Poly: object.base, Object: object, Type: p.typ.pointerTo()}
 		}
 	}
-	if address == nil || address.Object == nil {
+	if address == nil || address.Object == nil || !m.trace.Device && !m.isWatched(address.Object) {
 		return
 	}
 	// With an unknown element type, "p[i]" may be a row of a table and not a read at all.
@@ -212,6 +212,15 @@ func (m *machine) access(p place, n *syntax.Node, write bool) {
 		return
 	}
 	m.emit(Event{Kind: Access, Site: m.site(n), Args: []*Value{address}, Object: address.Object, Write: write})
+}
+
+// isWatched reports whether the host's accesses to an object may matter: those to plain host memory
+// do only once CUDA has been given it.
+func (m *machine) isWatched(object *Object) bool {
+	if m.mode == probing {
+		return true
+	}
+	return m.mode == deep && (m.givenToCUDA[object] || object.Variable != nil || object.Space != cudaapi.UnknownSpace && !object.Space.IsPageable())
 }
 
 func (m *machine) store(p place, v *Value, n *syntax.Node) {

@@ -2,33 +2,16 @@ package flow
 
 import (
 	"slices"
-	"sync"
 	"weak"
 
 	"cuda-lsp/analysis/internal/cudaapi"
 	"cuda-lsp/analysis/internal/facts"
+	"cuda-lsp/analysis/internal/retain"
+	"cuda-lsp/analysis/internal/symbolic"
 	"cuda-lsp/analysis/internal/syntax"
 )
 
-// recent keeps the latest traces, and so their trees, from being collected. Older ones are made again
-// when they are needed, so memory does not grow with the project.
-var recent struct {
-	sync.Mutex
-	traces []*Trace
-	weight int
-}
-
-const recentWeight = 60_000
-
-func keep(t *Trace) {
-	recent.Lock()
-	defer recent.Unlock()
-	recent.traces, recent.weight = append(recent.traces, t), recent.weight+t.weight
-	for recent.weight > recentWeight && len(recent.traces) > 1 {
-		recent.weight -= recent.traces[0].weight
-		recent.traces[0], recent.traces = nil, recent.traces[1:]
-	}
-}
+var recentTraces = retain.Pool{Capacity: 70_000} // evaluated nodes
 
 func cachedTrace(r *facts.Reader, function *facts.Symbol, key facts.MemoKey, mode mode) (trace *Trace) {
 	alive := func(cached weak.Pointer[Trace]) bool {
@@ -37,9 +20,9 @@ func cachedTrace(r *facts.Reader, function *facts.Symbol, key facts.MemoKey, mod
 	}
 	facts.MemoOf[weak.Pointer[Trace]](function, key).GetIf(r, alive, func(r *facts.Reader) weak.Pointer[Trace] {
 		trace = traceFunction(r, function, mode, nil, nil)
-		keep(trace)
 		return weak.Make(trace)
 	})
+	recentTraces.Use(trace, &trace.ticket, trace.weight)
 	return trace
 }
 
@@ -89,6 +72,33 @@ func Contexts(r *facts.Reader, function *facts.Symbol) (traces []*Trace, complet
 	return contexts(r, function, levels)
 }
 
+// GreatestInCalls returns the greatest value that the visible calls of a function are known to give
+// an expression of its parameters. exact is set if there are calls and every one gives it a known value.
+func GreatestInCalls(r *facts.Reader, own *Trace, p symbolic.Poly) (greatest int64, exact bool) {
+	if p.Any(func(a *symbolic.Atom) bool { return !own.IsInputValue(a.Poly()) || len(a.Args) > 0 }) {
+		return 0, false
+	}
+	callers, exact := Callers(r, own.Function)
+	for _, caller := range callers {
+		calls := OutlineOf(r, caller).CallsOf(own.Function)
+		exact = exact && len(calls) > 0
+		for _, call := range calls {
+			n, _ := p.Substitute(func(atom *symbolic.Atom) (symbolic.Poly, bool) {
+				in := own.inputs[atom.Hash()]
+				if in.template != "" || in.param >= len(call.Args) {
+					exact = false
+					return symbolic.Poly{}, true
+				}
+				largest, _ := call.Args[in.param].Largest()
+				exact = exact && call.Args[in.param].Poly.IsConstant()
+				return symbolic.Int(largest), true
+			}).Int()
+			greatest = max(greatest, n)
+		}
+	}
+	return greatest, exact && len(callers) > 0
+}
+
 func contexts(r *facts.Reader, function *facts.Symbol, levels int) (traces []*Trace, complete bool) {
 	const most = 6
 	callers, complete := Callers(r, function)
@@ -130,7 +140,11 @@ type Aftermath struct {
 }
 
 // AfterReturn looks at a function's callers, and theirs.
-func AfterReturn(r *facts.Reader, function *facts.Symbol) (result Aftermath) {
+func AfterReturn(r *facts.Reader, function *facts.Symbol) Aftermath {
+	return facts.SummaryOf[Aftermath](function, facts.CallersMemo).Get(r, func(r *facts.Reader) Aftermath { return aftermathOf(r, function) })
+}
+
+func aftermathOf(r *facts.Reader, function *facts.Symbol) (result Aftermath) {
 	const most = 40
 	type visit struct {
 		function *facts.Symbol

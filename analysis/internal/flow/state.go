@@ -127,6 +127,9 @@ func (m *machine) either(a, b, condition *Value) *Value {
 	case a.Object != nil && b.IsNull() || b.Op == OpUnset && a.Status == nil && !a.Poly.IsConstant():
 		return a
 	}
+	if a.Type.IsFloat() && !a.isReal && !b.isReal && (a.Poly.Sources()|b.Poly.Sources())&symbolic.Block == 0 {
+		return b // no rule asks which of two unknown reals it is
+	}
 	v := &Value{Op: OpChoice, Type: a.Type, Args: []*Value{a, b}, Site: a.Site}
 	if a.Type != b.Type && a.Type.IsScalar() {
 		v.Type = arithmeticType(a.Type, b.Type)

@@ -30,15 +30,18 @@ const (
 	Unseen
 )
 
+var actionTraits = map[cudaapi.Action]Traits{
+	cudaapi.ReadsLastError: ReadsLastError, cudaapi.BeginsCapture: Captures, cudaapi.SetsAttribute: SetsAttributes,
+	cudaapi.Registers: Registers, cudaapi.Allocates: Allocates,
+}
+
 // traitsOfName is what a name that the project does not define says by itself.
 func traitsOfName(name string) (traits Traits) {
 	if cudaapi.StatusOf(name) != cudaapi.NoFamily {
 		if traits = UsesCUDA; !cudaapi.EffectOf(name).Async && cudaapi.MayWait(name) {
 			traits |= Waits
 		}
-		return traits | map[cudaapi.Action]Traits{
-			cudaapi.ReadsLastError: ReadsLastError, cudaapi.BeginsCapture: Captures, cudaapi.SetsAttribute: SetsAttributes, cudaapi.Registers: Registers, cudaapi.Allocates: Allocates,
-		}[cudaapi.EffectOf(name).Action]
+		return traits | actionTraits[cudaapi.EffectOf(name).Action]
 	}
 	if external, ok := cudaapi.ExternalCheckers[name]; ok && external.Family != cudaapi.NoFamily {
 		return UsesCUDA
@@ -112,7 +115,7 @@ func Reachable(r *facts.Reader, function *facts.Symbol) []*facts.Symbol {
 
 // TraitsOf returns what a function or macro may do.
 func TraitsOf(r *facts.Reader, function *facts.Symbol) Traits {
-	return facts.MemoOf[Traits](function, facts.TraitsMemo).Get(r, func(r *facts.Reader) (traits Traits) {
+	return facts.SummaryOf[Traits](function, facts.TraitsMemo).Get(r, func(r *facts.Reader) (traits Traits) {
 		for _, reached := range Reachable(r, function) {
 			traits |= calleesOf(r, reached).traits
 		}
@@ -143,6 +146,10 @@ func Qualifiers(r *facts.Reader, function *facts.Symbol) syntax.Flags {
 	if function.Kind != syntax.Function || flags&(syntax.Global|syntax.Host) != 0 {
 		return flags
 	}
+	return flags | facts.MemoOf[syntax.Flags](function, facts.QualifiersMemo).Get(r, func(r *facts.Reader) syntax.Flags { return impliedQualifiers(r, function) })
+}
+
+func impliedQualifiers(r *facts.Reader, function *facts.Symbol) (flags syntax.Flags) {
 	scope := r.Scope(function.File)
 	for _, word := range syntax.Names(function.Text[:function.NameAt]) {
 		if word != strings.ToUpper(word) {
@@ -181,22 +188,33 @@ func IsDerived(record *facts.Symbol) bool {
 
 // IsRelevant reports whether a function is worth parsing.
 func IsRelevant(r *facts.Reader, function *facts.Symbol) bool {
-	r.UseBody(function)
 	if TraitsOf(r, function)&(UsesCUDA|HasBarrier) != 0 || function.Is(syntax.Global) {
 		return true
 	}
+	r.UseBody(function)
 	return strings.Contains(function.Text, "blockIdx") || MentionsStatus(function.Text) || usesCUDAVariable(r, function)
 }
 
 // usesCUDAVariable reports whether a function names a member or global pointer that a neighbour gives to a CUDA allocator.
 func usesCUDAVariable(r *facts.Reader, function *facts.Symbol) bool {
 	scope := r.Scope(function.File)
-	return slices.ContainsFunc(syntax.Names(function.Text[function.BodyAt:]), func(name string) bool {
-		return slices.ContainsFunc(scope.Lookup(name), func(variable *facts.Symbol) bool {
-			if variable.Kind != syntax.Variable || variable.Owner != "" && variable.Owner != function.Owner || !strings.Contains(variable.Text, "*") {
-				return false
-			}
-			return slices.ContainsFunc(r.Mentioning(name, assigners(r, variable)), func(s *facts.Symbol) bool { return calleesOf(r, s).traits&Allocates != 0 })
+	isUsed := func(variable *facts.Symbol) bool {
+		return variable.Kind == syntax.Variable && strings.Contains(variable.Text, "*") && slices.ContainsFunc(variable.Names(), func(name string) bool {
+			return syntax.HasName(function.Text, name) && isAllocated(r, variable)
+		})
+	}
+	if function.Owner != "" && slices.ContainsFunc(scope.Lookup(facts.MembersKey(function.Owner)), isUsed) {
+		return true
+	}
+	return slices.ContainsFunc(function.File.GlobalPointers(), isUsed)
+}
+
+// isAllocated reports whether a function that calls a CUDA allocator names one of a declaration's variables.
+func isAllocated(r *facts.Reader, variable *facts.Symbol) bool {
+	return facts.SummaryOf[bool](variable, facts.RelevanceMemo).Get(r, func(r *facts.Reader) bool {
+		candidates := assigners(r, variable)
+		return slices.ContainsFunc(variable.Names(), func(name string) bool {
+			return slices.ContainsFunc(r.Mentioning(name, candidates), func(s *facts.Symbol) bool { return calleesOf(r, s).traits&Allocates != 0 })
 		})
 	})
 }

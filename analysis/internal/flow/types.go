@@ -287,7 +287,7 @@ func (m *machine) members(class string) (list []member) {
 	}
 	for _, symbol := range m.frame.scope.Lookup(facts.MembersKey(class)) {
 		if symbol.Kind == syntax.Variable && !symbol.Is(syntax.Static) {
-			for _, name := range append([]string{symbol.Name}, symbol.MoreNames...) {
+			for _, name := range symbol.Names() {
 				list = append(list, member{name, symbol})
 			}
 		}

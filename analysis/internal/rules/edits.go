@@ -31,7 +31,7 @@ func onStatement(statement flow.Site, action diag.Action, text string) edit {
 	e := replace(statement, text)
 	e.action, e.unbraced = action, !statement.Node.Parent.Is(syntax.Block)
 	if e.unbraced {
-		e.headEnd = syntax.CodeEndBefore(statement.Frame.Symbol.Text, int(statement.Node.Start))
+		e.headEnd = syntax.HeadEnd(statement.Frame.Symbol.Text, statement.Node)
 	}
 	return e
 }

@@ -106,7 +106,7 @@ func (f *Finding) add(candidate fix) *Finding {
 const onLine = "\x00"
 
 // Diagnostic places the finding in the current text.
-func (f *Finding) Diagnostic() diag.Diagnostic {
+func (f *Finding) Diagnostic(withFixes bool) diag.Diagnostic {
 	d := diag.Diagnostic{Location: f.at.location(), Rule: f.rule.ID, Severity: f.severity, Message: f.message, Function: f.at.symbol.QualifiedName()}
 	if len(f.related) > 0 {
 		d.Related = make([]diag.Related, len(f.related))
@@ -117,9 +117,10 @@ func (f *Finding) Diagnostic() diag.Diagnostic {
 	if strings.Contains(d.Message, onLine) {
 		d.Message = strings.ReplaceAll(d.Message, onLine, f.whereFirstEvidence())
 	}
-	if len(f.fixes) > 0 {
-		d.Fixes = make([]diag.Fix, len(f.fixes))
+	if !withFixes || len(f.fixes) == 0 {
+		return d
 	}
+	d.Fixes = make([]diag.Fix, len(f.fixes))
 	for i, x := range f.fixes {
 		intents := make([]diag.Intent, len(x.edits))
 		for j, e := range x.edits {

@@ -35,7 +35,7 @@ func (p *Pass) checkTail(launch *flow.Event, own flow.Quotient, axis int) {
 	guarded := kernel != nil && guardsWith(kernel, flow.Binding{Event: launch, Host: p.Trace}, axis, own.Count.Poly)
 	for _, b := range p.bindings(launch) {
 		q, ok := flow.QuotientOf(b.Config.Grid[axis])
-		if !ok || q.IsExact() || b.Host.TakesRemainder(q) || handlesTail(b, q) {
+		if !ok || q.IsExact() || b.Host.TakesRemainder(q) || b.Host.MultipliesBack(q) {
 			continue
 		}
 		count, divisor, known := q.Numbers()
@@ -63,20 +63,6 @@ func (p *Pass) checkTail(launch *flow.Event, own flow.Quotient, axis int) {
 		}
 		return
 	}
-}
-
-// handlesTail reports whether the quotient is multiplied back, as code does to find where the tail starts.
-func handlesTail(b flow.Binding, q flow.Quotient) bool {
-	covered := q.Division.Poly.Mul(q.Divisor.Poly)
-	mentions := func(v *flow.Value) bool {
-		for part := range v.Parts() {
-			if part.Op == "*" && part.Poly.Equal(covered) {
-				return true
-			}
-		}
-		return false
-	}
-	return slices.ContainsFunc(b.Host.Events, func(e *flow.Event) bool { return slices.ContainsFunc(e.Args, mentions) })
 }
 
 // guardsWith reports whether a kernel compares its global index along an axis with a count.

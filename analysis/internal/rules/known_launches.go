@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cuda-lsp/analysis/internal/facts"
 	"cuda-lsp/analysis/internal/flow"
 	"cuda-lsp/analysis/internal/symbolic"
 	"cuda-lsp/analysis/source"
@@ -15,7 +16,20 @@ type KnownLaunch struct {
 	Idle int64
 }
 
-func (p *Pass) describeLaunches() {
+// KnownLaunches returns a function's launches whose numbers are known, by itself or in all its calls.
+func KnownLaunches(r *facts.Reader, function *facts.Symbol) []KnownLaunch {
+	return facts.MemoOf[[]KnownLaunch](function, facts.LaunchesMemo).Get(r, func(r *facts.Reader) (known []KnownLaunch) {
+		p := &Pass{Reader: r, Symbol: function, outcome: &Outcome{}}
+		p.protect("the analysis", func() {
+			if p.trace(); p.Trace != nil {
+				known = p.knownLaunches()
+			}
+		})
+		return known
+	})
+}
+
+func (p *Pass) knownLaunches() (launches []KnownLaunch) {
 	for launch := range p.own(flow.Launch) {
 		if !launch.Site.IsOwn() {
 			continue
@@ -27,10 +41,11 @@ func (p *Pass) describeLaunches() {
 				known, ok = inContext, isKnown && (i == 0 || ok && inContext == known)
 			}
 		}
-		if last := len(p.outcome.Launches) - 1; ok && (last < 0 || p.outcome.Launches[last].Span != known.Span) {
-			p.outcome.Launches = append(p.outcome.Launches, known)
+		if last := len(launches) - 1; ok && (last < 0 || launches[last].Span != known.Span) {
+			launches = append(launches, known)
 		}
 	}
+	return launches
 }
 
 func numbersOf(launch *flow.Event) (KnownLaunch, bool) {

@@ -15,7 +15,11 @@ var launchLimit = &Rule{
 	ID: "launch-limit", Summary: "A launch breaks a limit of the GPU or of its kernel", Severity: diag.Error,
 	OnFunction: func(p *Pass) {
 		for launch := range p.own(flow.Launch) {
-			bindings := append([]flow.Binding{{Event: launch, Host: p.Trace}}, p.bindings(launch)...)
+			own := flow.Binding{Event: launch, Host: p.Trace}
+			bindings := []flow.Binding{own, own}
+			if config := launch.Config; !allKnown(config.Grid[1], config.Grid[2], config.Shared) || !allKnown(config.Block[:]...) || len(p.Trace.Tree.TemplateParams) > 0 {
+				bindings = append(bindings[:1], p.bindings(launch)...)
+			}
 			refused := slices.IndexFunc(bindings, func(b flow.Binding) bool { return p.brokenLimit(b) != "" })
 			if refused >= 0 {
 				b := bindings[refused]
@@ -131,4 +135,8 @@ func isCapped(host *flow.Trace, v *flow.Value) bool {
 func namesBlockSize(text string) bool {
 	text = strings.ToLower(text)
 	return strings.Contains(text, "block") || strings.Contains(text, "thread")
+}
+
+func allKnown(values ...*flow.Value) bool {
+	return !slices.ContainsFunc(values, func(v *flow.Value) bool { return v != nil && !v.Poly.IsConstant() })
 }

@@ -12,8 +12,11 @@ import (
 var launchOmitsStream = &Rule{
 	ID: "launch-omits-stream", Summary: "A launch uses the default stream amid work that is ordered on another", Severity: diag.Warning, Fixable: true,
 	OnFunction: func(p *Pass) {
+		if p.Trace.Device || len(p.Trace.Of(flow.Launch)) == 0 || !slices.ContainsFunc(p.Trace.Events, usesStream) {
+			return
+		}
 		for launch := range p.own(flow.Launch) {
-			if launch.Config.Stream != nil || p.Trace.Device {
+			if launch.Config.Stream != nil {
 				continue
 			}
 			work := p.workOnStream(launch)
@@ -53,11 +56,16 @@ func streamOf(e *flow.Event) (stream *flow.Value, site flow.Site) {
 	return stream, site
 }
 
+func usesStream(e *flow.Event) bool {
+	stream, _ := streamOf(e)
+	return stream != nil
+}
+
 // workOnStream finds work on another stream that touches the launch's data, with no wait between the two.
 func (p *Pass) workOnStream(launch *flow.Event) *flow.Event {
 	orders := func(e *flow.Event) bool { return e.MayWait() || e.Name == "cudaStreamWaitEvent" }
 	for _, arg := range launch.Args {
-		for _, use := range p.Trace.Uses(arg.Object) {
+		for _, use := range p.Trace.UsesNear(arg.Object, launch) {
 			first, second := use, launch
 			if use.Seq > launch.Seq {
 				first, second = launch, use

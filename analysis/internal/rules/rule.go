@@ -58,8 +58,6 @@ type Outcome struct {
 	Problems  []string
 	Unparsed  bool
 	ProblemAt int
-	// Launches are those whose numbers are known.
-	Launches []KnownLaunch
 }
 
 // Run applies rules to a function or macro.
@@ -77,9 +75,6 @@ func Run(r *facts.Reader, symbol *facts.Symbol, enabled []*Rule, preferences sty
 		if rule.OnFunction != nil && p.Trace != nil {
 			p.protect("rule "+rule.ID, func() { rule.OnFunction(p) })
 		}
-	}
-	if p.Trace != nil {
-		p.protect("the analysis", p.describeLaunches)
 	}
 	slices.SortStableFunc(outcome.Findings, func(a, b *Finding) int {
 		return cmp.Or(cmp.Compare(a.at.span.Start, b.at.span.Start), strings.Compare(a.rule.ID, b.rule.ID))

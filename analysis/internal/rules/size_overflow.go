@@ -59,20 +59,10 @@ func narrowProductOf(bytes *flow.Value) (product *flow.Value, direct bool) {
 func (p *Pass) checkSize(call *flow.Event, product *flow.Value, direct bool) {
 	greatest, _ := product.Largest()
 	fits := product.Poly.IsConstant()
-	if !fits && slices.ContainsFunc(p.Trace.Params, func(param *flow.Value) bool { return product.Poly.SharesUnknown(param.Poly) }) {
-		contexts, complete := p.inContexts()
-		fits = complete
-		for _, context := range contexts {
-			for _, e := range context.Of(flow.API) {
-				if e.Site.Node != call.Site.Node || e.Arg(e.Effect.Bytes) == nil {
-					continue
-				}
-				if inContext, _ := narrowProductOf(e.Arg(e.Effect.Bytes)); inContext != nil {
-					n, _ := inContext.Largest()
-					greatest, fits = max(greatest, n), fits && inContext.Poly.IsConstant()
-				}
-			}
-		}
+	if !fits {
+		var inCalls int64
+		inCalls, fits = flow.GreatestInCalls(p.Reader, p.Trace, product.Poly)
+		greatest = max(greatest, inCalls)
 	}
 	var finding *Finding
 	switch site := product.Site.Own(); {

@@ -64,7 +64,7 @@ type lone struct {
 	terms [1]Term
 }
 
-func (a Atom) poly() Poly {
+func (a Atom) alone() Poly {
 	l := &lone{atom: a}
 	l.atoms[0] = &l.atom
 	l.terms[0] = Term{1, l.atoms[:], a.hash}
@@ -73,7 +73,7 @@ func (a Atom) poly() Poly {
 
 // Unknown returns the unknown with the given identity.
 func Unknown(identity uint64, sources Sources) Poly {
-	return Atom{sources: sources, hash: mix(7, identity), weight: 1}.poly()
+	return Atom{sources: sources, hash: mix(7, identity), weight: 1}.alone()
 }
 
 // Apply returns an operation on the arguments, about which only equality is known.
@@ -91,7 +91,7 @@ func Apply(op string, args ...Poly) Poly {
 	if atom.weight > maxWeight {
 		return Unknown(atom.hash, atom.sources)
 	}
-	return atom.poly()
+	return atom.alone()
 }
 
 // Same reports whether two atoms are equal.
@@ -138,7 +138,7 @@ func (p Poly) Substitute(value func(*Atom) (Poly, bool)) Poly {
 		for _, a := range t.Atoms {
 			replacement, ok := value(a)
 			if !ok && len(a.Args) == 0 {
-				replacement = a.poly()
+				replacement = a.Poly()
 			} else if !ok {
 				args := make([]Poly, len(a.Args))
 				for i, arg := range a.Args {
@@ -155,3 +155,6 @@ func (p Poly) Substitute(value func(*Atom) (Poly, bool)) Poly {
 
 // Has reports whether the atom is computed from any of the sources.
 func (a *Atom) Has(sources Sources) bool { return a.sources&sources != 0 }
+
+// Poly returns the polynomial that is just this atom.
+func (a *Atom) Poly() Poly { return Poly{terms: []Term{{1, []*Atom{a}, a.hash}}} }

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"weak"
 
+	"cuda-lsp/analysis/internal/retain"
 	"cuda-lsp/analysis/source"
 )
 
@@ -87,7 +88,7 @@ func (d *Decl) NameSpan() source.Span {
 	return source.Span{Start: int(d.NameAt), End: min(len(d.Text), int(d.NameAt)+len(d.Name))}
 }
 
-// Tree parses the declaration. The tree is kept only while someone uses it,
+// Tree parses the declaration. The tree is kept only while it is in use,
 // so a closed file costs no more than its text and outline.
 func (d *Decl) Tree() *Tree {
 	d.parsing.Lock()
@@ -97,8 +98,11 @@ func (d *Decl) Tree() *Tree {
 		tree = parseDecl(d)
 		d.tree = weak.Make(tree)
 	}
+	recentTrees.Use(tree, &tree.ticket, len(d.Text))
 	return tree
 }
+
+var recentTrees = retain.Pool{Capacity: 400 << 10} // bytes of source
 
 // Signature parses a function without its body, which is much cheaper.
 func (d *Decl) Signature() *Tree {
@@ -143,6 +147,6 @@ type Outline struct {
 	// Limit names the limit at which reading stopped, if it did.
 	Limit string
 
-	balanced  bool
-	placement string
+	balanced, parenthesesBalance bool
+	placement                    string
 }

@@ -26,12 +26,16 @@ func (o *Outline) Edited(oldText, newText string) (next *Outline, ok bool) {
 	}
 	// Cloned, or each function would keep a whole version of the file alive.
 	text := strings.Clone(newText[span.Start : span.End+growth])
-	if strings.Contains(old.Text, "#") && readAlone(old.Text, old.Decl) == nil {
-		return nil, false
-	}
 	part := readAlone(text, old.Decl)
 	if part == nil {
 		return nil, false
+	}
+	// An open parenthesis changes which branches of a conditional around the function are read.
+	enclosed := slices.ContainsFunc(o.Branches, func(b Branch) bool { return b.Span.Contains(span) })
+	if enclosed || strings.Contains(old.Text, "#") {
+		if before := readAlone(old.Text, old.Decl); before == nil || enclosed && (!before.parenthesesBalance || !part.parenthesesBalance) {
+			return nil, false
+		}
 	}
 
 	next = &Outline{Undefined: o.Undefined, Prologue: o.Prologue, Guarded: o.Guarded, balanced: true, placement: o.placement}

@@ -1,6 +1,7 @@
 package syntax
 
 import (
+	"slices"
 	"strings"
 
 	"cuda-lsp/analysis/source"
@@ -280,13 +281,20 @@ func HasName(text, name string) bool {
 	return false
 }
 
-// CodeEndBefore returns where the last token before offset ends, passing over comments and directives.
-func CodeEndBefore(text string, offset int) int {
-	t := lexer{text: text[:offset]}.run(nil)
-	for i := len(t.list) - 1; i >= 0; i-- {
-		if t.list[i].kind != tokDirective {
-			return int(t.list[i].end)
+// HeadEnd returns where the last token before a statement ends, in the text of its declaration,
+// passing over comments and directives.
+func HeadEnd(text string, statement *Node) int {
+	from := statement.Parent.Start
+	for _, sibling := range statement.Parent.Kids {
+		if sibling != nil && sibling.End <= statement.Start && sibling.Kind >= Empty {
+			from = max(from, sibling.End)
 		}
 	}
-	return 0
+	t := lexer{text: text[from:max(from, statement.Start)]}.run(nil)
+	for _, tok := range slices.Backward(t.list) {
+		if tok.kind != tokDirective {
+			return int(from + tok.end)
+		}
+	}
+	return int(from)
 }

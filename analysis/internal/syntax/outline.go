@@ -41,7 +41,7 @@ func readOutline(text string, within scope) (outline *Outline, ragged bool) {
 		}
 	}
 	withTokens(l, func(s *selector) {
-		ragged = s.ragged
+		ragged, outline.parenthesesBalance = s.ragged, s.depth == 0
 		outline.Branches = s.branches
 		code := outline.takeDirectives(s.tokens)
 		guardEnd := outline.dropIncludeGuard(code)

@@ -115,7 +115,14 @@ func (s *splitter) declaration(start int) int {
 			h.initializerColon = h.params > 0
 			h.afterParams = h.afterParams || h.params > 0
 		case '[':
-			i = s.closer(i)
+			// One that is never closed must not swallow the file.
+			const farthest = 256
+			for j := i + 1; j < i+farthest && !s.charIn(j, ";{}"); j++ {
+				if s.char(j) == ']' {
+					i = j
+					break
+				}
+			}
 		case '(':
 			s.noteParentheses(&h, start, i)
 			i = s.parenthesesEnd(i)

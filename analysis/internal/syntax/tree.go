@@ -3,6 +3,7 @@ package syntax
 import (
 	"iter"
 
+	"cuda-lsp/analysis/internal/retain"
 	"cuda-lsp/analysis/source"
 )
 
@@ -110,6 +111,8 @@ type Tree struct {
 	At int32
 	// OverLimit is set if the problem is one of the stated limits.
 	OverLimit bool
+
+	ticket retain.Ticket
 }
 
 // Span is the node's place in its declaration.

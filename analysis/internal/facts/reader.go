@@ -1,0 +1,186 @@
+package facts
+
+import (
+	"hash/maphash"
+	"slices"
+	"sync/atomic"
+
+	"cuda-lsp/analysis/internal/syntax"
+)
+
+// input is something that a cached result may depend on.
+type input interface {
+	changedSince(x *Index, revision int64) bool
+	// addTo adds the stamps that it rests on.
+	addTo(*footprint)
+}
+
+// stamp is the revision at which a piece of text last changed.
+type stamp struct{ changedAt int64 }
+
+func (s *stamp) changedSince(_ *Index, revision int64) bool { return s.changedAt > revision }
+
+func (s *stamp) addTo(f *footprint) {
+	for _, bit := range s.bits() {
+		f[bit/64] |= 1 << (bit % 64)
+	}
+}
+
+// footprint is a Bloom filter of stamps. With it most results are seen to be untouched
+// by an edit at one glance, without visiting what they read.
+type footprint [footprintBits / 64]uint64
+
+const footprintBits = 512
+
+type stampBits [2]uint16
+
+func (s *stamp) bits() stampBits {
+	hash := maphash.Comparable(nameSeed, s)
+	return stampBits{uint16(hash % footprintBits), uint16(hash >> 32 % footprintBits)}
+}
+
+func (f *footprint) mayHold(bits stampBits) bool {
+	return f[bits[0]/64]>>(bits[0]%64)&(f[bits[1]/64]>>(bits[1]%64))&1 != 0
+}
+
+// nameStamps shares stamps between names. A collision costs a needless recheck, never a stale result.
+type nameStamps [1 << 13]stamp
+
+var nameSeed = maphash.MakeSeed()
+
+func (n *nameStamps) of(name string) *stamp { return &n[maphash.String(nameSeed, name)%uint64(len(n))] }
+
+type clock struct {
+	revision int64
+	// structure is the revision of the last change outside a function body. Everything depends on it.
+	structure                     int64
+	referrerStamps, mentionStamps nameStamps
+	// touched holds the stamps that each of the latest revisions changed.
+	touched [16][]stampBits
+}
+
+func (c *clock) advance() {
+	c.revision++
+	c.touched[c.revision%int64(len(c.touched))] = nil
+}
+
+func (c *clock) touch(s *stamp) {
+	slot := &c.touched[c.revision%int64(len(c.touched))]
+	s.changedAt, *slot = c.revision, append(*slot, s.bits())
+}
+
+func (c *clock) restructured() {
+	c.advance()
+	c.structure = c.revision
+}
+
+// mayHaveTouched reports whether a revision after since may have changed one of the stamps in a footprint.
+func (c *clock) mayHaveTouched(f *footprint, since int64) bool {
+	if c.revision-since >= int64(len(c.touched)) {
+		return true
+	}
+	for revision := since + 1; revision <= c.revision; revision++ {
+		if slices.ContainsFunc(c.touched[revision%int64(len(c.touched))], f.mayHold) {
+			return true
+		}
+	}
+	return false
+}
+
+// reading is what one computation read, and when.
+type reading struct {
+	revision int64
+	// verified is the latest revision at which none of the inputs had changed, or outdated.
+	verified  atomic.Int64
+	footprint atomic.Pointer[footprint]
+	inputs    []input
+}
+
+const outdated = -1
+
+var noFootprint footprint
+
+func (r *reading) verify(revision int64) {
+	f := &noFootprint
+	if len(r.inputs) > 0 {
+		f = new(footprint)
+	}
+	for _, in := range r.inputs {
+		in.addTo(f)
+	}
+	r.footprint.Store(f)
+	r.verified.Store(revision)
+}
+
+func (r *reading) addTo(f *footprint) {
+	for i, word := range r.footprint.Load() {
+		f[i] |= word
+	}
+}
+
+func (r *reading) changedSince(x *Index, _ int64) bool {
+	verified := r.verified.Load()
+	switch {
+	case verified == x.revision || verified == outdated || r.revision < x.structure:
+		return verified != x.revision
+	case !x.mayHaveTouched(r.footprint.Load(), verified):
+		r.verified.Store(x.revision)
+		return false
+	case slices.ContainsFunc(r.inputs, func(in input) bool { return in.changedSince(x, r.revision) }):
+		r.verified.Store(outdated)
+		return true
+	}
+	// A summary among the inputs may have come out the same from other text.
+	r.verify(x.revision)
+	return false
+}
+
+// Reader reads an Index and notes which function bodies the reading depended on.
+// It belongs to one goroutine.
+type Reader struct {
+	index  *Index
+	inputs []input
+	seen   map[input]struct{}
+	// untracked is set on an outermost reading, whose result nobody caches.
+	untracked bool
+}
+
+// Reader starts a reading.
+func (x *Index) Reader() *Reader { return &x.outermost }
+
+func (r *Reader) depend(in input) {
+	const searchable = 24
+	switch _, seen := r.seen[in]; {
+	case r.untracked || seen || r.seen == nil && slices.Contains(r.inputs, in):
+		return
+	case r.seen == nil && len(r.inputs) == searchable:
+		r.seen = make(map[input]struct{}, 4*searchable)
+		for _, earlier := range r.inputs {
+			r.seen[earlier] = struct{}{}
+		}
+	}
+	if r.inputs = append(r.inputs, in); r.seen != nil {
+		r.seen[in] = struct{}{}
+	}
+}
+
+// Tree parses a symbol.
+func (r *Reader) Tree(s *Symbol) *syntax.Tree {
+	r.UseBody(s)
+	return s.Decl.Tree()
+}
+
+// UseBody notes that the reading depends on all of a symbol's text.
+func (r *Reader) UseBody(s *Symbol) {
+	if s.Kind == syntax.Function {
+		r.depend(&s.body)
+	}
+}
+
+// UseCalls notes that the reading depends on a symbol's flags, its SizeOf, and those of its Refs
+// that are declared in the project, belong to CUDA or are notable.
+func (r *Reader) UseCalls(s *Symbol) {
+	if s.Kind == syntax.Function {
+		r.depend(&s.calls)
+	}
+}
