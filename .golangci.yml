@@ -5,7 +5,6 @@ linters:
   enable:
     - copyloopvar
     - errorlint
-    - intrange
     - misspell
     - nolintlint
     - unconvert
