@@ -49,3 +49,24 @@ void right(int n, size_t bytes, void* raw, float* h) {
     CHECK(cudaMemcpy(d, h, n * sizeof *d, cudaMemcpyHostToDevice));
     CHECK(cudaMalloc(&d, 0));
 }
+
+__constant__ float weights[16];
+__device__ float* slot;
+void symbols(float* d) {
+    float host[32];
+    CHECK(cudaMemcpyToSymbol(weights, host, sizeof(host)));  // WANT error
+    CHECK(cudaMemcpyToSymbol(slot, &d, sizeof(float*)));
+}
+template <class T> class Buffer {
+    T* data_;
+    size_t count_;
+public:
+    explicit Buffer(size_t count) : count_(count) { CHECK(cudaMalloc(&data_, count * sizeof(T))); }
+    void upload(const T* host) { CHECK(cudaMemcpy(data_, host, count_, cudaMemcpyHostToDevice)); }  // WANT
+};
+static void clear(float* d, int n) { CHECK(cudaMemset(d, 0, n)); }
+void throughHelper(int n) {
+    float* d;
+    CHECK(cudaMalloc(&d, n * sizeof(float)));
+    clear(d, n);  // WANT
+}

@@ -11,3 +11,13 @@ void calls(float** p) {
     SAFE(cudaMalloc(p, 4));
     assert(cudaGetLastError() == cudaSuccess);
 }
+
+#ifdef NDEBUG
+#define DEBUG_CHECK(call) ((void)0)
+#else
+#define DEBUG_CHECK(call) CHECK(call)
+#endif
+void debugOnly(float* p) {
+    DEBUG_CHECK(cudaMemset(p, 0, 4));  // WANT
+    DEBUG_CHECK(cudaDeviceSynchronize());
+}

@@ -69,3 +69,7 @@ int main() {
     CHECK(cudaMalloc(&d, 16));  // WANT hint
     return 0;
 }
+
+void intoEachElement(std::vector<float*>& planes) {
+    for (auto& plane : planes) CHECK(cudaMalloc(&plane, 16));
+}

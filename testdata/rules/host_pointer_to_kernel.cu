@@ -1,4 +1,6 @@
 #include "common.cuh"
+#include <array>
+#include <memory>
 
 struct View { float* data; int n; };
 __global__ void byView(View v) { v.data[threadIdx.x] = 0; }
@@ -25,4 +27,10 @@ void right(float* unknown) {
     scale<<<1, 32>>>(unknown, 32);
     scale<<<1, 32>>>(unified, 32);
     onlyCompares<<<1, 1>>>(stack, pinned);
+}
+void containers() {
+    auto owned = std::make_unique<float[]>(32);
+    std::array<float, 32> fixed;
+    scale<<<1, 32>>>(owned.get(), 32);  // WANT
+    scale<<<1, 32>>>(fixed.data(), 32);  // WANT
 }

@@ -36,3 +36,7 @@ void launches(char* a) {
     smallLaunch<<<CEIL_DIV(1000, 256), 256>>>(a, 1000);
     knownToWrap<<<100000, 256>>>(a, 100000, 50000);
 }
+__global__ void cutShort(char* a, size_t cols) {
+    int at = blockIdx.x * cols + threadIdx.x;  // WANT hint
+    a[at] = 0;
+}

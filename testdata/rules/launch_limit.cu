@@ -53,3 +53,16 @@ void accepted(float* p, int n, bool big) {
     CHECK(cudaFuncSetAttribute(optedIn, cudaFuncAttributeMaxDynamicSharedMemorySize, 65536));
     optedIn<<<1, 32, 65536>>>(p);
 }
+
+dim3 neverAssigned(64, 32);
+int tunable = 4096;
+void tune(int threads) { tunable = threads; }
+__global__ void bothKinds(float* p) {
+    __shared__ float fixed[8192];
+    fixed[threadIdx.x] = p[0];
+}
+void fromGlobals(float* p) {
+    scale<<<1, neverAssigned>>>(p, 1);  // WANT
+    scale<<<1, tunable>>>(p, 1);
+    bothKinds<<<1, 32, 32768>>>(p);  // WANT
+}

@@ -10,16 +10,16 @@ void copiedAfter(float* d, float* h, cudaStream_t s) {
     scale<<<1, 256>>>(d, 1);  // WANT
     CHECK(cudaMemcpyAsync(h, d, 4, cudaMemcpyDeviceToHost, s));
 }
-void blocking(float* d) {
-    cudaStream_t s;
-    CHECK(cudaStreamCreate(&s));
-    scale<<<1, 256, 0, s>>>(d, 1);
-    scale<<<1, 256>>>(d, 1);  // WANT hint
-}
 void waitsFirst(float* d, float* other, cudaStream_t s) {
     CHECK(cudaMemsetAsync(d, 0, 4, s));
     scale<<<1, 256>>>(other, 1);
     CHECK(cudaStreamSynchronize(s));
     scale<<<1, 256>>>(d, 1);
     CHECK(cudaMemsetAsync(d, 0, 4, 0));
+}
+void blocking(float* d) {
+    cudaStream_t s;
+    CHECK(cudaStreamCreateWithFlags(&s, cudaStreamDefault));
+    scale<<<1, 256, 0, s>>>(d, 1);
+    scale<<<1, 256>>>(d, 1);  // WANT hint
 }

@@ -101,3 +101,10 @@ __global__ void carved(float* a) {
     __syncthreads();
     y[threadIdx.x] = x[0] + x[blockDim.x - 1 - threadIdx.x];
 }
+__global__ void interleaved(float* a) {
+    __shared__ float s[256];
+    s[threadIdx.x] = a[threadIdx.x];
+    __syncthreads();
+    for (unsigned step = 1; step < blockDim.x; step *= 2)
+        if (threadIdx.x % (2 * step) == 0) s[threadIdx.x] += s[threadIdx.x + step];  // WANT
+}

@@ -77,3 +77,14 @@ void launches(int n, int w, int h) {
     byTernary<<<blocks, 256>>>(a, b, n);
     border<<<tiles, tile>>>(plane, w, h);
 }
+
+__global__ void rowBelow(const float* in, float* out, int w, int h) {
+    int x = X, y = Y;
+    if (x >= w || y >= h) return;
+    out[y * w + x] = in[(y + 1) * w + x];  // WANT
+}
+void launchRows(float* out, int w, int h) {
+    float* in;
+    CHECK(cudaMalloc(&in, sizeof(float) * w * h));
+    rowBelow<<<dim3(CEIL_DIV(w, 16), CEIL_DIV(h, 16)), dim3(16, 16)>>>(in, out, w, h);
+}

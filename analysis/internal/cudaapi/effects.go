@@ -66,6 +66,8 @@ type Effect struct {
 	Space  Space
 	// Pointer is what is allocated, freed, filled or copied to.
 	Pointer, Source, Bytes, Kind, Value, Stream Arg
+	// Symbol is a device variable, given as itself and not by its address.
+	Symbol Arg
 	// Async is set if the call may return before its work is done.
 	Async bool
 }
@@ -87,10 +89,10 @@ var effects = map[string]Effect{
 	"cudaMemcpyAsync":           {Action: Copies, Pointer: 1, Source: 2, Bytes: 3, Kind: 4, Stream: 5, Async: true},
 	"cudaMemcpy2D":              {Action: Copies, Pointer: 1, Source: 3, Kind: 7},
 	"cudaMemcpy2DAsync":         {Action: Copies, Pointer: 1, Source: 3, Kind: 7, Stream: 8, Async: true},
-	"cudaMemcpyToSymbol":        {Action: Copies, Source: 2, Bytes: 3},
-	"cudaMemcpyToSymbolAsync":   {Action: Copies, Source: 2, Bytes: 3, Stream: 6, Async: true},
-	"cudaMemcpyFromSymbol":      {Action: Copies, Pointer: 1, Bytes: 3},
-	"cudaMemcpyFromSymbolAsync": {Action: Copies, Pointer: 1, Bytes: 3, Stream: 6, Async: true},
+	"cudaMemcpyToSymbol":        {Action: Copies, Symbol: 1, Source: 2, Bytes: 3},
+	"cudaMemcpyToSymbolAsync":   {Action: Copies, Symbol: 1, Source: 2, Bytes: 3, Stream: 6, Async: true},
+	"cudaMemcpyFromSymbol":      {Action: Copies, Pointer: 1, Symbol: 2, Bytes: 3},
+	"cudaMemcpyFromSymbolAsync": {Action: Copies, Pointer: 1, Symbol: 2, Bytes: 3, Stream: 6, Async: true},
 
 	"cudaMemset":      {Action: Fills, Pointer: 1, Value: 2, Bytes: 3},
 	"cudaMemsetAsync": {Action: Fills, Pointer: 1, Value: 2, Bytes: 3, Stream: 4, Async: true},

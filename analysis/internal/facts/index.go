@@ -204,3 +204,13 @@ func (s *Symbol) Names() []string { return append([]string{s.Name}, s.MoreNames.
 func (f *File) GlobalPointers() []*Symbol { return f.Declared(globalPointersKey) }
 
 const globalPointersKey = "*"
+
+// ConditionsAt returns the directives that open the conditionals around an offset.
+func (f *File) ConditionsAt(offset int) (directives string) {
+	for _, branch := range f.Outline.Branches {
+		if branch.Span.Start <= offset && offset < branch.Span.End {
+			directives += branch.Condition + "\n"
+		}
+	}
+	return directives
+}

@@ -102,6 +102,7 @@ const (
 	TraceMemo
 	OutlineTraceMemo
 	RelevanceMemo
+	ConstancyMemo
 	QualifiersMemo
 	CallersMemo
 	LaunchesMemo

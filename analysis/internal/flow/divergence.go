@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"cuda-lsp/analysis/internal/symbolic"
+	"cuda-lsp/analysis/internal/syntax"
 )
 
 // Divergence says whether a condition differs between the threads of one block.
@@ -63,6 +64,9 @@ func DivergenceOf(kernel *Trace, b *Binding, g *Guard, at *Event) Divergence {
 		return Divergent // such as the shrinking stride of a reduction
 	case !stepsByBlocks(at, byLoop, width, resolve), !resolve(byBlock).DivisibleBy(width):
 		return MayDiverge
+	}
+	if b == nil && byLoop.Is(0) && !byBlock.Is(0) && g.Exit == NoExit && kernel.IsInputValue(edge) && kernel.Function.Is(syntax.Global) {
+		return Divergent // a guard against a count is there for the last, partial block
 	}
 	moving := byLoop.Add(byBlock)
 	return edgeDivergence(b, edge.Add(resolve(moving)), width, moving.Sources()&(symbolic.Block|symbolic.Iteration), axis)

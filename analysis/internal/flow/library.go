@@ -117,6 +117,9 @@ func (m *machine) libraryCall(n *syntax.Node, name string, args arguments) *Valu
 		return m.hostAllocation(n, name, cudaapi.MallocHeap, values[0], builtinTypes["void"].pointerTo())
 	case name == "calloc" && len(values) == 2:
 		return m.hostAllocation(n, name, cudaapi.MallocHeap, m.operate("*", n, sizeType, values...), builtinTypes["void"].pointerTo())
+	case name == "make_unique" && isOfBuiltinType(m.site(n.Callee())) && !m.trace.Device:
+		owned := m.hostAllocation(n, name, cudaapi.HostVariable, nil, nil)
+		return &Value{Poly: m.unknownPoly(0), Op: name, Args: []*Value{owned}}
 	case name == "free" && len(values) == 1:
 		m.release(n, name, cudaapi.MallocHeap, values[0])
 	case touchesMemory:
@@ -137,6 +140,15 @@ func (m *machine) libraryCall(n *syntax.Node, name string, args arguments) *Valu
 		return nil
 	}
 	return m.unknown(nil, symbolic.Data)
+}
+
+// isOfBuiltinType reports whether a template is given a type that can have no operator new of its own.
+func isOfBuiltinType(template Site) bool {
+	if len(template.Node.Kids) != 1 {
+		return false
+	}
+	names := syntax.Names(template.At(template.Node.Kids[0]).Text())
+	return len(names) > 0 && builtinTypes[names[len(names)-1]] != nil
 }
 
 func (m *machine) touch(n *syntax.Node, values []*Value, positions []int, write bool) {

@@ -23,6 +23,7 @@ func (m *machine) execLoop(n *syntax.Node, supplied *loopBody) {
 	case syntax.RangeFor:
 		m.eval(n.Kids[1])
 		c := m.declare(n.Kids[0], n.Kids[0].Text, m.resolveType(n.Kids[0].Type))
+		c.local = !n.Kids[0].Type.Reference
 		m.state.set(c, m.unknown(c.typ, symbolic.Data|symbolic.Iteration))
 		body = n.Kids[2]
 	case syntax.MacroBlock:

@@ -408,7 +408,8 @@ func (m *machine) initializeGlobal(c *cell, variable *syntax.Node, identity symb
 	switch {
 	case c.typ.IsArray():
 		c.initial, c.constant = m.array(variable, c.typ, m.spaceOf(flags)), true
-	case flags&syntax.Const != 0 && !c.typ.IsPointer() && variable.Kid(0) != nil:
+	case variable.Kid(0) != nil && !c.typ.IsPointer() &&
+		(flags&syntax.Const != 0 || (c.typ.IsInteger() && !c.typ.Is("bool") || c.typ.Is("dim3")) && !variable.Kids[0].IsOp(syntax.Number, "0") && keepsInitialValue(m.reader, c.symbol)):
 		c.initial, c.constant = m.initializer(variable.Kids[0], c.typ), true
 	default:
 		c.initial = m.valueOf(identity, c.typ, true)

@@ -117,6 +117,9 @@ func (m *machine) dim3From(v *Value, n *syntax.Node) *Value {
 }
 
 func lengthOf(container *Value) *Value {
+	if container.Type != nil && container.Type.length != nil {
+		return container.Type.length
+	}
 	if known := container.fields()["size"]; known != nil && container.Type.Is("vector") {
 		return known
 	}
@@ -154,6 +157,10 @@ func (m *machine) containerMethod(receiver *Value, method string, n *syntax.Node
 		return size()
 	case "empty":
 		return m.binary("==", size(), m.number(0, intType, n), n)
+	case "get":
+		if receiver.Op == "make_unique" {
+			return receiver.Args[0]
+		}
 	case "data":
 		if receiver.Type.Is("vector") {
 			return m.vectorData(receiver)

@@ -25,6 +25,8 @@ type Quotient struct {
 	Division *Value
 	// Ceil is the call that was meant to round up a quotient that is already rounded down.
 	Ceil *Value
+	// NeverZero is set for "max(1, n / b)".
+	NeverZero bool
 
 	// remainder is the "%" that rounds it up, if one does.
 	remainder *syntax.Node
@@ -50,6 +52,14 @@ func quotientOf(v *Value, depth int) (q Quotient, ok bool) {
 			}
 		}
 		return q, ok
+	case "max":
+		for i, operand := range v.Args {
+			if operand.Poly.Is(1) {
+				q, ok = quotientOf(v.Args[1-i], depth+1)
+				q.NeverZero = true
+				return q, ok
+			}
+		}
 	case "floor":
 		return quotientOf(v.Args[0], depth+1)
 	case "/":

@@ -41,7 +41,7 @@ func CrossesThreads(kernel *Trace, first, second *Event, all []*Event) bool {
 	if write.Atomic {
 		return write == first && first.Seq < second.Seq && !written.Equal(used)
 	}
-	if selectsByRemainder(write) && selectsByRemainder(other) || excludesOneThread(other) {
+	if selectsByLane(write) || selectsByLane(other) || excludesOneThread(other) {
 		return false
 	}
 	if !written.Part(symbolic.Thread).Equal(used.Part(symbolic.Thread)) {
@@ -64,7 +64,7 @@ func isWarpArithmetic(atom *symbolic.Atom) bool { return atom.Op != "" && atom.H
 func soleThreadOf(e *Event) *Guard {
 	for g := range e.Guard.All() {
 		relation, ok := RelationOf(g.Condition, g.Holds, symbolic.Thread)
-		if g.Condition.Poly.Has(symbolic.Thread) && (ok && relation.Op == "==" || !ok && !g.Holds) {
+		if g.Condition.Poly.Has(symbolic.Thread) && !g.Condition.Poly.Has(symbolic.Iteration) && (ok && relation.Op == "==" || !ok && !g.Holds) {
 			return g
 		}
 	}
@@ -182,6 +182,18 @@ func (t *Trace) IsInputValue(p symbolic.Poly) bool {
 func excludesOneThread(e *Event) bool {
 	for g := range e.Guard.All() {
 		if relation, ok := RelationOf(g.Condition, g.Holds, symbolic.Thread); ok && relation.Op == "!=" && relation.Left.Poly.Has(symbolic.Thread) && !relation.Right.Poly.IsConstant() {
+			return true
+		}
+	}
+	return false
+}
+
+// selectsByLane reports whether an event depends on a thread's place in its warp, as code that works warp by warp does.
+func selectsByLane(e *Event) bool {
+	for g := range e.Guard.All() {
+		if g.Condition.Poly.Any(func(a *symbolic.Atom) bool {
+			return a.Op == "%" && a.Has(symbolic.Thread) && a.Args[1].Is(cudaapi.WarpSize)
+		}) && soleThreadOf(e) == nil {
 			return true
 		}
 	}

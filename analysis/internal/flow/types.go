@@ -32,6 +32,8 @@ type Type struct {
 	dims  []symbolic.Poly
 	// element is what a standard container holds.
 	element *Type
+	// length is set for std::array, which otherwise passes for a vector.
+	length *Value
 }
 
 var builtinTypes = func() map[string]*Type {
@@ -72,6 +74,9 @@ var (
 
 // IsPointer is also true of an array.
 func (t *Type) IsPointer() bool { return t != nil && (t.Pointers > 0 || len(t.dims) > 0) }
+
+// IsVector reports whether the type is a std::vector, whose sizeof says nothing of its elements.
+func (t *Type) IsVector() bool { return t.Is("vector") && t.length == nil }
 
 // IsArray reports whether the type has bounds.
 func (t *Type) IsArray() bool { return t != nil && len(t.dims) > 0 }
@@ -135,6 +140,9 @@ func (t *Type) pointerTo() *Type {
 
 // Size returns the size in bytes, which is an unknown for a type whose layout is not known.
 func (t *Type) Size() symbolic.Poly {
+	if t.length != nil && t.element != nil && t.Pointers == 0 {
+		return t.length.Poly.Mul(t.element.Size())
+	}
 	size := symbolic.Int(8)
 	if t.Pointers == 0 && t.size > 0 {
 		size = symbolic.Int(t.size)
@@ -233,6 +241,9 @@ func (m *machine) namedType(written *syntax.Type) *Type {
 	}
 	if alias := m.frame.tree.Aliases[name]; alias != nil && written.Scope == "" && alias.Name != name {
 		return m.resolveType(alias)
+	}
+	if name == "array" && written.Scope == "std" && len(written.Args) == 2 {
+		return &Type{Name: "vector", element: m.resolveType(written.Args[0].Type), length: m.templateValue(written.Args[1])}
 	}
 	if name == "vector" && len(written.Args) == 1 && (written.Scope == "" || written.Scope == "std") && len(m.frame.scope.Lookup(name)) == 0 {
 		return &Type{Name: name, element: m.resolveType(written.Args[0].Type)}

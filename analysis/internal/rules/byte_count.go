@@ -3,6 +3,7 @@ package rules
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"cuda-lsp/analysis/diag"
 	"cuda-lsp/analysis/internal/cudaapi"
@@ -16,14 +17,23 @@ var byteCount = &Rule{
 	OnFunction: func(p *Pass) {
 		// An allocation that is reported explains the copies that then overrun it.
 		explained := map[*flow.Object]bool{}
-		for call := range p.own(flow.API) {
-			if bytes := call.Arg(call.Effect.Bytes); bytes != nil && call.Family != cudaapi.NoFamily {
-				t := transfer{p, call, bytes, call.ArgSite(call.Effect.Bytes), buffersOf(call)}
-				if t.checkSizeof() || t.checkElementCount() {
-					explained[call.Object] = true
-				} else {
-					t.checkOverrun(explained)
-				}
+		for _, call := range p.Trace.Of(flow.API) {
+			bytes := call.Arg(call.Effect.Bytes)
+			if bytes == nil || call.Family == cudaapi.NoFamily {
+				continue
+			}
+			t := transfer{p, call, bytes, call.ArgSite(call.Effect.Bytes), buffersOf(call)}
+			inCallee := call.Site.InCallee()
+			if inCallee {
+				// A callee is judged here only by what this function knows of its buffers.
+				t.buffers = slices.DeleteFunc(t.buffers, func(b buffer) bool {
+					return b.pointer == nil || b.object == nil || b.object.Bytes == nil || !p.isEvidence(b.object, call)
+				})
+			}
+			if !inCallee && t.checkSizeof() || t.checkElementCount() {
+				explained[call.Object] = true
+			} else {
+				t.checkOverrun(explained)
 			}
 		}
 	},
@@ -54,8 +64,8 @@ func buffersOf(call *flow.Event) (buffers []buffer) {
 		}
 		return []buffer{{nil, call.Object, call.Object.Element, site}}
 	}
-	for _, position := range []cudaapi.Arg{call.Effect.Pointer, call.Effect.Source} {
-		if pointer := call.Arg(position); pointer != nil && call.Effect.Action != cudaapi.Allocates {
+	for _, position := range []cudaapi.Arg{call.Effect.Pointer, call.Effect.Source, call.Effect.Symbol} {
+		if pointer := call.Arg(position); pointer != nil && (position != call.Effect.Symbol || pointer.Type.IsArray()) {
 			buffers = append(buffers, buffer{pointer, pointer.Object, pointer.ElementType(), call.ArgSite(position)})
 		}
 	}
@@ -93,7 +103,7 @@ func (t transfer) checkSizeof() bool {
 	madeUp := slices.ContainsFunc(factors, func(v *flow.Value) bool {
 		return v.Op == flow.OpLiteral && v.Poly.Mul(measured.Size()).DivisibleBy(b.element.Size()) && !v.Poly.Has(symbolic.Data) && v.Poly.Constant() <= 8
 	})
-	if !sameBase && !measured.Is("vector") && (!measured.IsScalar() && !measured.IsPointer() || !b.element.IsScalar() || !wantKnown || !haveKnown || madeUp || have == 1) {
+	if !sameBase && !measured.IsVector() && (!measured.IsScalar() && !measured.IsPointer() || !b.element.IsScalar() || !wantKnown || !haveKnown || madeUp || have == 1) {
 		return false
 	}
 	outcome := "the size is wrong"
@@ -108,7 +118,7 @@ func (t transfer) checkSizeof() bool {
 	harmless := tooMuch && (len(factors) > 1 || t.call.Object != nil && !measured.IsPointer()) && !t.overruns()
 	finding := t.report(site, "%s measures %s, but the elements of %s are %s: %s", shown(size.Site), quote(measured.String()), shown(b.site), quote(b.element.String()), outcome).
 		see(size.Site, "The size is computed here").unless(harmless)
-	if site.IsOwn() && site.Node.Is(syntax.Sizeof) && b.site.IsOwn() && (len(factors) > 1 || !measured.IsPointer() && !measured.Is("vector")) && !b.site.Node.Uncast().IsOp(syntax.Unary, "&") {
+	if site.IsOwn() && site.Node.Is(syntax.Sizeof) && b.site.IsOwn() && (len(factors) > 1 || !measured.IsPointer() && !measured.IsVector()) && !b.site.Node.Uncast().IsOp(syntax.Unary, "&") {
 		finding.offer("Use "+b.sizeofText(), replace(site, b.sizeofText()))
 	}
 	return true
@@ -116,7 +126,7 @@ func (t transfer) checkSizeof() bool {
 
 // checkElementCount reports a size that the code elsewhere uses as a number of elements.
 func (t transfer) checkElementCount() bool {
-	if t.bytes.Poly.Is(0) || t.bytes.Uncast().Op == flow.OpLiteral && t.site.Node.Is(syntax.Number) && t.call.Object == nil {
+	if t.bytes.Poly.Is(0) || t.bytes.Uncast().Op == flow.OpLiteral && t.site.Node.Is(syntax.Number) && t.call.Object == nil && t.bytes.Poly.Constant() <= 16 {
 		return false
 	}
 	for part := range t.bytes.Parts() {
@@ -133,7 +143,7 @@ func (t transfer) checkElementCount() bool {
 			continue
 		}
 		finding := t.report(t.site, "%s is a number of elements, but '%s' takes bytes: only part of %s is covered", shown(t.site), t.call.Name, shown(b.site)).
-			see(evidence, "Here it counts elements")
+			see(evidence, "Here it counts elements").see(t.site, "Here it is taken for bytes")
 		if t.site.IsOwn() && b.site.IsOwn() && (b.element.IsScalar() || !b.site.Node.Uncast().IsOp(syntax.Unary, "&")) {
 			finding.offer("Multiply by "+b.sizeofText(), replace(t.site, operand(t.site)+" * "+b.sizeofText()))
 		}
@@ -147,7 +157,12 @@ func (t transfer) countEvidence(b buffer) flow.Site {
 	if b.pointer != nil && b.object.Bytes != nil && b.object.Bytes.Poly.Equal(needed) {
 		return b.object.Site.OrElse(t.call.Site)
 	}
-	for _, use := range t.Trace.Uses(b.object) {
+	if b.object.Variable != nil && b.object.Bytes == nil && t.site.Node.Is(syntax.Name) {
+		if origin := flow.OriginOf(t.Reader, b.pointer); origin != nil && origin.Origin != nil && multipliesBySize(origin.Origin, t.site.Node.Text) {
+			return origin.Site
+		}
+	}
+	for _, use := range t.Trace.UsesNear(b.object, t.call) {
 		if other := use.Arg(use.Effect.Bytes); other != nil && b.pointer == nil && other.Poly.Equal(needed) {
 			return use.Site
 		}
@@ -167,6 +182,15 @@ func (t transfer) countEvidence(b buffer) flow.Site {
 		}
 	}
 	return flow.Site{}
+}
+
+// multipliesBySize reports whether an allocation is of "count * sizeof(T)". A constructor's "n" stands for the member "n_".
+func multipliesBySize(allocation *flow.Event, count string) bool {
+	product := allocation.ArgSite(allocation.Effect.Bytes).Node.Bare()
+	return product.IsOp(syntax.Binary, "*") && slices.ContainsFunc(product.Kids, func(n *syntax.Node) bool { return n.Is(syntax.Sizeof) }) &&
+		slices.ContainsFunc(product.Kids, func(n *syntax.Node) bool {
+			return n.Is(syntax.Name) && strings.Trim(n.Text, "_") == strings.Trim(count, "_")
+		})
 }
 
 // excess returns by how many bytes the call runs past a buffer, if it is sure to.
@@ -206,6 +230,6 @@ func (t transfer) checkOverrun(explained map[*flow.Object]bool) {
 		if n, known := excess.Int(); known {
 			amount = fmt.Sprintf("%d bytes past its end", n)
 		}
-		t.report(t.site, "'%s' is larger than %s: it covers %s", t.call.Name, shown(b.site), amount).as(diag.Error).see(b.object.Site, "The buffer gets its size here")
+		t.report(t.site, "'%s' is larger than %s: it covers %s", t.call.Name, shown(b.site), amount).as(diag.Error).see(b.object.Site, "The buffer gets its size here").see(t.site, "The size is given here")
 	}
 }

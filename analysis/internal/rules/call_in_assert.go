@@ -2,6 +2,7 @@ package rules
 
 import (
 	"slices"
+	"strings"
 
 	"cuda-lsp/analysis/diag"
 	"cuda-lsp/analysis/internal/cudaapi"
@@ -17,7 +18,11 @@ var callInAssert = &Rule{
 			return
 		}
 		for call := range p.own(flow.API) {
-			if !call.InAssert || call.Family == cudaapi.NoFamily || cudaapi.OnlyAsks(call.Name) {
+			if call.Family == cudaapi.NoFamily || cudaapi.OnlyAsks(call.Name) {
+				continue
+			}
+			if !call.InAssert {
+				p.checkDebugOnlyMacro(call)
 				continue
 			}
 			finding := p.report(call.Site, "'%s' is called inside assert: a build with NDEBUG removes the call along with the test", call.Name)
@@ -27,6 +32,23 @@ var callInAssert = &Rule{
 			}
 		}
 	},
+}
+
+// checkDebugOnlyMacro reports a call given to a macro that, in a release build, is defined to drop its argument.
+func (p *Pass) checkDebugOnlyMacro(call *flow.Event) {
+	use := call.Site.Node.Enclosing(syntax.Call)
+	if use.Callee() == nil || call.Does(cudaapi.Waits) {
+		return
+	}
+	for _, macro := range p.Reader.Scope(p.Symbol.File).Lookup(use.Callee().Text) {
+		if !macro.Is(syntax.FunctionLike) || !strings.Contains(macro.File.ConditionsAt(macro.Offset), "DEBUG") {
+			continue
+		}
+		if params := p.Reader.Tree(macro).Params; len(params) == 1 && !syntax.HasName(macro.Text[macro.BodyAt:], params[0].Text) {
+			finding := p.report(call.Site, "'%s' is called inside '%s', whose definition %s drops its argument: that build removes the call", call.Name, macro.Name, onLine)
+			finding.related = append(finding.related, evidence{anchor{symbol: macro, span: macro.NameSpan()}, "This definition drops the call"})
+		}
+	}
 }
 
 func keepsAsserts(file *facts.File) bool { return slices.Contains(file.Outline.Undefined, "NDEBUG") }

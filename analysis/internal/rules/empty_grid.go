@@ -28,7 +28,7 @@ var emptyGrid = &Rule{
 
 // countBehind returns the count that makes a number of blocks 0 when it is 0 itself.
 func countBehind(blocks *flow.Value) *flow.Value {
-	if q, ok := flow.QuotientOf(blocks); ok && q.Direction != flow.Over {
+	if q, ok := flow.QuotientOf(blocks); ok && q.Direction != flow.Over && !q.NeverZero {
 		return q.Count
 	}
 	if blocks.Uncast().Op == "size" {

@@ -25,7 +25,13 @@ var indexOverflow = &Rule{
 			}
 		}
 		for store := range p.own(flow.Store) {
-			if indexes, _ := flow.GlobalIndexesIn(store.Args[0].Poly); store.Args[0].Type.IsNarrow() && len(indexes) > 0 && store.Site.Node.Is(syntax.Var) {
+			index := store.Args[0]
+			if !index.Type.IsNarrow() || !store.Site.Node.Is(syntax.Var) {
+				continue
+			}
+			if computed := index.Uncast(); computed.Type.IsWide() && growsWithGrid(computed) && !store.Site.Node.Kid(0).Bare().Is(syntax.Cast) {
+				p.checkNarrowedIndex(store)
+			} else if indexes, _ := flow.GlobalIndexesIn(index.Poly); len(indexes) > 0 {
 				p.checkNarrowIndex(store)
 			}
 		}
@@ -142,6 +148,20 @@ func (p *Pass) checkSubscript(subscript *flow.Value) {
 		if subscript.Site.Node.Outer().Parent.Is(syntax.Index) {
 			finding.offer("Multiply in 64 bits", p.widenFirstFactor(product, "size_t")...)
 		}
+	}
+}
+
+// checkNarrowedIndex reports an index that is computed in 64 bits and then kept in 32.
+func (p *Pass) checkNarrowedIndex(store *flow.Event) {
+	index, variable := store.Args[0], store.Site.Node
+	greatest, fits := p.extent(index)
+	if fits {
+		return
+	}
+	wide := index.Uncast().Type.Name
+	finding := p.report(store.Site, "'%s' has 32 bits but is computed as %s: on large data the index is cut short", store.Name, wide).unless(index.Type.Fits(greatest))
+	if name := variable.Type.NameSpan; store.Site.IsOwn() && len(variable.Parent.Kids) == 1 {
+		finding.offer("Make '"+store.Name+"' 64-bit", replaceSpan(store.Site, int32(name.Start), int32(name.End), wide))
 	}
 }
 

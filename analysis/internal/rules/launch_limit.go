@@ -9,6 +9,7 @@ import (
 	"cuda-lsp/analysis/internal/cudaapi"
 	"cuda-lsp/analysis/internal/flow"
 	"cuda-lsp/analysis/internal/symbolic"
+	"cuda-lsp/analysis/internal/syntax"
 )
 
 var launchLimit = &Rule{
@@ -63,10 +64,28 @@ func (p *Pass) brokenLimit(b flow.Binding) string {
 			return fmt.Sprintf("its block has %d threads, and the kernel's __launch_bounds__ allow %d", threads, bound)
 		}
 	}
-	if shared, known := config.Shared.Int(); known && shared > cudaapi.DefaultSharedBytes && !p.mayOptIn(b) {
-		return fmt.Sprintf("it asks for %d bytes of shared memory, and the limit is %d until cudaFuncSetAttribute raises it", shared, cudaapi.DefaultSharedBytes)
+	shared, known := config.Shared.Int()
+	if known && shared > 0 && kernel != nil {
+		shared += staticSharedBytes(kernel, b)
+	}
+	if known && shared > cudaapi.DefaultSharedBytes && !p.mayOptIn(b) {
+		return fmt.Sprintf("it needs %d bytes of shared memory, and the limit is %d until cudaFuncSetAttribute raises it", shared, cudaapi.DefaultSharedBytes)
 	}
 	return ""
+}
+
+// staticSharedBytes adds up the fixed-size shared arrays that a kernel is sure to use.
+func staticSharedBytes(kernel *flow.Trace, b flow.Binding) (total int64) {
+	counted := map[*syntax.Node]bool{}
+	for _, access := range kernel.Of(flow.Access) {
+		object := access.Object
+		if object.Space == cudaapi.SharedMemory && object.Bytes != nil && !counted[object.Site.Node] && b.Ensures(kernel, access.Guard) {
+			if bytes, known := b.Resolve(kernel, object.Bytes.Poly).Int(); known {
+				counted[object.Site.Node], total = true, total+bytes
+			}
+		}
+	}
+	return total
 }
 
 // leastThreads multiplies the dimensions of a block that are known.

@@ -29,7 +29,7 @@ var launchOmitsStream = &Rule{
 				consequence = "it is not captured with that work"
 			}
 			// A blocking stream and the default stream wait for each other, so there only the overlap is lost.
-			blocking := !p.Trace.InCapture(launch) && !slices.ContainsFunc(p.bindings(launch), func(b flow.Binding) bool { return mayNotBlock(b, work) })
+			blocking := !p.Trace.InCapture(launch) && !slices.ContainsFunc(p.bindings(launch), func(b flow.Binding) bool { return p.mayNotBlock(b, work) })
 			if blocking {
 				consequence = "the two streams wait for each other and nothing overlaps"
 			}
@@ -86,17 +86,18 @@ func (p *Pass) workOnStream(launch *flow.Event) *flow.Event {
 	return nil
 }
 
-func mayNotBlock(b flow.Binding, work *flow.Event) bool {
+func (p *Pass) mayNotBlock(b flow.Binding, work *flow.Event) bool {
 	for _, e := range b.Host.Events {
-		if stream, _ := streamOf(e); stream != nil && e.Site.Node == work.Site.Node {
-			made := stream.Uncast()
-			if made.Op == flow.OpLoad {
-				// One of an array of streams: go by the first that the function makes.
-				i := slices.IndexFunc(b.Host.Of(flow.API), func(c *flow.Event) bool { return cudaapi.CreatesStream(c.Name) })
-				return i < 0 || makesNonBlocking(b.Host.Of(flow.API)[i].Args)
-			}
-			return !cudaapi.CreatesStream(made.Op) || makesNonBlocking(made.Args)
+		stream, _ := streamOf(e)
+		if stream == nil || e.Site.Node != work.Site.Node {
+			continue
 		}
+		if made := stream.Uncast(); cudaapi.CreatesStream(made.Op) {
+			return makesNonBlocking(made.Args)
+		}
+		// It is one of an array, or made elsewhere: go by how the file makes its streams, if it makes any.
+		file := p.Symbol.File
+		return p.Reader.UsesIn(file, "cudaStreamNonBlocking") > 0 || p.Reader.UsesIn(file, "cudaStreamCreate") == 0
 	}
 	return true
 }

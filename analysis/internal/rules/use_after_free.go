@@ -33,7 +33,7 @@ var useAfterFree = &Rule{
 
 func (p *Pass) firstUseAfter(free *flow.Event, object *flow.Object) *flow.Event {
 	uses := slices.DeleteFunc(slices.Clone(p.Trace.Uses(object)), func(e *flow.Event) bool {
-		return e == object.Origin || e.Kind == flow.Call && (e.Followed || e.Traits&flow.Launches == 0)
+		return e == object.Origin || e.Kind == flow.Call
 	})
 	for _, use := range uses {
 		if use.Seq > free.Seq && use.Guard.Implies(free.Guard) && !withinOneCallee(free.Site, use.Site) && use.Site.Own().Node != free.Site.Own().Node &&

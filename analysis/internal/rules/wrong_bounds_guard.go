@@ -22,7 +22,7 @@ var wrongBoundsGuard = &Rule{
 			for _, index := range indexes {
 				g := guarded{p, access, index, rest}
 				if bounds, understood := g.upperBounds(); len(bounds) == 1 && understood {
-					g.checkBound(bounds[0], len(indexes) == 1)
+					g.checkBound(bounds[0], index.Axis == indexes[len(indexes)-1].Axis)
 				} else if len(bounds) == 0 {
 					g.checkLogic()
 				}
@@ -76,7 +76,7 @@ func (g guarded) hasLowerBound() bool {
 	return false
 }
 
-func (g guarded) checkBound(b bound, oneDimensional bool) {
+func (g guarded) checkBound(b bound, outermost bool) {
 	launches, _ := g.launchesOfKernel()
 	if len(launches) == 0 && b.Op == "<=" && g.rest.Constant() >= 0 && !g.hasLowerBound() && b.Left.Poly.Equal(g.index.Poly) && !g.hasUnseenLaunch() {
 		if name := g.paramWithValue(b.Right.Poly); isCountName(name, g.index.Axis) {
@@ -95,8 +95,10 @@ func (g guarded) checkBound(b bound, oneDimensional bool) {
 				g.reportOffByOne(b, launch.Own.Site.Own())
 			case covered && !limit.Equal(q.Count.Poly):
 				g.checkDimension(b, launch, call, q)
-			case oneDimensional && sized && g.index.Scale.Is(1) && g.rest.IsConstant():
-				g.checkNeighbour(b, capacity.Sub(limit), pointer)
+			case outermost && sized:
+				if rows, exact := capacity.Over(call.Resolve(g.Trace, g.index.Scale)); exact {
+					g.checkNeighbour(b, rows.Sub(limit), pointer)
+				}
 			}
 		}
 	}
@@ -150,9 +152,11 @@ func (g guarded) checkDimension(b bound, launch flow.Launched, call flow.Binding
 }
 
 func (g guarded) checkNeighbour(b bound, spare symbolic.Poly, pointer *flow.Value) {
-	offset := g.rest.Constant()
+	steps, within := g.rest.Split(g.index.Scale)
+	offset, isNeighbour := steps.Int()
 	room, known := spare.Int()
 	switch {
+	case !isNeighbour || !within.IsConstant():
 	case offset < 0 && pointer.Offset().Is(0) && !g.hasLowerBound():
 		g.report(g.access.Site, "Thread 0 goes on to %s before %s: %s bounds the index from above only", verbOf(g.access), bufferOf(g.access), shown(b.Source.Site)).
 			see(b.Source.Site, "The guard").offer("Guard the neighbours too", g.widenGuard(b)...)
@@ -166,7 +170,7 @@ func (g guarded) checkNeighbour(b bound, spare symbolic.Poly, pointer *flow.Valu
 func (g guarded) widenGuard(b bound) []edit {
 	site := b.Source.Site
 	variable := g.indexVariable(g.index)
-	if !site.IsOwn() || variable == nil || !site.Node.Kids[0].IsOp(syntax.Name, variable.Name) || !site.Node.Parent.Is(syntax.If) ||
+	if !site.IsOwn() || variable == nil || !site.Node.Kids[0].IsOp(syntax.Name, variable.Name) || !site.Node.Parent.Is(syntax.If) || !g.index.Scale.Is(1) ||
 		b.Op != "<" || len(g.Trace.Of(flow.Barrier))+len(g.Trace.Of(flow.Collective)) > 0 {
 		return nil
 	}

@@ -1,0 +1,122 @@
+package flow
+
+import (
+	"slices"
+
+	"cuda-lsp/analysis/internal/cudaapi"
+	"cuda-lsp/analysis/internal/facts"
+	"cuda-lsp/analysis/internal/syntax"
+)
+
+// SpaceOf returns the memory space of a pointer, and where it gets it.
+func SpaceOf(r *facts.Reader, v *Value) (cudaapi.Space, Site) {
+	if object := OriginOf(r, v); object != nil {
+		return object.Space, object.Site
+	}
+	return cudaapi.UnknownSpace, Site{}
+}
+
+// OriginOf returns what a pointer points into, or nil. For a member or global that the function did not
+// assign itself, that is an allocation assigned to it elsewhere, if all of those are of one kind.
+func OriginOf(r *facts.Reader, v *Value) (origin *Object) {
+	if v == nil || v.Object == nil {
+		return nil
+	}
+	variable, name := v.Object.Variable, v.Object.VariableName
+	if v.Object.Space != cudaapi.UnknownSpace || variable == nil || variable.Is(syntax.Device|syntax.Extern) {
+		return v.Object
+	}
+	const most = 24
+	functions := r.Mentioning(name, assigners(r, variable))
+	if len(functions) > most {
+		return nil
+	}
+	for _, function := range functions {
+		trace := OutlineOf(r, function)
+		if trace.Tree.Problem != "" || function.Is(syntax.Constructor) && initializesInList(function, name) {
+			return nil
+		}
+		for _, store := range trace.Of(Store) {
+			object := store.Args[0].Object
+			if store.Callee != variable || store.Name != name || object == nil {
+				continue
+			}
+			if object.Origin == nil || origin != nil && origin.Space != object.Space {
+				return nil
+			}
+			origin = object
+		}
+	}
+	return origin
+}
+
+// keepsInitialValue reports whether nothing assigns the global variables of a declaration, though they are not const.
+func keepsInitialValue(r *facts.Reader, variable *facts.Symbol) bool {
+	if variable.Owner != "" || variable.File.Kind.IsHeader() || variable.Is(syntax.Device|syntax.Managed|syntax.Shared|syntax.Extern) {
+		return false
+	}
+	return facts.SummaryOf[bool](variable, facts.ConstancyMemo).Get(r, func(r *facts.Reader) bool {
+		const most = 16
+		for _, name := range variable.Names() {
+			users := r.Mentioning(name, variable.File.Symbols)
+			inMacro := func(s *facts.Symbol) bool {
+				return s.Kind != syntax.Function && s != variable && syntax.HasName(s.Text, name)
+			}
+			if len(users) > most || slices.ContainsFunc(variable.File.Symbols, inMacro) ||
+				slices.ContainsFunc(r.Everywhere(name), func(s *facts.Symbol) bool { return s.Is(syntax.Extern) }) ||
+				slices.ContainsFunc(users, func(s *facts.Symbol) bool { return mayChange(r.Tree(s), name) }) {
+				return false
+			}
+		}
+		return true
+	})
+}
+
+// mayChange reports whether a function does anything with a name but read it.
+func mayChange(tree *syntax.Tree, name string) bool {
+	for node := range tree.Body.All() {
+		if !node.IsOp(syntax.Name, name) {
+			continue
+		}
+		for node = node.Outer(); node.Parent.Is(syntax.Field); {
+			node = node.Parent.Outer()
+		}
+		switch parent := node.Parent; parent.Kind {
+		case syntax.Assign:
+			if parent.Kids[0] == node {
+				return true
+			}
+		case syntax.Call:
+			if callee := parent.Callee(); callee == nil || !takesOnlyValues(callee.Text) && builtinTypes[callee.Text] == nil && !isCeilingDivision(callee.Text) {
+				return true
+			}
+		case syntax.Unary, syntax.Postfix, syntax.Binary, syntax.Var:
+			if parent.Text == "++" || parent.Text == "--" || parent.IsOp(syntax.Unary, "&") || parent.Text == ">>" && parent.Kids[1] == node || parent.Is(syntax.Var) && parent.Type.Reference {
+				return true
+			}
+		default:
+		}
+	}
+	return tree.Problem != ""
+}
+
+// initializesInList reports whether a constructor's initialiser list gives a member anything but null.
+func initializesInList(constructor *facts.Symbol, member string) bool {
+	words := syntax.Names(constructor.Head()[constructor.Signature().ParamsEnd:])
+	i := slices.Index(words, member)
+	return i >= 0 && i+1 < len(words) && words[i+1] != "nullptr" && words[i+1] != "NULL"
+}
+
+// assigners returns the declarations among which all that assign a member or global are taken to be.
+// Anyone may assign the fields of a plain struct, and one struct often serves for host and device copies, so those have none.
+func assigners(r *facts.Reader, variable *facts.Symbol) []*facts.Symbol {
+	switch {
+	case variable.Owner != "":
+		return slices.DeleteFunc(r.Everywhere(facts.MembersKey(variable.Owner)), func(s *facts.Symbol) bool {
+			return s.Kind != syntax.Function || !r.Scope(s.File).Sees(variable.File)
+		})
+	case variable.File.Kind.IsHeader():
+		return nil
+	}
+	return variable.File.Symbols
+}
