@@ -121,6 +121,14 @@ func TestAFileThatIsSkippedSaysSo(t *testing.T) {
 	contains(t, c.expectCodes("a.cu", "")[0].Message, "limit")
 }
 
+func TestTheCodeLinksToALocalPage(t *testing.T) {
+	c := start(t, setup{})
+	c.openAs("a.cu", oneCall)
+	page := testtools.Read(t, c.pathOf(c.expectCodes("a.cu", uncheckedCall)[0].CodeDescription.Href))
+	contains(t, page, uncheckedCall)
+	contains(t, page, "```")
+}
+
 func TestAnEditedHeaderRefreshesOnlyTheFilesThatItChanges(t *testing.T) {
 	c := start(t, setup{capabilities: modern(), files: map[string]string{"main.cu": usesHelper, "helper.cuh": checkingHelper, "a.cu": oneCall}})
 	c.indexed()

@@ -42,7 +42,8 @@ export class Commands {
   }
 
   async fixAll(): Promise<void> {
-    const { uri } = activeDocument();
+    const document = activeDocument();
+    const { uri, version } = document;
     const [action] = await vscode.commands.executeCommand<vscode.CodeAction[]>(
       "vscode.executeCodeActionProvider",
       uri,
@@ -50,6 +51,9 @@ export class Commands {
       fixAllKind,
       1,
     );
+    if (document.version !== version) {
+      throw new Error("The file changed while its fixes were worked out, so none was applied.");
+    }
     if (action?.edit) {
       await vscode.workspace.applyEdit(action.edit);
     } else {

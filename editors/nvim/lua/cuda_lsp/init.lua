@@ -14,12 +14,13 @@ local function attached_client()
   return client
 end
 
-local function execute(client, command, arguments, buffer)
+-- Requests name no buffer: Neovim then first sends the edits that it holds back, of every buffer. With 0 it sends none.
+local function execute(client, command, arguments)
   client:request('workspace/executeCommand', { command = command, arguments = arguments }, function(failure)
     if failure then
       notify(failure.message, vim.log.levels.ERROR)
     end
-  end, buffer)
+  end)
 end
 
 --- Builds and runs the current buffer as it stands.
@@ -28,7 +29,7 @@ function M.run(options)
   local client = attached_client()
   if client then
     local arguments = { vim.uri_from_bufnr(0), options and next(options) and options or nil }
-    execute(client, 'cuda-lsp.run', arguments, vim.api.nvim_get_current_buf())
+    execute(client, 'cuda-lsp.run', arguments)
   end
 end
 
@@ -40,8 +41,7 @@ function M.stop()
 end
 
 local function ask(client, method, params)
-  -- Given 0 for the buffer, Neovim would not first send the edits that it holds back.
-  local response, reason = client:request_sync(method, params, fix_timeout_ms, vim.api.nvim_get_current_buf())
+  local response, reason = client:request_sync(method, params, fix_timeout_ms)
   if not response or response.err then
     notify(response and response.err.message or reason or 'the server has stopped', vim.log.levels.ERROR)
     return nil
