@@ -112,7 +112,10 @@ func (s *server) complete(offer *offer) (err error) {
 // offers lists what can be done about the findings on the lines of span, the likeliest choice first.
 func (s *server) offers(doc *document, span source.Span) []offer {
 	path := doc.file.Path
-	all := s.check(path).Diagnostics
+	var all []diag.Diagnostic
+	if !s.workspace.Excluded(path) {
+		all = s.workspace.Check(path).Diagnostics
+	}
 	var fixes, bulk, suppressions []offer
 	counted := map[string]bool{}
 	for _, finding := range onLines(doc.file, span, all) {

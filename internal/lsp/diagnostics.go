@@ -14,7 +14,6 @@ import (
 	"cuda-lsp/analysis/diag"
 	"cuda-lsp/analysis/source"
 	"cuda-lsp/internal/config"
-	"cuda-lsp/internal/workspace"
 )
 
 // The sources of diagnostics.
@@ -112,14 +111,6 @@ func (s *server) recheck() {
 	}
 }
 
-// check returns a file's findings. An excluded file has none, even when it is open.
-func (s *server) check(path string) workspace.Result {
-	if s.workspace.Excluded(path) {
-		return workspace.Result{}
-	}
-	return s.workspace.Check(path)
-}
-
 // publish sends a file's diagnostics, unless they are what the client has and always is false.
 func (s *server) publish(path string, always bool) {
 	if s.phase != serving {
@@ -151,9 +142,13 @@ func (s *server) publish(path string, always bool) {
 	}
 }
 
+// findings has none for an excluded file, even an open one.
 func (s *server) findings(path string) []protocol.Diagnostic {
 	s.noteConfigError(path)
-	result := s.check(path)
+	if s.workspace.Excluded(path) {
+		return []protocol.Diagnostic{}
+	}
+	result := s.workspace.Show(path)
 	diagnostics := make([]protocol.Diagnostic, 0, len(result.Diagnostics))
 	for _, finding := range result.Diagnostics {
 		diagnostics = append(diagnostics, s.diagnostic(finding, sourceCheck, result.File, s.workspace.File))

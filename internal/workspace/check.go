@@ -27,6 +27,13 @@ func (w *Workspace) Check(path string) Result {
 	return w.check(path)
 }
 
+// Show is Check without the findings' fixes, which is quicker where the findings are only shown.
+func (w *Workspace) Show(path string) Result {
+	w.trial.RLock()
+	defer w.trial.RUnlock()
+	return w.checkWith(path, true)
+}
+
 // CheckAll checks files in parallel, and returns their results in the same order.
 func (w *Workspace) CheckAll(ctx context.Context, paths []string, progress Progress) []Result {
 	results := make([]Result, len(paths))
@@ -34,7 +41,9 @@ func (w *Workspace) CheckAll(ctx context.Context, paths []string, progress Progr
 	return results
 }
 
-func (w *Workspace) check(path string) (result Result) {
+func (w *Workspace) check(path string) Result { return w.checkWith(path, false) }
+
+func (w *Workspace) checkWith(path string, omitFixes bool) (result Result) {
 	f := w.lookup(path)
 	if f == nil {
 		return result
@@ -46,7 +55,9 @@ func (w *Workspace) check(path string) (result Result) {
 	}
 	folders := w.folders.Load()
 	folder := folders.of(path)
-	result.File, result.Result = w.analyse(f, folder.options)
+	options := folder.options
+	options.OmitFixes = omitFixes
+	result.File, result.Result = w.analyse(f, options)
 	// Of what can be read, the analysis refuses binary and UTF-16 files.
 	result.Refused = len(result.Skipped) > 0 && len(result.Diagnostics) == 0 && strings.Contains(result.File.Text, "\x00")
 	if w.options.NoBaseline || len(result.Diagnostics) == 0 {
