@@ -64,7 +64,7 @@ func isWarpArithmetic(atom *symbolic.Atom) bool { return atom.Op != "" && atom.H
 func soleThreadOf(e *Event) *Guard {
 	for g := range e.Guard.All() {
 		relation, ok := RelationOf(g.Condition, g.Holds, symbolic.Thread)
-		if g.Condition.Poly.Has(symbolic.Thread) && !g.Condition.Poly.Has(symbolic.Iteration) && (ok && relation.Op == "==" || !ok && !g.Holds) {
+		if g.Condition.Poly.Has(symbolic.Thread) && !IsEveryNth(g.Condition.Poly) && (ok && relation.Op == "==" || !ok && !g.Holds) {
 			return g
 		}
 	}
@@ -198,4 +198,11 @@ func selectsByLane(e *Event) bool {
 		}
 	}
 	return false
+}
+
+// IsEveryNth reports whether a condition picks threads by a remainder that changes from pass to pass, as an interleaved reduction does.
+func IsEveryNth(condition symbolic.Poly) bool {
+	return condition.Any(func(a *symbolic.Atom) bool {
+		return a.Op == "%" && a.Args[0].Has(symbolic.Thread) && a.Args[1].Has(symbolic.Iteration)
+	})
 }

@@ -56,8 +56,8 @@ func (p *Pass) checkTail(launch *flow.Event, own flow.Quotient, axis int) {
 			site = configSite(launch, 0)
 		}
 		finding := p.report(site, "%s: %s", cause, lost).see(launch.Site, "The launch that uses it").see(own.Division.Site, "The division is made here")
-		// With no guard the kernel may be meant for multiples only.
-		finding.unless(!known && q.Ceil == nil && !guarded)
+		// With no guard the kernel may be meant for multiples only, and a constant was most likely chosen as one.
+		finding.unless(!known && q.Ceil == nil && (!guarded || isFixedAtBuildTime(q.Count) || own.Division.Site.Frame.Symbol.Kind == syntax.Variable))
 		if guarded {
 			finding.offer("Round up", roundUp(own)...)
 		}

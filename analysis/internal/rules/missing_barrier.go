@@ -69,7 +69,7 @@ func (p *Pass) isOneWarp(accesses ...*flow.Event) bool {
 			}
 			limit, bounds := relation.Limit(flow.ThreadIdx[0])
 			n, known := limit.Int()
-			if warp := relation.Left.Poly.Atom(); bounds && known && n <= cudaapi.WarpSize || relation.Op == "==" && warp != nil && warp.Has(symbolic.Thread) && !warp.Has(symbolic.Iteration) {
+			if warp := relation.Left.Poly.Atom(); bounds && known && n <= cudaapi.WarpSize || relation.Op == "==" && warp != nil && warp.Has(symbolic.Thread) && !flow.IsEveryNth(g.Condition.Poly) {
 				return false
 			}
 		}

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"slices"
+	"strings"
 
 	"cuda-lsp/analysis/diag"
 	"cuda-lsp/analysis/internal/cudaapi"
@@ -33,7 +34,7 @@ var useAfterFree = &Rule{
 
 func (p *Pass) firstUseAfter(free *flow.Event, object *flow.Object) *flow.Event {
 	uses := slices.DeleteFunc(slices.Clone(p.Trace.Uses(object)), func(e *flow.Event) bool {
-		return e == object.Origin || e.Kind == flow.Call
+		return e == object.Origin || e.Kind == flow.Call || strings.HasPrefix(e.Name, "cudaGraph")
 	})
 	for _, use := range uses {
 		if use.Seq > free.Seq && use.Guard.Implies(free.Guard) && !withinOneCallee(free.Site, use.Site) && use.Site.Own().Node != free.Site.Own().Node &&

@@ -156,7 +156,7 @@ func (g guarded) checkNeighbour(b bound, spare symbolic.Poly, pointer *flow.Valu
 	offset, isNeighbour := steps.Int()
 	room, known := spare.Int()
 	switch {
-	case !isNeighbour || !within.IsConstant():
+	case !isNeighbour || !within.Is(0):
 	case offset < 0 && pointer.Offset().Is(0) && !g.hasLowerBound():
 		g.report(g.access.Site, "Thread 0 goes on to %s before %s: %s bounds the index from above only", verbOf(g.access), bufferOf(g.access), shown(b.Source.Site)).
 			see(b.Source.Site, "The guard").offer("Guard the neighbours too", g.widenGuard(b)...)

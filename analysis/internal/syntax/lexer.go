@@ -255,13 +255,14 @@ func (l lexer) directiveEnd(i int) int {
 
 // Names returns every identifier of a text, in order, with repeats. Directives are read as code.
 func Names(text string) []string {
-	t := lexer{text: text, inMacro: true}.run(nil)
 	var names []string
-	for i, tok := range t.list {
-		if tok.kind == tokName {
-			names = append(names, t.word(i))
+	withBuffer(lexer{text: text, inMacro: true}, func(t tokens) {
+		for i, tok := range t.list {
+			if tok.kind == tokName {
+				names = append(names, t.word(i))
+			}
 		}
-	}
+	})
 	return names
 }
 

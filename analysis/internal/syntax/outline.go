@@ -11,16 +11,21 @@ import (
 
 var tokenBuffers = sync.Pool{New: func() any { return new([]token) }}
 
-// withTokens lends the selected tokens of a text to use.
-func withTokens(l lexer, use func(*selector)) {
+// withBuffer lends the tokens of a text to use.
+func withBuffer(l lexer, use func(tokens)) {
 	const largestKept = 1 << 20
 	buffer := tokenBuffers.Get().(*[]token)
-	all := l.run((*buffer)[:0])
-	use(selectBranches(all))
+	all := l.run(slices.Grow((*buffer)[:0], min(len(l.text)/4, largestKept)))
+	use(all)
 	if cap(all.list) <= largestKept {
 		*buffer = all.list
 		tokenBuffers.Put(buffer)
 	}
+}
+
+// withTokens lends the tokens of the branches that are read.
+func withTokens(l lexer, use func(*selector)) {
+	withBuffer(l, func(all tokens) { use(selectBranches(all)) })
 }
 
 // ReadOutline splits a file into its declarations.
@@ -84,14 +89,17 @@ func (o *Outline) readDirective(text string, offset int) {
 	}
 }
 
-func readMacro(text string) *Decl {
-	var buffer [64]token
-	t := lexer{text: text, inMacro: true}.run(buffer[:0])
+func readMacro(text string) (macro *Decl) {
+	withBuffer(lexer{text: text, inMacro: true}, func(t tokens) { macro = macroOf(&t) })
+	return macro
+}
+
+func macroOf(t *tokens) *Decl {
 	const name = 2 // after '#' and "define"
 	if !t.isName(name) {
 		return nil
 	}
-	macro := &Decl{Kind: Macro, Name: t.word(name), Text: text, NameAt: t.at(name).start}
+	macro := &Decl{Kind: Macro, Name: t.word(name), Text: t.text, NameAt: t.at(name).start}
 	body := name + 1
 	if t.char(body) == '(' && t.touches(name) {
 		macro.Flags, macro.ParamsAt = FunctionLike, t.at(body).start
@@ -100,7 +108,7 @@ func readMacro(text string) *Decl {
 		}
 	}
 	macro.BodyAt = t.at(body).start
-	macro.summarize(&t, body, len(t.list))
+	macro.summarize(t, body, len(t.list))
 	return macro
 }
 
