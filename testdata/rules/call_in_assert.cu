@@ -21,3 +21,6 @@ void debugOnly(float* p) {
     DEBUG_CHECK(cudaMemset(p, 0, 4));  // WANT
     DEBUG_CHECK(cudaDeviceSynchronize());
 }
+
+#define REPEATS(call) do { if ((call) != cudaSuccess) assert((call) == cudaSuccess); } while (0)
+void stillCalled(float* p) { REPEATS(cudaMemset(p, 0, 4)); }

@@ -40,3 +40,6 @@ __global__ void cutShort(char* a, size_t cols) {
     int at = blockIdx.x * cols + threadIdx.x;  // WANT hint
     a[at] = 0;
 }
+__global__ void startsALoop(char* a, size_t n) {
+    for (size_t i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += (size_t)gridDim.x * blockDim.x) a[i] = 0;  // WANT hint
+}

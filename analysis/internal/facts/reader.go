@@ -167,7 +167,7 @@ func (r *Reader) depend(in input) {
 // Tree parses a symbol.
 func (r *Reader) Tree(s *Symbol) *syntax.Tree {
 	r.UseBody(s)
-	return s.Decl.Tree()
+	return s.Tree()
 }
 
 // UseBody notes that the reading depends on all of a symbol's text.

@@ -122,7 +122,7 @@ func learnChecker(r *facts.Reader, symbol *facts.Symbol) *Checker {
 			return nil
 		}
 	}
-	if success.doesOtherWork() || failure.inAssert {
+	if success.doesOtherWork() || success.inAssert {
 		return nil
 	}
 	checker.ReadsLastError = slices.ContainsFunc(success.trace.Events, (*Event).ReadsLastError)

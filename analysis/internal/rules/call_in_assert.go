@@ -25,6 +25,9 @@ var callInAssert = &Rule{
 				p.checkDebugOnlyMacro(call)
 				continue
 			}
+			if slices.ContainsFunc(p.Trace.Of(flow.API), func(e *flow.Event) bool { return e.Site.Node == call.Site.Node && !e.InAssert }) {
+				continue // a macro makes the call outside its assert too
+			}
 			finding := p.report(call.Site, "'%s' is called inside assert: a build with NDEBUG removes the call along with the test", call.Name)
 			if statement, ok := assertionOf(call); ok {
 				checker, edits := p.checked(statement, call)

@@ -114,6 +114,11 @@ func (p *Pass) wideCountOf(v *flow.Value) *flow.Value {
 	return nil
 }
 
+// hasOneThreadPerElement reports whether the grid is one-dimensional and not looped over, so that it must be as long as the data.
+func (p *Pass) hasOneThreadPerElement() bool {
+	return !p.Trace.UsesGridSize && !slices.ContainsFunc(p.Trace.Of(flow.Store), func(e *flow.Event) bool { return e.Args[0].Poly.Has(symbolic.BlockY) })
+}
+
 func isSmallAxis(v *flow.Value) bool {
 	indexes, rest := flow.GlobalIndexesIn(v.Poly)
 	return len(indexes) == 1 && indexes[0].Axis > 0 && indexes[0].Scale.Is(1) && rest.IsConstant()
@@ -132,7 +137,7 @@ func (p *Pass) checkWidenedProduct(widening *flow.Event, product *flow.Value) {
 	} else {
 		scaled := slices.ContainsFunc(p.Trace.Params, func(param *flow.Value) bool { return product.Poly.SharesUnknown(param.Poly) })
 		finding = p.report(product.Site, "%s is computed in 32 bits: on large data it wraps before it is widened to %s", shown(product.Site.Own()), wide).
-			unless(!scaled && p.wideCountOf(whole) == nil)
+			unless(!scaled && (p.wideCountOf(whole) == nil || !p.hasOneThreadPerElement()))
 	}
 	finding.offer("Multiply in 64 bits", p.widenFirstFactor(product, wide)...)
 }

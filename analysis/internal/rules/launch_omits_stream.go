@@ -45,9 +45,10 @@ var launchOmitsStream = &Rule{
 
 // streamOf returns the stream, other than a default one, on which an event is ordered.
 func streamOf(e *flow.Event) (stream *flow.Value, site flow.Site) {
-	if e.Kind == flow.Launch {
+	switch e.Kind {
+	case flow.Launch:
 		stream, site = e.Config.Stream, configSite(e, 3)
-	} else if e.Kind == flow.API {
+	case flow.API:
 		stream, site = e.Arg(e.Effect.Stream), e.ArgSite(e.Effect.Stream)
 	}
 	if stream == nil || stream.Poly.IsConstant() || stream.Uncast().Op == flow.OpConstant {

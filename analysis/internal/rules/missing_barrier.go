@@ -77,6 +77,13 @@ func (p *Pass) isOneWarp(accesses ...*flow.Event) bool {
 	})
 }
 
+// hasBlocksOfUnknownSize reports whether the kernel is launched, but for all that is known with a single warp.
+// Kernels written for one warp commonly share a value with no barrier.
+func (p *Pass) hasBlocksOfUnknownSize() bool {
+	bindings := p.allBindings()
+	return len(bindings) > 0 && !slices.ContainsFunc(bindings, func(b flow.Binding) bool { return b.Config.Threads().IsConstant() })
+}
+
 func (p *Pass) reportRace(first, second *flow.Event, roundTheLoop bool) {
 	when := ""
 	if roundTheLoop {
@@ -84,7 +91,7 @@ func (p *Pass) reportRace(first, second *flow.Event, roundTheLoop bool) {
 	}
 	if first.Write {
 		p.report(second.Site, "This uses elements of %s that other threads write %s%s, with no barrier between: add __syncthreads()", bufferOf(second), onLine, when).
-			see(first.Site.Own(), "Other threads write here")
+			see(first.Site.Own(), "Other threads write here").unless(!first.Args[0].Poly.Has(symbolic.Thread|symbolic.Scattered) && p.hasBlocksOfUnknownSize())
 		return
 	}
 	p.report(second.Site, "This overwrites elements of %s that other threads may still be reading %s%s: add __syncthreads()", bufferOf(second), onLine, when).

@@ -12,7 +12,8 @@ func (m *masker) expression(start, end int) {
 	wantsOperand := true
 	for i := start; i < end; {
 		word := m.word(i)
-		next, isOperand := i+1, true
+		next := i + 1
+		var isOperand bool
 		switch {
 		case m.kind(i) >= tokDirective:
 			isOperand = !wantsOperand

@@ -37,9 +37,10 @@ func (s *splitter) run(outermost scope) {
 func (s *splitter) bracesBalance() bool {
 	depth := 0
 	for _, tok := range s.list {
-		if tok.char == '{' {
+		switch tok.char {
+		case '{':
 			depth++
-		} else if tok.char == '}' {
+		case '}':
 			if depth--; depth < 0 {
 				return false
 			}
