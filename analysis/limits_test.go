@@ -36,7 +36,8 @@ func TestPastALimitOnlyThatPartIsSkipped(t *testing.T) {
 			if c.limit != "" {
 				wantFindings = 1
 			}
-			if len(result.Diagnostics) != wantFindings || len(result.Skipped) != 2-wantFindings || !strings.Contains(fmt.Sprint(result.Skipped), c.limit) {
+			if len(result.Diagnostics) != wantFindings || len(result.Skipped) != 2-wantFindings ||
+				!strings.Contains(fmt.Sprint(result.Skipped), c.limit) {
 				t.Errorf("found %v, skipped %v", p.describe(result.Diagnostics), result.Skipped)
 			}
 		})
@@ -52,7 +53,8 @@ func TestWhatIsNotSourceIsRefusedByName(t *testing.T) {
 		strings.Repeat("namespace a {", 100_000) + "}": "limit of 256",
 	} {
 		p := newProject(map[string]string{"a.cu": text}, analysis.Options{})
-		if skipped := p.Check("a.cu", p.options).Skipped; len(skipped) != 1 || skipped[0].Unparsed || !strings.Contains(skipped[0].Reason, reason) {
+		if skipped := p.Check("a.cu", p.options).Skipped; len(skipped) != 1 || skipped[0].Unparsed ||
+			!strings.Contains(skipped[0].Reason, reason) {
 			t.Errorf("want %q, got %v", reason, skipped)
 		}
 	}

@@ -205,7 +205,8 @@ struct Last {
 			functions = append(functions, finding.Function+" "+finding.Rule)
 		}
 		want := []string{"fill missing-bounds-guard", "first unchecked-call", "Last::run unchecked-call"}
-		if !slices.Equal(functions, want) || len(result.Skipped) != 1 || !result.Skipped[0].Unparsed || len(result.Diagnostics[0].Related) != 1 {
+		if !slices.Equal(functions, want) || len(result.Skipped) != 1 || !result.Skipped[0].Unparsed ||
+			len(result.Diagnostics[0].Related) != 1 {
 			t.Errorf("after %q: %v, skipped %v", unfinished, functions, result.Skipped)
 		}
 	}

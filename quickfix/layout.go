@@ -103,7 +103,8 @@ func (l layout) around(intent diag.Intent, before, after []string) (edits []Edit
 		edits = append(edits, insertion(span.Start, strings.Join(before, breakLine)+breakLine))
 	}
 	// "a(); b();" at the end of a line can go on below, unless a brace of ours has to close there.
-	if !endsLine || !ownLine && (intent.Unbraced || !strings.HasSuffix(strings.TrimSpace(l.Text[l.lineAt(span.Start).Start:span.Start]), ";")) {
+	if !endsLine || !ownLine && (intent.Unbraced ||
+		!strings.HasSuffix(strings.TrimSpace(l.Text[l.lineAt(span.Start).Start:span.Start]), ";")) {
 		lineEnd, breakLine = span.End, " "
 	} else {
 		breakLine = l.newline + indent

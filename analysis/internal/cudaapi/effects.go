@@ -205,11 +205,13 @@ func CreatesStream(function string) bool { return strings.HasPrefix(function, "c
 
 // OnlyAsks reports whether a function's status is all that it gives, so that leaving the call out loses only a test.
 func OnlyAsks(function string) bool {
-	return effects[function].Action == ReadsLastError || strings.HasSuffix(function, "StreamQuery") || strings.HasSuffix(function, "EventQuery")
+	return effects[function].Action == ReadsLastError || strings.HasSuffix(function, "StreamQuery") ||
+		strings.HasSuffix(function, "EventQuery")
 }
 
 // SuitsAChecker reports whether a checker may call a function, to find or report a failure or to give up.
 func SuitsAChecker(function string) bool {
 	action := effects[function].Action
-	return action == ReadsLastError || action == Waits || action == Resets || Describer(function) != NoFamily || function == "cudaGetDevice" || IsTeardown(function)
+	return action == ReadsLastError || action == Waits || action == Resets || Describer(function) != NoFamily || function == "cudaGetDevice" ||
+		IsTeardown(function)
 }

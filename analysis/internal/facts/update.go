@@ -71,7 +71,8 @@ func (x *Index) Apply(update Update) {
 		for _, s := range file.Symbols {
 			s.eachName(func(name string) { names[name] = append(names[name], s) })
 			const most = 64
-			if s.Kind == syntax.Variable && s.Owner == "" && len(names[globalPointersKey]) < most && strings.Contains(s.Text[:min(len(s.Text), 200)], "*") {
+			if s.Kind == syntax.Variable && s.Owner == "" && len(names[globalPointersKey]) < most &&
+				strings.Contains(s.Text[:min(len(s.Text), 200)], "*") {
 				names[globalPointersKey] = append(names[globalPointersKey], s)
 			}
 		}

@@ -153,9 +153,10 @@ func (m *machine) newExpression(n *syntax.Node) *Value {
 
 func (m *machine) hasPlainNew(class string) bool {
 	record := m.record(class)
-	return record != nil && !IsDerived(record) && !slices.ContainsFunc(m.frame.scope.Lookup(facts.MembersKey(class)), func(s *facts.Symbol) bool {
-		return s.Name == "operator" && syntax.HasName(s.Head(), "new")
-	})
+	return record != nil && !IsDerived(record) &&
+		!slices.ContainsFunc(m.frame.scope.Lookup(facts.MembersKey(class)), func(s *facts.Symbol) bool {
+			return s.Name == "operator" && syntax.HasName(s.Head(), "new")
+		})
 }
 
 func (m *machine) release(n *syntax.Node, name string, space cudaapi.Space, pointer *Value) {
@@ -165,57 +166,6 @@ func (m *machine) release(n *syntax.Node, name string, space cudaapi.Space, poin
 			Effect: cudaapi.Effect{Action: cudaapi.Frees, Space: space, Pointer: 1},
 		})
 	}
-}
-
-func (m *machine) launch(n *syntax.Node) {
-	configuration := m.arguments(n.Kids[1].Kids).values
-	args := m.arguments(n.Args()).values
-	config := &Config{}
-	for i, dims := range []*[3]*Value{&config.Grid, &config.Block} {
-		v := m.unknown(nil, 0)
-		if len(configuration) >= 2 {
-			v = configuration[i]
-		}
-		v = m.convert(v, dim3Type, n)
-		for axis, name := range Axes {
-			dims[axis] = m.field(v, name)
-		}
-	}
-	if len(configuration) > 2 {
-		config.Shared = configuration[2]
-	} else if len(configuration) < 2 { // a macro supplies the whole configuration
-		config.Shared, config.Stream = m.unknown(nil, 0), m.unknown(nil, 0)
-	}
-	if len(configuration) > 3 {
-		config.Stream = configuration[3]
-	}
-	e := Event{Kind: Launch, Site: m.site(n), Args: args, Config: config}
-	if kernel := m.kernelValue(n.Kids[0]); kernel.Op == OpConstant {
-		e.Name = kernel.Text
-		e.Candidates = slices.DeleteFunc(slices.Clone(m.frame.scope.Callables(e.Name)), func(s *facts.Symbol) bool {
-			return s.Kind != syntax.Function || !accepts(s, len(args), m.frame.scope)
-		})
-		if len(e.Candidates) == 1 {
-			config.Kernel = e.Candidates[0]
-		}
-		if kernel.detail != nil {
-			config.template = kernel.detail.template
-		}
-	}
-	for _, arg := range args {
-		if arg.fields() != nil {
-			m.escape(arg)
-		}
-		m.overwrite(arg.Object)
-	}
-	m.emit(e)
-}
-
-func (m *machine) kernelValue(n *syntax.Node) *Value {
-	if n = n.Bare(); n.IsOp(syntax.Unary, "*") {
-		n = n.Kids[0]
-	}
-	return m.eval(n).Uncast()
 }
 
 func (m *machine) assert(n *syntax.Node) *Value {

@@ -52,7 +52,9 @@ func LaunchesOf(r *facts.Reader, kernel *facts.Symbol) (launches []Launched, com
 	callers, complete := Callers(r, kernel)
 	for _, caller := range callers {
 		own := OutlineOf(r, caller)
-		events := slices.DeleteFunc(slices.Clone(own.CallsOf(kernel)), func(e *Event) bool { return e.Config == nil || e.Config.Kernel != kernel })
+		events := slices.DeleteFunc(slices.Clone(own.CallsOf(kernel)), func(e *Event) bool {
+			return e.Config == nil || e.Config.Kernel != kernel
+		})
 		complete = complete && len(events) > 0 && len(events) == len(own.CallsOf(kernel)) && own.Tree.Problem == ""
 		var contexts []*Trace
 		if len(events) > 0 && (len(own.Params) > 0 || len(own.Tree.TemplateParams) > 0 || caller.Owner != "") && caller.Name != "main" {
@@ -196,7 +198,8 @@ func GlobalIndexesIn(p symbolic.Poly) (found []GlobalIndex, rest symbolic.Poly) 
 			if !exact && len(scale.Terms()) > 0 && stride.Equal(scale.Mul(BlockDim[threadAxis])) {
 				width, exact = BlockDim[threadAxis], true
 			}
-			if !exact || width.Is(0) || width.Is(1) || width.Has(symbolic.Thread|symbolic.Block) || scale.Has(symbolic.Thread|symbolic.Block) ||
+			if !exact || width.Is(0) || width.Is(1) || width.Has(symbolic.Thread|symbolic.Block) ||
+				scale.Has(symbolic.Thread|symbolic.Block) ||
 				shift > 0 && !width.Equal(BlockDim[threadAxis]) {
 				continue
 			}

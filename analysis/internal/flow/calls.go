@@ -107,7 +107,9 @@ func (m *machine) isType(name *syntax.Node) bool {
 		name.Text == "vector" || cudaapi.FamilyOfType(name.Text) != cudaapi.NoFamily {
 		return true
 	}
-	return slices.ContainsFunc(m.frame.scope.Lookup(name.Text), func(s *facts.Symbol) bool { return s.Kind == syntax.Record || s.Kind == syntax.Alias })
+	return slices.ContainsFunc(m.frame.scope.Lookup(name.Text), func(s *facts.Symbol) bool {
+		return s.Kind == syntax.Record || s.Kind == syntax.Alias
+	})
 }
 
 // overloads narrows a name's functions to those that a call with this qualifier and argument count can mean.
@@ -118,7 +120,8 @@ func (m *machine) overloads(callables []*facts.Symbol, qualifier string, count i
 		case s.Kind != syntax.Macro && !accepts(s, count, m.frame.scope):
 		case s.Owner != "" && (s.Owner == qualifier || qualifier == "" && s.Owner == m.frame.owner):
 			found = append(found, s)
-		case s.Owner == "" && (qualifier == "" || qualifier == s.Namespace), qualifier == "" && s.Owner != "" && s.Owner == m.frame.Symbol.Namespace:
+		case s.Owner == "" && (qualifier == "" || qualifier == s.Namespace),
+			qualifier == "" && s.Owner != "" && s.Owner == m.frame.Symbol.Namespace:
 			free = append(free, s)
 		}
 	}
@@ -154,7 +157,8 @@ func (m *machine) methodCall(n, callee *syntax.Node) *Value {
 	args := m.arguments(n.Args())
 	var candidates []*facts.Symbol
 	for _, s := range m.frame.scope.Callables(name) {
-		if s.Owner != "" && (receiver.typ == nil || m.record(receiver.typ.Name) == nil && !receiver.typ.Is("vector") || s.Owner == receiver.typ.Name) &&
+		if s.Owner != "" && (receiver.typ == nil || m.record(receiver.typ.Name) == nil && !receiver.typ.Is("vector") ||
+			s.Owner == receiver.typ.Name) &&
 			accepts(s, len(args.values), m.frame.scope) {
 			candidates = append(candidates, s)
 		}
@@ -260,20 +264,26 @@ func (m *machine) shouldFollow(function *facts.Symbol, args arguments, call *syn
 	}
 	hasPointer := slices.ContainsFunc(args.values, func(v *Value) bool { return v.Object != nil || v.fields() != nil })
 	if m.mode == deep && (traits&UsesCUDA != 0 && (hasPointer || size == facts.Small) ||
-		slices.ContainsFunc(args.values, func(v *Value) bool { return v.Object != nil && v.Object.Origin != nil && !v.Space().IsPageable() })) {
+		slices.ContainsFunc(args.values, func(v *Value) bool {
+			return v.Object != nil && v.Object.Origin != nil && !v.Space().IsPageable()
+		})) {
 		return true
 	}
 	if size != facts.Small || traits&Launches != 0 {
 		return false
 	}
-	return !call.Outer().Parent.Is(syntax.Expression) && mayGiveANumberOrBuffer(function) || traits&Allocates != 0 ||
-		slices.ContainsFunc(function.Signature().Params, isOutput) || slices.ContainsFunc(args.values, func(v *Value) bool { return v.Op == "&" && v.Type.Pointee().IsScalar() })
+	writesNumber := func(v *Value) bool { return v.Op == "&" && v.Type.Pointee().IsScalar() }
+	hasOutput := slices.ContainsFunc(function.Signature().Params, isOutput) || slices.ContainsFunc(args.values, writesNumber)
+	return hasOutput || traits&Allocates != 0 || !call.Outer().Parent.Is(syntax.Expression) && mayGiveACountOrBuffer(function)
 }
 
-// mayGiveANumberOrBuffer is false of functions whose results no rule asks about, such as strings and files.
-func mayGiveANumberOrBuffer(function *facts.Symbol) bool {
+// mayGiveACountOrBuffer is false of functions whose results no rule asks about, such as strings, files and reals.
+func mayGiveACountOrBuffer(function *facts.Symbol) bool {
 	result := function.Signature().Result
-	return result != nil && !slices.Contains([]string{"FILE", "char", "string", "float", "double"}, result.Name) || result != nil && result.Pointers > 0 && builtinTypes[result.Name].IsFloat()
+	if result == nil || result.Name == "FILE" || result.Name == "char" || result.Name == "string" {
+		return false
+	}
+	return result.Pointers > 0 || !builtinTypes[result.Name].IsFloat()
 }
 
 func isOutput(param *syntax.Node) bool {
@@ -371,72 +381,4 @@ func (m *machine) forgetShared(this *Value, callees []*facts.Symbol) {
 			m.state.set(c, renewed)
 		}
 	}
-}
-
-func takesByReference(name string, candidates []*facts.Symbol, index int) bool {
-	if len(candidates) == 0 {
-		return !takesOnlyValues(name)
-	}
-	return slices.ContainsFunc(candidates, func(s *facts.Symbol) bool {
-		if s.Kind == syntax.Macro {
-			return true
-		}
-		params := s.Signature().Params
-		return index < len(params) && isOutput(params[index])
-	})
-}
-
-// mayAssign returns the arguments, and the receiver, that a call may assign.
-func (m *machine) mayAssign(n *syntax.Node) (assigned []*syntax.Node) {
-	callee := n.Callee()
-	if callee == nil || cudaapi.StatusOf(callee.Text) != cudaapi.NoFamily || m.isType(callee) {
-		return nil
-	}
-	if method := n.Kids[0].Bare(); method.IsOp(syntax.Field, ".") && mayChangeReceiver(callee.Text) {
-		assigned = append(assigned, method.Kids[0])
-	}
-	if macro := m.macroNamed(callee.Text, true); macro != nil {
-		return append(assigned, m.macroAssigns(macro, n)...)
-	}
-	callables := m.frame.scope.Callables(callee.Text)
-	for i, arg := range n.Args() {
-		if (arg.Kind == syntax.Name || arg.Kind == syntax.Field) && takesByReference(callee.Text, callables, i) {
-			assigned = append(assigned, arg)
-		}
-	}
-	return assigned
-}
-
-// macroAssigns returns the arguments, and the user's variables, that a macro's own body assigns.
-func (m *machine) macroAssigns(macro *facts.Symbol, use *syntax.Node) (assigned []*syntax.Node) {
-	tree, args := m.treeOf(macro), use.Args()
-	if tree.Problem != "" {
-		return args
-	}
-	for n := range tree.Body.All() {
-		updates := n.Text == "++" || n.Text == "--" || n.Text == "&"
-		if n.Kind != syntax.Assign && (n.Kind != syntax.Unary && n.Kind != syntax.Postfix || !updates) {
-			continue
-		}
-		target := n.Kids[0].Bare()
-		if i := slices.IndexFunc(tree.Params, func(p *syntax.Node) bool { return target.IsOp(syntax.Name, p.Text) }); i < 0 {
-			assigned = append(assigned, target)
-		} else if i < len(args) {
-			assigned = append(assigned, args[i])
-		}
-	}
-	return assigned
-}
-
-// isReadOnlyArgument reports whether an address is only the source of a copy.
-func (m *machine) isReadOnlyArgument(address *syntax.Node) bool {
-	for address.Parent.Is(syntax.Cast) || address.Parent.Is(syntax.Paren) {
-		address = address.Parent
-	}
-	callee := address.Parent.Callee()
-	if callee == nil {
-		return false
-	}
-	source := int(cudaapi.EffectOf(callee.Text).Source)
-	return source > 0 && address.Parent.Kid(source) == address
 }

@@ -157,7 +157,8 @@ func CheckersNamed(r *facts.Reader, scope *facts.Scope, name string) (found []*C
 			found = append(found, checker)
 		} else if target := aliasTarget(r, symbol); target != "" && target != name {
 			for _, aliased := range scope.Callables(target) {
-				if checker := CheckerOf(r, aliased); checker != nil && (aliased.Kind == syntax.Function || aliased.Is(syntax.FunctionLike)) {
+				if checker := CheckerOf(r, aliased); checker != nil &&
+					(aliased.Kind == syntax.Function || aliased.Is(syntax.FunctionLike)) {
 					renamed := *checker
 					renamed.Name = name
 					found = append(found, &renamed)

@@ -2,7 +2,6 @@ package flow
 
 import (
 	"math"
-	"strconv"
 	"strings"
 
 	"cuda-lsp/analysis/internal/cudaapi"
@@ -20,7 +19,8 @@ func (m *machine) eval(n *syntax.Node) *Value {
 
 // spelled notes where the traced function writes a value that may be a count.
 func (m *machine) spelled(v *Value, n *syntax.Node) *Value {
-	if m.frame.spellings != nil && v.Object == nil && v.Status == nil && n.Kind != syntax.Number && n.Kind != syntax.Cast && n.Kind != syntax.Paren &&
+	if m.frame.spellings != nil && v.Object == nil && v.Status == nil && n.Kind != syntax.Number && n.Kind != syntax.Cast &&
+		n.Kind != syntax.Paren &&
 		(n.Parent.Is(syntax.Binary) || n.Parent.Is(syntax.Call) || n.Parent.Is(syntax.Cast) || n.Parent.Is(syntax.Paren)) {
 		m.frame.spellings[v.Uncast()] = append(m.frame.spellings[v.Uncast()], m.site(n))
 	}
@@ -73,119 +73,6 @@ func (m *machine) evalNode(n *syntax.Node) *Value {
 	default:
 	}
 	return m.unknown(nil, symbolic.Data)
-}
-
-func (m *machine) literal(n *syntax.Node) *Value {
-	text := strings.ToLower(strings.ReplaceAll(n.Text, "'", ""))
-	digits := strings.TrimRight(text, "ulz")
-	if number, err := strconv.ParseUint(digits, 0, 64); err == nil {
-		suffix, typ := text[len(digits):], intType
-		isUnsigned := strings.Contains(suffix, "u") || digits[0] == '0' && number > math.MaxInt32
-		switch {
-		case isUnsigned && (number > math.MaxUint32 || strings.ContainsAny(suffix, "lz")):
-			typ = sizeType
-		case isUnsigned:
-			typ = unsignedType
-		case number > math.MaxInt32 || suffix != "":
-			typ = longType
-		}
-		v := m.number(int64(number), typ, n)
-		v.Text = text
-		return v
-	}
-	if number, err := strconv.ParseFloat(strings.TrimRight(text, "fl"), 64); err == nil {
-		return m.realNumber(number, n)
-	}
-	return m.unknown(nil, 0)
-}
-
-func (m *machine) realNumber(number float64, n *syntax.Node) *Value {
-	v := &Value{Type: doubleType, Op: OpLiteral, Site: m.site(n), real: number, isReal: true}
-	if v.Poly = symbolic.Int(int64(number)); number != math.Trunc(number) || math.Abs(number) > 1<<62 {
-		v.Poly = symbolic.Unknown(math.Float64bits(number), 0)
-	}
-	return v
-}
-
-func (m *machine) stringLiteral(n *syntax.Node) *Value {
-	return &Value{Poly: symbolic.Unknown(symbolic.HashText(19, n.Text), 0), Op: OpString, Text: n.Text, Site: m.site(n)}
-}
-
-var limitConstants = map[string]int64{
-	"true": 1, "false": 0, "nullptr": 0, "NULL": 0, "EXIT_SUCCESS": 0, "EXIT_FAILURE": 1, "warpSize": cudaapi.WarpSize,
-	"INT_MAX": math.MaxInt32, "INT_MIN": math.MinInt32, "UINT_MAX": math.MaxUint32, "SHRT_MAX": math.MaxInt16,
-	"INT32_MAX": math.MaxInt32, "INT32_MIN": math.MinInt32, "UINT32_MAX": math.MaxUint32,
-}
-
-func (m *machine) knownConstant(n *syntax.Node) *Value {
-	if number, ok := limitConstants[n.Text]; ok {
-		return m.number(number, intType, n)
-	}
-	constant := func(poly symbolic.Poly, typ *Type) *Value {
-		return &Value{Poly: poly, Type: typ, Op: OpConstant, Text: n.Text, Site: m.site(n)}
-	}
-	unknown := func() symbolic.Poly { return symbolic.Unknown(symbolic.HashText(23, n.Text), 0) }
-	switch n.Text {
-	case "FLT_MAX", "DBL_MAX", "INFINITY":
-		return m.realNumber(math.MaxFloat32, n)
-	case "cout", "cerr", "clog":
-		return &Value{Poly: unknown(), Op: opStream}
-	case "__FILE__", "__LINE__", "endl":
-		return constant(unknown(), nil)
-	}
-	if family, success := cudaapi.FamilyOfConstant(n.Text); success {
-		return constant(symbolic.Int(0), statusType(family))
-	} else if family != cudaapi.NoFamily && len(m.frame.scope.Lookup(n.Text)) == 0 {
-		return constant(unknown(), statusType(family))
-	}
-	if strings.HasPrefix(n.Text, "cudaMemcpy") {
-		return constant(unknown(), nil)
-	}
-	return nil
-}
-
-var builtinVariables = map[string]symbolic.Sources{
-	"threadIdx": symbolic.ThreadX, "blockIdx": symbolic.BlockX, "blockDim": symbolic.BlockSize, "gridDim": symbolic.GridSize,
-}
-
-// The built-in variables, by axis.
-var (
-	ThreadIdx = builtinAxes("threadIdx")
-	BlockIdx  = builtinAxes("blockIdx")
-	BlockDim  = builtinAxes("blockDim")
-	GridDim   = builtinAxes("gridDim")
-)
-
-func builtinAxes(name string) (axes [3]symbolic.Poly) {
-	for axis := range axes {
-		sources := builtinVariables[name]
-		if sources&(symbolic.Thread|symbolic.Block) != 0 {
-			sources <<= axis
-		}
-		axes[axis] = symbolic.Unknown(symbolic.HashText(uint64(axis), name), sources)
-	}
-	return axes
-}
-
-func (m *machine) builtinVariable(n *syntax.Node) *Value {
-	axis := strings.Index("xyz", n.Kids[1].Text)
-	if !m.trace.Device || n.Kids[0].Kind != syntax.Name || axis < 0 {
-		return nil
-	}
-	var axes *[3]symbolic.Poly
-	switch n.Kids[0].Text {
-	case "threadIdx":
-		axes = &ThreadIdx
-	case "blockIdx":
-		axes = &BlockIdx
-	case "blockDim":
-		axes = &BlockDim
-	case "gridDim":
-		axes, m.trace.UsesGridSize = &GridDim, true
-	default:
-		return nil
-	}
-	return &Value{Poly: axes[axis], Type: unsignedType, Site: m.site(n)}
 }
 
 func (m *machine) operate(op string, n *syntax.Node, typ *Type, args ...*Value) *Value {
@@ -250,7 +137,8 @@ func (m *machine) infix(n *syntax.Node) *Value {
 	if n.Text == "," {
 		return right
 	}
-	if n.Text == "<<" && (left.Op == opStream || right.Op == OpString || right.Op == OpDescribe || left.Type != nil && !left.Type.IsInteger()) {
+	if n.Text == "<<" && (left.Op == opStream || right.Op == OpString || right.Op == OpDescribe ||
+		left.Type != nil && !left.Type.IsInteger()) {
 		// Text built in a local stream is not printed yet.
 		stream := &Value{Poly: left.Poly, Op: opStream, Type: left.Type}
 		m.emit(Event{Kind: Log, Site: m.site(n), Args: []*Value{right}, Discarded: left.Type != nil && strings.HasSuffix(left.Type.Name, "stringstream")})
@@ -374,83 +262,6 @@ func (m *machine) choose(n *syntax.Node) *Value {
 		return results[0]
 	}
 	return m.either(results[0], results[1], condition)
-}
-
-// convert gives a value the type of the variable, parameter or cast n.
-func (m *machine) convert(v *Value, typ *Type, n *syntax.Node) *Value {
-	m.probe.converted(v, typ)
-	switch {
-	case typ == nil || typ == v.Type || v.detail != nil && v.detail.closure != nil:
-		return v
-	case typ.Is("dim3") && !v.Type.Is("dim3"):
-		return m.dim3From(v, n)
-	case !typ.IsScalar() && !typ.IsPointer():
-		if v.Type != nil || v.Op == OpConstant || v.Status != nil || v.Object != nil {
-			return v
-		}
-	case typ.IsPointer():
-		v = m.asPointer(v)
-	}
-	converted := *v
-	converted.Type, converted.Op, converted.Args, converted.Site = typ, OpCast, []*Value{v}, m.site(n)
-	switch {
-	case v.Op == OpUnset:
-		converted.Op = OpUnset
-	case typ.IsInteger() && v.Type.IsFloat():
-		if converted.isReal = false; v.isReal {
-			converted.Poly = symbolic.Int(int64(v.real))
-		}
-	case typ.IsFloat():
-		converted.real, converted.isReal = v.Real()
-	case typ.Is("bool") && !v.Poly.IsConstant():
-	case typ.IsWide() && v.Type.IsNarrow() && m.trace.Device && !v.Poly.IsConstant():
-		m.emit(Event{Kind: Widen, Site: m.site(n), Args: []*Value{v, &converted}})
-	case typ.IsPointer() && v.Object != nil:
-		m.repoint(&converted, v)
-	case v.Object != nil:
-		m.escape(v)
-	}
-	return &converted
-}
-
-// repoint restates a pointer's offset in the elements of its new type.
-func (m *machine) repoint(converted, original *Value) {
-	from, to := original.Type.Element(), converted.Type.Element()
-	if offset := original.Offset(); !offset.Is(0) && (from == nil || to == nil || !to.Is("void") && !from.Size().Equal(to.Size())) {
-		converted.Poly = original.Object.base.Add(symbolic.Apply("recast", offset))
-	}
-}
-
-func (m *machine) sizeof(n *syntax.Node) *Value {
-	var typ *Type
-	if written := n.Type; written == nil {
-		m.quietly(func() { typ = m.place(n.Kid(0).OrOpaque()).typ })
-	} else if name := m.declaredName(written.Name); written.Pointers == 0 && m.isVariable(name) {
-		m.quietly(func() {
-			typ = m.namedPlace(&syntax.Node{Kind: syntax.Name, Text: written.Name, Scope: written.Scope}).typ
-		})
-	} else {
-		typ = m.resolveType(written)
-	}
-	v := &Value{Type: sizeType, Op: OpSizeof, Site: m.site(n), detail: &detail{measured: typ}}
-	if typ == nil || typ.Name == "?" {
-		v.Poly, v.detail = symbolic.Unknown(symbolic.HashText(29, v.Site.Text()), 0), nil
-	} else {
-		v.Poly = typ.Size()
-	}
-	return v
-}
-
-func (m *machine) isVariable(name string) bool {
-	if _, ok := m.local(name); ok {
-		return true
-	}
-	for _, symbol := range m.frame.scope.Lookup(name) {
-		if symbol.Kind == syntax.Variable && (symbol.Owner == "" || symbol.Owner == m.frame.owner) {
-			return true
-		}
-	}
-	return false
 }
 
 func (m *machine) throw(n *syntax.Node) {

@@ -58,8 +58,10 @@ func isPure(name string) bool {
 func takesOnlyValues(name string) bool {
 	_, touchesMemory := memoryUsers[name]
 	return isPure(name) || isIntrinsic(name) || printers[name] || parsers[name] || touchesMemory || name == "ceil" || name == "floor" ||
-		strings.HasPrefix(name, "__") || strings.HasPrefix(name, "MPI_") || strings.HasPrefix(name, "cu") || strings.HasSuffix(name, "printf") ||
-		strings.HasSuffix(name, "alloc") || name == "free" || name == "assert" || name == "fmin" || name == "fmax" || name == "fminf" || name == "fmaxf" ||
+		strings.HasPrefix(name, "__") || strings.HasPrefix(name, "MPI_") || strings.HasPrefix(name, "cu") ||
+		strings.HasSuffix(name, "printf") ||
+		strings.HasSuffix(name, "alloc") || name == "free" || name == "assert" || name == "fmin" || name == "fmax" || name == "fminf" ||
+		name == "fmaxf" ||
 		name == "push_back" || name == "resize" || accessors[name] || isAssertion(name)
 }
 
@@ -75,7 +77,8 @@ func IsClock(name string) bool {
 
 func isAssertion(name string) bool {
 	return name == "static_assert" || name == strings.ToUpper(name) &&
-		(strings.Contains(name, "ASSERT") || strings.Contains(name, "CHECK") || strings.Contains(name, "ENFORCE") || strings.Contains(name, "REQUIRE"))
+		(strings.Contains(name, "ASSERT") || strings.Contains(name, "CHECK") || strings.Contains(name, "ENFORCE") ||
+			strings.Contains(name, "REQUIRE"))
 }
 
 func isCeilingDivision(name string) bool {

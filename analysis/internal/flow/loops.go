@@ -1,8 +1,6 @@
 package flow
 
 import (
-	"slices"
-
 	"cuda-lsp/analysis/internal/symbolic"
 	"cuda-lsp/analysis/internal/syntax"
 )
@@ -146,74 +144,6 @@ func (m *machine) forget(changed []change) []change {
 		m.put(c.place, v)
 	}
 	return changed
-}
-
-// assignedIn adds the variables in scope that the nodes may assign.
-func (m *machine) assignedIn(changed []change, nodes ...*syntax.Node) []change {
-	note := func(target *syntax.Node, operator string) {
-		p, ok := m.variablePlace(target)
-		if !ok || p.cell.constant {
-			return
-		}
-		i := slices.IndexFunc(changed, func(c change) bool { return c.place.cell == p.cell && slices.Equal(c.place.path, p.path) })
-		if i < 0 {
-			i, changed = len(changed), append(changed, change{place: p, stepped: true})
-		}
-		changed[i].replaced = changed[i].replaced || operator == "="
-		changed[i].stepped = changed[i].stepped && (operator[0] == '+' || operator[0] == '-')
-	}
-	for _, root := range nodes {
-		for n := range root.All() {
-			switch n.Kind {
-			case syntax.Assign:
-				note(n.Kids[0], assignmentOperator(n))
-			case syntax.Unary, syntax.Postfix:
-				if n.Text == "++" || n.Text == "--" {
-					note(n.Kids[0], n.Text)
-				} else if n.Text == "&" && !m.isReadOnlyArgument(n) {
-					note(n.Kids[0], "=")
-				}
-			case syntax.Call:
-				for _, arg := range m.mayAssign(n) {
-					note(arg, "=")
-				}
-			case syntax.Asm:
-				for _, operand := range n.Kids {
-					note(operand, "=")
-				}
-			default:
-			}
-		}
-	}
-	return changed
-}
-
-// assignmentOperator reads "i = i + s" as "i += s".
-func assignmentOperator(n *syntax.Node) string {
-	target, value := n.Kids[0], n.Kids[1].Bare()
-	if n.Text == "=" && target.Is(syntax.Name) && value.Is(syntax.Binary) && value.Kids[0].IsOp(syntax.Name, target.Text) && value.Text != "" {
-		return value.Text + "="
-	}
-	if n.Text == "" {
-		return "="
-	}
-	return n.Text
-}
-
-// variablePlace finds the variable or field that an expression names, without evaluating anything.
-func (m *machine) variablePlace(n *syntax.Node) (p place, ok bool) {
-	root := n.Uncast()
-	for root.Is(syntax.Field) || root.IsOp(syntax.Unary, "*") {
-		root = root.Kids[0].Bare()
-	}
-	if !root.Is(syntax.Name) {
-		return place{}, false
-	}
-	if _, isLocal := m.local(m.declaredName(root.Text)); !isLocal && len(m.frame.scope.Lookup(root.Text)) == 0 && root.Text != "this" {
-		return place{}, false
-	}
-	m.quietly(func() { p = m.place(n.Uncast()) })
-	return p, p.cell != nil
 }
 
 // quietly evaluates without any effect.

@@ -168,7 +168,8 @@ func (m *machine) macroPlace(n *syntax.Node) (place, bool) {
 	if frame == nil || len(frame.tree.Body.Kids) != 1 {
 		return place{}, false
 	}
-	if value := frame.tree.Body.Kids[0].Kid(0).Bare(); !value.Is(syntax.Index) && !value.Is(syntax.Field) && !value.IsOp(syntax.Unary, "*") {
+	if value := frame.tree.Body.Kids[0].Kid(0).Bare(); !value.Is(syntax.Index) && !value.Is(syntax.Field) &&
+		!value.IsOp(syntax.Unary, "*") {
 		return place{}, false
 	}
 	return m.expand(frame), true

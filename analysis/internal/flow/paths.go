@@ -151,7 +151,8 @@ func (t *Trace) Between(from, to *Event, match func(*Event) bool) bool {
 		return slices.ContainsFunc(t.Events[from.Seq+1:to.Seq], match)
 	}
 	loop := from.CommonLoop(to)
-	return loop != nil && (slices.ContainsFunc(t.Events[from.Seq+1:loop.Last+1], match) || slices.ContainsFunc(t.Events[loop.First:to.Seq], match))
+	return loop != nil && (slices.ContainsFunc(t.Events[from.Seq+1:loop.Last+1], match) ||
+		slices.ContainsFunc(t.Events[loop.First:to.Seq], match))
 }
 
 // Until yields the events after one, in source order, up to the first that matches stop.
@@ -198,11 +199,13 @@ func (t *Trace) MultipliesBack(q Quotient) bool {
 // roundsUp reports whether a remainder is part of an expression such as "n / b + (n % b != 0)".
 func roundsUp(remainder *syntax.Node) bool {
 	whole := remainder
-	for whole.Parent.Is(syntax.Binary) || whole.Parent.Is(syntax.Paren) || whole.Parent.Is(syntax.Conditional) || whole.Parent.Is(syntax.Unary) || whole.Parent.Is(syntax.Cast) {
+	for whole.Parent.Is(syntax.Binary) || whole.Parent.Is(syntax.Paren) || whole.Parent.Is(syntax.Conditional) || whole.Parent.Is(syntax.Unary) ||
+		whole.Parent.Is(syntax.Cast) {
 		whole = whole.Parent
 	}
 	for node := range whole.All() {
-		if node.IsOp(syntax.Binary, "/") && !node.Holds(remainder) && !remainder.Holds(node) && (whole.Bare().IsOp(syntax.Binary, "+") || whole.Bare().Is(syntax.Conditional)) {
+		if node.IsOp(syntax.Binary, "/") && !node.Holds(remainder) && !remainder.Holds(node) &&
+			(whole.Bare().IsOp(syntax.Binary, "+") || whole.Bare().Is(syntax.Conditional)) {
 			return true
 		}
 	}
@@ -216,7 +219,8 @@ func sameCount(remainder *Event, count *Value) bool {
 			return true
 		}
 	}
-	return operand.Equal(count.Poly) || operand.SharesUnknown(count.Poly) && (!operand.Has(symbolic.Iteration) || count.Poly.Has(symbolic.Iteration))
+	return operand.Equal(count.Poly) || operand.SharesUnknown(count.Poly) &&
+		(!operand.Has(symbolic.Iteration) || count.Poly.Has(symbolic.Iteration))
 }
 
 // SecondReads returns the reads of the last error that are made because an earlier read found,
@@ -226,7 +230,8 @@ func (t *Trace) SecondReads() (second []*Event) {
 	for _, e := range t.Events {
 		switch {
 		case e.Does(cudaapi.ReadsLastError):
-			if previous != nil && previous.Site.Node != e.Site.Node && !e.Discarded && t.isDescribed(e) && (t.inProbe || dependsOnFailure(e, previous)) {
+			if previous != nil && previous.Site.Node != e.Site.Node && !e.Discarded && t.isDescribed(e) &&
+				(t.inProbe || dependsOnFailure(e, previous)) {
 				second = append(second, e)
 			}
 			if previous = nil; e.Name == "cudaGetLastError" && !e.Discarded {

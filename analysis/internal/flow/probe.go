@@ -157,7 +157,8 @@ var standardNames = setOf("stderr stdout errno flush dec hex __func__ __FUNCTION
 
 func (p *probe) noteFreeName(n *syntax.Node, scope *facts.Scope) {
 	name := n.Text
-	if n.Scope == "" && !standardNames[name] && name != strings.ToUpper(name) && !strings.HasPrefix(name, "cu") && len(scope.Lookup(name)) == 0 {
+	if n.Scope == "" && !standardNames[name] && name != strings.ToUpper(name) && !strings.HasPrefix(name, "cu") &&
+		len(scope.Lookup(name)) == 0 {
 		p.needsContext = true
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"weak"
 
-	"cuda-lsp/analysis/internal/cudaapi"
 	"cuda-lsp/analysis/internal/facts"
 	"cuda-lsp/analysis/internal/retain"
 	"cuda-lsp/analysis/internal/symbolic"
@@ -141,7 +140,9 @@ type Aftermath struct {
 
 // AfterReturn looks at a function's callers, and theirs.
 func AfterReturn(r *facts.Reader, function *facts.Symbol) Aftermath {
-	return facts.SummaryOf[Aftermath](function, facts.CallersMemo).Get(r, func(r *facts.Reader) Aftermath { return aftermathOf(r, function) })
+	return facts.SummaryOf[Aftermath](function, facts.CallersMemo).Get(r, func(r *facts.Reader) Aftermath {
+		return aftermathOf(r, function)
+	})
 }
 
 func aftermathOf(r *facts.Reader, function *facts.Symbol) (result Aftermath) {
@@ -181,38 +182,4 @@ func aftermathOf(r *facts.Reader, function *facts.Symbol) (result Aftermath) {
 	}
 	result.ResultUsed = result.ResultUsed || result.Unchecked
 	return result
-}
-
-// InCapture reports whether stream capture may be under way at an event.
-func (t *Trace) InCapture(e *Event) bool { return t.regions()[e.Seq]&capturing != 0 }
-
-// IsTimed reports whether an event lies between two readings of a timer.
-func (t *Trace) IsTimed(e *Event) bool { return t.regions()[e.Seq]&timed != 0 }
-
-type region uint8
-
-const (
-	capturing region = 1 << iota
-	timed
-)
-
-func (t *Trace) findRegions() []region {
-	regions := make([]region, len(t.Events))
-	var current region
-	timerStart := -1
-	for i, e := range t.Events {
-		switch {
-		case e.Does(cudaapi.BeginsCapture), e.Kind == Call && !e.Followed && e.Traits&Captures != 0:
-			current = capturing
-		case e.Does(cudaapi.EndsCapture):
-			current = 0
-		case e.Does(cudaapi.RecordsTime), e.Kind == Call && IsClock(e.Name):
-			for ; timerStart >= 0 && timerStart < i; timerStart++ {
-				regions[timerStart] |= timed
-			}
-			timerStart = i
-		}
-		regions[i] = current
-	}
-	return regions
 }

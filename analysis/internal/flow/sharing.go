@@ -24,30 +24,30 @@ func CrossesThreads(kernel *Trace, first, second *Event, all []*Event) bool {
 		write, other = second, first
 	}
 	written, used := write.Args[0].Offset(), other.Args[0].Offset()
-	writer, user := soleThreadOf(write), soleThreadOf(other)
-	if writer != nil {
+	writeFirst := write == first && first.Seq < second.Seq
+	switch {
+	case soleThreadOf(write) != nil:
 		// One thread writes for the block. That matters only to those who come after it.
 		disjoint := written.Sub(used).IsConstant() && !written.Equal(used)
-		return write == first && first.Seq < second.Seq && user == nil && !disjoint && !written.Has(symbolic.Thread) && !ownsElement(other, all)
-	}
-	if written.Any(isWarpArithmetic) || used.Any(isWarpArithmetic) || !written.Has(symbolic.Thread) && !write.Atomic || ownsElement(other, all) && other == second && !write.Atomic {
+		return writeFirst && soleThreadOf(other) == nil && !disjoint && !written.Has(symbolic.Thread) && !ownsElement(other, all)
+	case written.Any(isWarpArithmetic) || used.Any(isWarpArithmetic), first.Seq >= second.Seq && alternates(written, used):
 		return false
-	}
-	// Successive passes may use different halves of the array.
-	if first.Seq >= second.Seq && slices.ContainsFunc(written.Part(symbolic.Iteration).Terms(), func(t symbolic.Term) bool { return t.Coefficient > 1 || len(t.Atoms) > 1 }) &&
-		written.Part(symbolic.Iteration).Equal(used.Part(symbolic.Iteration)) {
+	case write.Atomic:
+		return writeFirst && !written.Equal(used)
+	case !written.Has(symbolic.Thread), other == second && ownsElement(other, all), selectsByLane(write) || selectsByLane(other),
+		excludesOneThread(other):
 		return false
+	case written.Part(symbolic.Thread).Equal(used.Part(symbolic.Thread)):
+		return isShifted(kernel, write, other, used.Sub(written), first)
 	}
-	if write.Atomic {
-		return write == first && first.Seq < second.Seq && !written.Equal(used)
-	}
-	if selectsByLane(write) || selectsByLane(other) || excludesOneThread(other) {
-		return false
-	}
-	if !written.Part(symbolic.Thread).Equal(used.Part(symbolic.Thread)) {
-		return overlapAcrossThreads(write, other, write == first)
-	}
-	return isShifted(kernel, write, other, used.Sub(written), first)
+	return overlapAcrossThreads(write, other, write == first)
+}
+
+// alternates reports whether successive passes of a loop use different rows of the array, as with a double buffer.
+func alternates(written, used symbolic.Poly) bool {
+	row := written.Part(symbolic.Iteration)
+	return row.Equal(used.Part(symbolic.Iteration)) &&
+		slices.ContainsFunc(row.Terms(), func(t symbolic.Term) bool { return t.Coefficient > 1 || len(t.Atoms) > 1 })
 }
 
 // regionOf returns the pointer that an access subscripts, since several arrays are often carved out of one.
@@ -64,7 +64,7 @@ func isWarpArithmetic(atom *symbolic.Atom) bool { return atom.Op != "" && atom.H
 func soleThreadOf(e *Event) *Guard {
 	for g := range e.Guard.All() {
 		relation, ok := RelationOf(g.Condition, g.Holds, symbolic.Thread)
-		if g.Condition.Poly.Has(symbolic.Thread) && !IsEveryNth(g.Condition.Poly) && (ok && relation.Op == "==" || !ok && !g.Holds) {
+		if g.Condition.Poly.Has(symbolic.Thread) && !isEveryNth(g.Condition.Poly) && (ok && relation.Op == "==" || !ok && !g.Holds) {
 			return g
 		}
 	}
@@ -85,16 +85,20 @@ func overlapAcrossThreads(write, other *Event, writeFirst bool) bool {
 	if n, known := used.Int(); known {
 		// A fixed element: thread n wrote it, unless the writers start beyond it or it is that thread who reads.
 		user := soleThreadOf(other)
-		return writeFirst && n >= written.Constant() && written.Part(symbolic.Thread).Atom() != nil && (user == nil || n > written.Constant()) && !hasThreadGuard(write)
+		return writeFirst && n >= written.Constant() && written.Part(symbolic.Thread).Atom() != nil && (user == nil || n > written.Constant()) &&
+			!hasThreadGuard(write)
 	}
-	if soleThreadOf(other) != nil && write.Guard != nil && other.Guard.Implies(write.Guard) && write.Guard.Condition.Poly.Has(symbolic.Thread) {
+	if soleThreadOf(other) != nil && write.Guard != nil && other.Guard.Implies(write.Guard) &&
+		write.Guard.Condition.Poly.Has(symbolic.Thread) {
 		return false // one of the writers goes on alone, to elements of its choosing
 	}
-	// Halves of a double buffer, chosen by a value that is not the thread's.
-	if rows := written.Sub(used); slices.ContainsFunc(rows.Terms(), func(t symbolic.Term) bool {
-		return (t.Coefficient >= cudaapi.WarpSize || t.Coefficient <= -cudaapi.WarpSize) && slices.ContainsFunc(t.Atoms, func(a *symbolic.Atom) bool { return a.Op != "" })
-	}) || written.Has(symbolic.Iteration) && !written.Part(symbolic.Iteration).Equal(used.Part(symbolic.Iteration)) && !stridesOverBlock(write) {
-		return false
+	isOtherRow := func(t symbolic.Term) bool {
+		return max(t.Coefficient, -t.Coefficient) >= cudaapi.WarpSize &&
+			slices.ContainsFunc(t.Atoms, func(a *symbolic.Atom) bool { return a.Op != "" })
+	}
+	movesOn := written.Has(symbolic.Iteration) && !written.Part(symbolic.Iteration).Equal(used.Part(symbolic.Iteration))
+	if slices.ContainsFunc(written.Sub(used).Terms(), isOtherRow) || movesOn && !stridesOverBlock(write) {
+		return false // they may be in different halves of a double buffer
 	}
 	return writeFirst || write.Seq < other.Seq
 }
@@ -111,7 +115,8 @@ func stridesOverBlock(write *Event) bool {
 
 func hasThreadGuard(e *Event) bool {
 	for g := range e.Guard.All() {
-		if relation, ok := RelationOf(g.Condition, g.Holds, symbolic.Thread); ok && relation.Left.Poly.Has(symbolic.Thread) && !strings.HasPrefix(relation.Op, "<") {
+		if relation, ok := RelationOf(g.Condition, g.Holds, symbolic.Thread); ok && relation.Left.Poly.Has(symbolic.Thread) &&
+			!strings.HasPrefix(relation.Op, "<") {
 			return true
 		}
 	}
@@ -122,21 +127,25 @@ func hasThreadGuard(e *Event) bool {
 func isShifted(kernel *Trace, write, other *Event, shift symbolic.Poly, first *Event) bool {
 	written := write.Args[0].Offset()
 	stride, _ := written.Split(ThreadIdx[0])
-	if shift.Is(0) || shift.Has(symbolic.Data) || !shift.IsConstant() && shift.Constant() != 0 || !stride.Is(1) || shift.Has(symbolic.BlockSize) && !shift.Has(symbolic.Iteration) && shift.DivisibleBy(BlockDim[0]) || kernel.IsInputValue(shift) {
-		return false
-	}
-	if n, known := shift.Int(); known && (n >= cudaapi.WarpSize || n <= -cudaapi.WarpSize) && !isBoundedBy(other, shift) {
-		return false // another row, of which this thread may own the same column
-	}
-	if terms := shift.Terms(); len(terms) > 1 || len(terms) == 1 && (len(terms[0].Atoms) > 1 || terms[0].Coefficient*terms[0].Coefficient != 1) ||
-		len(terms) == 1 && written.Has(symbolic.Iteration) {
+	if !stride.Is(1) || !isNeighbourly(kernel, shift, other) || !shift.IsConstant() && written.Has(symbolic.Iteration) {
 		return false
 	}
 	if write == first {
-		return len(shift.Terms()) == 0 || shift.Has(symbolic.Iteration) && !stepsOverBlock(other, shift) || isBoundedBy(other, shift)
+		return shift.IsConstant() || shift.Has(symbolic.Iteration) && !stepsOverBlock(other, shift) || isBoundedBy(other, shift)
 	}
 	// In "if (t < s) a[t] += a[t + s]" the elements read and those written are apart.
-	return !isBoundedBy(other, shift) && !isBoundedBy(write, shift) && !selectsByRemainder(write) && first.Seq < write.Seq == (shift.Constant() < 0 || !shift.IsPositiveSum() || shift.IsConstant())
+	apart := isBoundedBy(other, shift) || isBoundedBy(write, shift) || selectsByRemainder(write)
+	looksAhead := !shift.IsConstant() && shift.IsPositiveSum()
+	return !apart && first.Seq < write.Seq != looksAhead
+}
+
+// isNeighbourly reports whether a shift leads to another thread's element, and not to the same column of another row.
+func isNeighbourly(kernel *Trace, shift symbolic.Poly, use *Event) bool {
+	if n, known := shift.Int(); known {
+		return n != 0 && (max(n, -n) < cudaapi.WarpSize || isBoundedBy(use, shift))
+	}
+	isOneUnknown := shift.Atom() != nil || shift.Times(-1).Atom() != nil
+	return isOneUnknown && !shift.Has(symbolic.Data) && !shift.DivisibleBy(BlockDim[0]) && !kernel.IsInputValue(shift)
 }
 
 func stepsOverBlock(e *Event, shift symbolic.Poly) bool {
@@ -152,7 +161,8 @@ func stepsOverBlock(e *Event, shift symbolic.Poly) bool {
 func isBoundedBy(e *Event, limit symbolic.Poly) bool {
 	for g := range e.Guard.All() {
 		if relation, ok := RelationOf(g.Condition, g.Holds, symbolic.Thread); ok {
-			if bound, ok := relation.Limit(ThreadIdx[0]); ok && (bound.Equal(limit) || limit.Sub(bound).IsConstant() && limit.Sub(bound).Constant() > 0) {
+			if bound, ok := relation.Limit(ThreadIdx[0]); ok &&
+				(bound.Equal(limit) || limit.Sub(bound).IsConstant() && limit.Sub(bound).Constant() > 0) {
 				return true
 			}
 		}
@@ -181,7 +191,8 @@ func (t *Trace) IsInputValue(p symbolic.Poly) bool {
 
 func excludesOneThread(e *Event) bool {
 	for g := range e.Guard.All() {
-		if relation, ok := RelationOf(g.Condition, g.Holds, symbolic.Thread); ok && relation.Op == "!=" && relation.Left.Poly.Has(symbolic.Thread) && !relation.Right.Poly.IsConstant() {
+		if relation, ok := RelationOf(g.Condition, g.Holds, symbolic.Thread); ok && relation.Op == "!=" &&
+			relation.Left.Poly.Has(symbolic.Thread) && !relation.Right.Poly.IsConstant() {
 			return true
 		}
 	}
@@ -200,9 +211,23 @@ func selectsByLane(e *Event) bool {
 	return false
 }
 
-// IsEveryNth reports whether a condition picks threads by a remainder that changes from pass to pass, as an interleaved reduction does.
-func IsEveryNth(condition symbolic.Poly) bool {
+// isEveryNth reports whether a condition picks threads by a remainder that changes from pass to pass, as an interleaved reduction does.
+func isEveryNth(condition symbolic.Poly) bool {
 	return condition.Any(func(a *symbolic.Atom) bool {
 		return a.Op == "%" && a.Args[0].Has(symbolic.Thread) && a.Args[1].Has(symbolic.Iteration)
 	})
+}
+
+// IsInOneWarp reports whether an event's conditions let through no more than one warp.
+func IsInOneWarp(e *Event) bool {
+	for g := range e.Guard.All() {
+		relation, _ := RelationOf(g.Condition, g.Holds, symbolic.Thread)
+		if relation.Left == nil {
+			continue
+		}
+		if limit, bounds := relation.Limit(ThreadIdx[0]); bounds && limit.IsConstant() && limit.Constant() <= cudaapi.WarpSize {
+			return true
+		}
+	}
+	return soleThreadOf(e) != nil
 }

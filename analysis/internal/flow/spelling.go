@@ -24,7 +24,8 @@ func (t *Trace) SpellAt(q Quotient, at *syntax.Node) string {
 		return ""
 	}
 	for node := range site.Node.All() {
-		if node.Kind == syntax.Assign || node.Text == "++" || node.Text == "--" || node.Kind == syntax.Name && t.assigns(node.Text, site.Node.End, at.Start) {
+		if node.Kind == syntax.Assign || node.Text == "++" || node.Text == "--" ||
+			node.Kind == syntax.Name && t.assigns(node.Text, site.Node.End, at.Start) {
 			return ""
 		}
 	}

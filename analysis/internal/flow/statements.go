@@ -3,7 +3,6 @@ package flow
 import (
 	"strings"
 
-	"cuda-lsp/analysis/internal/cudaapi"
 	"cuda-lsp/analysis/internal/symbolic"
 	"cuda-lsp/analysis/internal/syntax"
 )
@@ -145,7 +144,8 @@ func (m *machine) condition(n *syntax.Node) *Value {
 }
 
 func (m *machine) noteTruthTest(v *Value, n *syntax.Node) {
-	if op := v.Uncast().Op; !symbolic.IsComparison(op) && op != "&&" && op != "||" && op != "!" && (!v.Poly.IsConstant() || v.Status != nil) {
+	if op := v.Uncast().Op; !symbolic.IsComparison(op) && op != "&&" && op != "||" && op != "!" &&
+		(!v.Poly.IsConstant() || v.Status != nil) {
 		m.emit(Event{Kind: Test, Site: m.site(n), Name: "!=", Args: []*Value{v, m.number(0, intType, n)}})
 	}
 }
@@ -298,62 +298,4 @@ func (m *machine) execGoto(n *syntax.Node) {
 	pending := j.gotos[label]
 	m.leave(&pending, ByJump)
 	j.gotos[label] = pending
-}
-
-// define runs the declaration of a local variable.
-func (m *machine) define(n *syntax.Node) {
-	name, written, init := m.declaredName(n.Text), n.Type, n.Kid(0)
-	typ := m.resolveType(written)
-	if m.probe != nil && m.inCallee == 0 {
-		m.probe.declares = append(m.probe.declares, name)
-	}
-	if written.Reference && init != nil && init.Kind != syntax.List {
-		m.bind(name, m.place(init))
-		return
-	}
-	var v *Value
-	switch {
-	case typ.IsArray():
-		m.escape(m.eval(init))
-		v = m.array(n, typ, m.spaceOf(written.Flags))
-	case written.Flags&syntax.Shared != 0:
-		variable := m.array(n, &Type{Name: typ.String(), dims: []symbolic.Poly{symbolic.Int(1)}}, cudaapi.SharedMemory)
-		m.bind(name, place{address: variable, typ: typ})
-		return
-	case written.Flags&(syntax.Static|syntax.Extern) != 0 && (written.Flags&syntax.Const == 0 || typ.IsPointer()):
-		m.escape(m.eval(init))
-		m.bind(name, place{cell: m.sharedCell(name, typ, m.unknown(typ, 0)), typ: typ})
-		return
-	case init != nil:
-		v = m.initializer(init, typ)
-	default:
-		v = m.defaultValue(n, typ)
-	}
-	if typ == nil {
-		typ = v.Type
-	}
-	c := m.declare(n, name, typ)
-	c.constant = written.Flags&syntax.Const != 0 && !typ.IsPointer() || typ.IsArray()
-	m.store(place{cell: c, typ: typ}, v, n)
-}
-
-func (m *machine) spaceOf(flags syntax.Flags) cudaapi.Space {
-	switch {
-	case flags&syntax.Shared != 0:
-		return cudaapi.SharedMemory
-	case flags&syntax.Managed != 0:
-		return cudaapi.ManagedMemory
-	case m.trace.Device || flags&(syntax.Device|syntax.Extern) != 0:
-		return cudaapi.UnknownSpace
-	}
-	return cudaapi.HostVariable
-}
-
-func (m *machine) array(n *syntax.Node, typ *Type, space cudaapi.Space) *Value {
-	object := &Object{Space: space, Site: m.site(n), Element: typ.Element(), Stable: true, base: m.unknownPoly(0)}
-	object.Dynamic = space == cudaapi.SharedMemory && n.Type.Flags&syntax.Extern != 0
-	if len(n.Type.Dims) > 0 && n.Type.Dims[0].Kind != syntax.Opaque && typ.Name != "?" {
-		object.Bytes = &Value{Poly: typ.Size(), Type: sizeType, Op: OpSizeof, Site: object.Site, detail: &detail{measured: typ}}
-	}
-	return &Value{Poly: object.base, Type: typ, Object: object, Site: object.Site}
 }

@@ -146,7 +146,9 @@ func Qualifiers(r *facts.Reader, function *facts.Symbol) syntax.Flags {
 	if function.Kind != syntax.Function || flags&(syntax.Global|syntax.Host) != 0 {
 		return flags
 	}
-	return flags | facts.MemoOf[syntax.Flags](function, facts.QualifiersMemo).Get(r, func(r *facts.Reader) syntax.Flags { return impliedQualifiers(r, function) })
+	return flags | facts.MemoOf[syntax.Flags](function, facts.QualifiersMemo).Get(r, func(r *facts.Reader) syntax.Flags {
+		return impliedQualifiers(r, function)
+	})
 }
 
 func impliedQualifiers(r *facts.Reader, function *facts.Symbol) (flags syntax.Flags) {
@@ -169,7 +171,8 @@ func impliedQualifiers(r *facts.Reader, function *facts.Symbol) (flags syntax.Fl
 		}
 	}
 	for _, prototype := range scope.Lookup(function.Name) {
-		if prototype.Kind == syntax.Prototype && prototype.Owner == function.Owner && prototype.Is(syntax.Destructor) == function.Is(syntax.Destructor) {
+		if prototype.Kind == syntax.Prototype && prototype.Owner == function.Owner &&
+			prototype.Is(syntax.Destructor) == function.Is(syntax.Destructor) {
 			flags |= prototype.Flags & (syntax.Global | syntax.Device | syntax.Host)
 		}
 	}
@@ -199,9 +202,10 @@ func IsRelevant(r *facts.Reader, function *facts.Symbol) bool {
 func usesCUDAVariable(r *facts.Reader, function *facts.Symbol) bool {
 	scope := r.Scope(function.File)
 	isUsed := func(variable *facts.Symbol) bool {
-		return variable.Kind == syntax.Variable && strings.Contains(variable.Text, "*") && slices.ContainsFunc(variable.Names(), func(name string) bool {
-			return syntax.HasName(function.Text, name) && isAllocated(r, variable)
-		})
+		return variable.Kind == syntax.Variable && strings.Contains(variable.Text, "*") &&
+			slices.ContainsFunc(variable.Names(), func(name string) bool {
+				return syntax.HasName(function.Text, name) && isAllocated(r, variable)
+			})
 	}
 	if function.Owner != "" && slices.ContainsFunc(scope.Lookup(facts.MembersKey(function.Owner)), isUsed) {
 		return true
@@ -214,7 +218,9 @@ func isAllocated(r *facts.Reader, variable *facts.Symbol) bool {
 	return facts.SummaryOf[bool](variable, facts.RelevanceMemo).Get(r, func(r *facts.Reader) bool {
 		candidates := assigners(r, variable)
 		return slices.ContainsFunc(variable.Names(), func(name string) bool {
-			return slices.ContainsFunc(r.Mentioning(name, candidates), func(s *facts.Symbol) bool { return calleesOf(r, s).traits&Allocates != 0 })
+			return slices.ContainsFunc(r.Mentioning(name, candidates), func(s *facts.Symbol) bool {
+				return calleesOf(r, s).traits&Allocates != 0
+			})
 		})
 	})
 }
@@ -222,7 +228,8 @@ func isAllocated(r *facts.Reader, variable *facts.Symbol) bool {
 // MentionsStatus reports whether a text names a status type or constant.
 func MentionsStatus(text string) bool {
 	for _, part := range []string{"cudaSuccess", "cudaError", "_SUCCESS", "CUresult", "Status_t", "ncclResult", "ncclSuccess", "cufftResult", "nvrtcResult"} {
-		if at := strings.Index(text, part); at >= 0 && (part != "_SUCCESS" || strings.Count(text, part) > strings.Count(text, "EXIT_SUCCESS")) {
+		if at := strings.Index(text, part); at >= 0 &&
+			(part != "_SUCCESS" || strings.Count(text, part) > strings.Count(text, "EXIT_SUCCESS")) {
 			return true
 		}
 	}

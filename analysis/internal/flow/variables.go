@@ -87,11 +87,13 @@ func mayChange(tree *syntax.Tree, name string) bool {
 				return true
 			}
 		case syntax.Call:
-			if callee := parent.Callee(); callee == nil || !takesOnlyValues(callee.Text) && builtinTypes[callee.Text] == nil && !isCeilingDivision(callee.Text) {
+			if callee := parent.Callee(); callee == nil ||
+				!takesOnlyValues(callee.Text) && builtinTypes[callee.Text] == nil && !isCeilingDivision(callee.Text) {
 				return true
 			}
 		case syntax.Unary, syntax.Postfix, syntax.Binary, syntax.Var:
-			if parent.Text == "++" || parent.Text == "--" || parent.IsOp(syntax.Unary, "&") || parent.Text == ">>" && parent.Kids[1] == node || parent.Is(syntax.Var) && parent.Type.Reference {
+			if parent.Text == "++" || parent.Text == "--" || parent.IsOp(syntax.Unary, "&") || parent.Text == ">>" && parent.Kids[1] == node ||
+				parent.Is(syntax.Var) && parent.Type.Reference {
 				return true
 			}
 		default:

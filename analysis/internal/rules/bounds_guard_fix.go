@@ -15,7 +15,8 @@ import (
 // indexVariable returns the kernel's assignment of a global index to a variable, or nil.
 func (p *Pass) indexVariable(index flow.GlobalIndex) *flow.Event {
 	for _, store := range p.Trace.Of(flow.Store) {
-		if store.Site.IsOwn() && store.Local && store.Args[0].Poly.Equal(index.Poly) && store.Site.Node.Statement().Parent == p.Trace.Tree.Body {
+		if store.Site.IsOwn() && store.Local && store.Args[0].Poly.Equal(index.Poly) &&
+			store.Site.Node.Statement().Parent == p.Trace.Tree.Body {
 			return store
 		}
 	}
@@ -84,7 +85,8 @@ func (p *Pass) boundCandidates(o overrun) []boundCandidate {
 	extend(0, nil, symbolic.Int(1))
 	candidates := slices.Concat(byFactors[:]...)
 	if q, ok := o.launch.Own.Coverage(p.Trace, o.index); ok && q.Count.Poly.IsConstant() {
-		if name := countName(q); name != nil && p.seesConstant(name.Text) && !name.Is(syntax.Number) && !o.launch.Own.Host.Declares(name.Text) {
+		if name := countName(q); name != nil && p.seesConstant(name.Text) && !name.Is(syntax.Number) &&
+			!o.launch.Own.Host.Declares(name.Text) {
 			candidates = append(candidates, boundCandidate{text: name.Text, value: q.Count.Poly})
 		}
 	}
@@ -107,7 +109,8 @@ func (p *Pass) seesConstant(name string) bool {
 		if s.File == p.Symbol.File {
 			entry = s.Offset
 		}
-		return visible && entry < p.Symbol.Offset && (s.Kind == syntax.Macro || s.Is(syntax.Const) && s.Namespace == p.Symbol.Namespace && s.Owner == "")
+		return visible && entry < p.Symbol.Offset &&
+			(s.Kind == syntax.Macro || s.Is(syntax.Const) && s.Namespace == p.Symbol.Namespace && s.Owner == "")
 	})
 }
 
@@ -215,7 +218,8 @@ func (p *Pass) addCountParameter(o overrun, taken []string) (name string, edits 
 		} else if text == "" {
 			return "", nil
 		}
-		if name == "" && len(syntax.Names(text)) == 1 && syntax.Names(text)[0] == text && len(p.Reader.Scope(p.Symbol.File).Lookup(text)) == 0 {
+		if name == "" && len(syntax.Names(text)) == 1 && syntax.Names(text)[0] == text &&
+			len(p.Reader.Scope(p.Symbol.File).Lookup(text)) == 0 {
 			name = text
 		}
 		if count := q.Count.Type; !count.IsInteger() || count.IsWide() {
@@ -227,7 +231,8 @@ func (p *Pass) addCountParameter(o overrun, taken []string) (name string, edits 
 	}
 	names := []string{name, []string{"n", "rows", "depth"}[o.index.Axis], "count", "element_count"}
 	free := slices.IndexFunc(names, func(name string) bool {
-		return name != "" && !syntax.HasName(p.Symbol.Text, name) && !slices.Contains(taken, name) && len(p.Reader.Scope(p.Symbol.File).Lookup(name)) == 0
+		return name != "" && !syntax.HasName(p.Symbol.Text, name) && !slices.Contains(taken, name) &&
+			len(p.Reader.Scope(p.Symbol.File).Lookup(name)) == 0
 	})
 	declarations := p.Reader.Everywhere(p.Symbol.Name)
 	declarations = slices.DeleteFunc(declarations, func(s *facts.Symbol) bool {

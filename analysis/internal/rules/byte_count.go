@@ -84,6 +84,7 @@ func (b buffer) sizeofText() string {
 	return "sizeof(" + b.element.Name + ")"
 }
 
+// checkSizeof reports a size whose one sizeof measures something other than the buffers' elements.
 func (t transfer) checkSizeof() bool {
 	factors := t.bytes.Factors()
 	isSizeof := func(v *flow.Value) bool { return v.Op == flow.OpSizeof }
@@ -92,22 +93,15 @@ func (t transfer) checkSizeof() bool {
 		return false
 	}
 	size, measured := factors[at], factors[at].Measured()
-	if measured.IsArray() || len(t.buffers) == 0 || slices.ContainsFunc(t.buffers, func(b buffer) bool { return !b.hasWideElements() || b.element.Size().Equal(measured.Size()) }) {
+	suits := func(b buffer) bool { return !b.hasWideElements() || b.element.Size().Equal(measured.Size()) }
+	if measured.IsArray() || len(t.buffers) == 0 || slices.ContainsFunc(t.buffers, suits) ||
+		!isMistakenFor(measured, t.buffers[0].element, factors) {
 		return false
 	}
 	b := t.buffers[0]
 	want, wantKnown := b.element.Size().Int()
 	have, haveKnown := measured.Size().Int()
-	sameBase := measured.Name == b.element.Name && measured.Pointers != b.element.Pointers
-	// A literal factor may make up the difference, as in "2 * n * sizeof(float)" for doubles.
-	madeUp := slices.ContainsFunc(factors, func(v *flow.Value) bool {
-		return v.Op == flow.OpLiteral && v.Poly.Mul(measured.Size()).DivisibleBy(b.element.Size()) && !v.Poly.Has(symbolic.Data) && v.Poly.Constant() <= 8
-	})
-	if !sameBase && !measured.IsVector() && (!measured.IsScalar() && !measured.IsPointer() || !b.element.IsScalar() || !wantKnown || !haveKnown || madeUp || have == 1) {
-		return false
-	}
 	outcome := "the size is wrong"
-	tooMuch := wantKnown && haveKnown && have > want
 	if wantKnown && haveKnown {
 		outcome = fmt.Sprintf("that is %d bytes an element where %d are needed", have, want)
 	}
@@ -115,18 +109,36 @@ func (t transfer) checkSizeof() bool {
 	if !t.site.Own().Node.Holds(site.Own().Node) {
 		site = t.site
 	}
-	harmless := tooMuch && (len(factors) > 1 || t.call.Object != nil && !measured.IsPointer()) && !t.overruns()
-	finding := t.report(site, "%s measures %s, but the elements of %s are %s: %s", shown(size.Site), quote(measured.String()), shown(b.site), quote(b.element.String()), outcome).
-		see(size.Site, "The size is computed here").unless(harmless)
-	if site.IsOwn() && site.Node.Is(syntax.Sizeof) && b.site.IsOwn() && (len(factors) > 1 || !measured.IsPointer() && !measured.IsVector()) && !b.site.Node.Uncast().IsOp(syntax.Unary, "&") {
+	// A lone sizeof of a pointer or vector was meant as the size of the whole buffer, which no other sizeof gives.
+	perElement := len(factors) > 1 || !measured.IsPointer() && !measured.IsVector()
+	onlyWasteful := wantKnown && haveKnown && have > want && perElement && (len(factors) > 1 || t.call.Object != nil) && !t.overruns()
+	finding := t.report(site, "%s measures %s, but the elements of %s are %s: %s",
+		shown(size.Site), quote(measured.String()), shown(b.site), quote(b.element.String()), outcome).
+		see(size.Site, "The size is computed here").unless(onlyWasteful)
+	if perElement && site.IsOwn() && site.Node.Is(syntax.Sizeof) && b.site.IsOwn() && !b.site.Node.Uncast().IsOp(syntax.Unary, "&") {
 		finding.offer("Use "+b.sizeofText(), replace(site, b.sizeofText()))
 	}
 	return true
 }
 
+// isMistakenFor reports whether measuring one type for elements of another is a slip, and not a way to count bytes or fields.
+func isMistakenFor(measured, element *flow.Type, factors []*flow.Value) bool {
+	if measured.IsVector() || measured.Name == element.Name && measured.Pointers != element.Pointers {
+		return true
+	}
+	// A small literal may make up the difference, as in "2 * n * sizeof(float)" for doubles.
+	makesUp := func(v *flow.Value) bool {
+		return v.Op == flow.OpLiteral && v.Poly.Constant() <= 8 && v.Poly.Mul(measured.Size()).DivisibleBy(element.Size())
+	}
+	return (measured.IsScalar() || measured.IsPointer()) && element.IsScalar() && !measured.Size().Is(1) &&
+		!slices.ContainsFunc(factors, makesUp)
+}
+
 // checkElementCount reports a size that the code elsewhere uses as a number of elements.
 func (t transfer) checkElementCount() bool {
-	if t.bytes.Poly.Is(0) || t.bytes.Uncast().Op == flow.OpLiteral && t.site.Node.Is(syntax.Number) && t.call.Object == nil && t.bytes.Poly.Constant() <= 16 {
+	// A small literal is as likely the bytes of a few elements.
+	isFewBytes := t.site.Node.Is(syntax.Number) && t.call.Object == nil && t.bytes.Poly.Constant() <= 16
+	if t.bytes.Poly.Is(0) || isFewBytes {
 		return false
 	}
 	for part := range t.bytes.Parts() {
@@ -142,7 +154,8 @@ func (t transfer) checkElementCount() bool {
 		if evidence.Node == nil {
 			continue
 		}
-		finding := t.report(t.site, "%s is a number of elements, but '%s' takes bytes: only part of %s is covered", shown(t.site), t.call.Name, shown(b.site)).
+		finding := t.report(t.site, "%s is a number of elements, but '%s' takes bytes: only part of %s is covered",
+			shown(t.site), t.call.Name, shown(b.site)).
 			see(evidence, "Here it counts elements").see(t.site, "Here it is taken for bytes")
 		if t.site.IsOwn() && b.site.IsOwn() && (b.element.IsScalar() || !b.site.Node.Uncast().IsOp(syntax.Unary, "&")) {
 			finding.offer("Multiply by "+b.sizeofText(), replace(t.site, operand(t.site)+" * "+b.sizeofText()))
@@ -158,7 +171,8 @@ func (t transfer) countEvidence(b buffer) flow.Site {
 		return b.object.Site.OrElse(t.call.Site)
 	}
 	if b.object.Variable != nil && b.object.Bytes == nil && t.site.Node.Is(syntax.Name) {
-		if origin := flow.OriginOf(t.Reader, b.pointer); origin != nil && origin.Origin != nil && multipliesBySize(origin.Origin, t.site.Node.Text) {
+		if origin := flow.OriginOf(t.Reader, b.pointer); origin != nil && origin.Origin != nil &&
+			multipliesBySize(origin.Origin, t.site.Node.Text) {
 			return origin.Site
 		}
 	}
@@ -166,28 +180,32 @@ func (t transfer) countEvidence(b buffer) flow.Site {
 		if other := use.Arg(use.Effect.Bytes); other != nil && b.pointer == nil && other.Poly.Equal(needed) {
 			return use.Site
 		}
-		if use.Kind != flow.Launch {
-			continue
-		}
-		kernel, binding := t.kernelOf(use), flow.Binding{Event: use, Host: t.Trace}
-		if kernel == nil || !guardsWith(kernel, binding, 0, t.bytes.Poly) {
-			continue
-		}
-		for _, access := range kernel.Of(flow.Access) {
-			indexes, _ := indexesOf(kernel, access)
-			if pointer := binding.Pointer(kernel, access.Object); len(indexes) == 1 && indexes[0].Scale.Is(1) && pointer != nil && pointer.Object == b.object &&
-				!access.Args[0].Type.Element().Is("char") && access.Args[0].Type.Element() != nil && !access.Args[0].Type.Element().Size().Is(1) {
-				return use.Site
-			}
+		if use.Kind == flow.Launch && t.countsElementsIn(use, b.object) {
+			return use.Site
 		}
 	}
 	return flow.Site{}
 }
 
+// countsElementsIn reports whether a launch's kernel subscripts a buffer with an index that it bounds by the size.
+func (t transfer) countsElementsIn(launch *flow.Event, object *flow.Object) bool {
+	kernel, binding := t.kernelOf(launch), flow.Binding{Event: launch, Host: t.Trace}
+	if kernel == nil || !guardsWith(kernel, binding, 0, t.bytes.Poly) {
+		return false
+	}
+	return slices.ContainsFunc(kernel.Of(flow.Access), func(access *flow.Event) bool {
+		indexes, _ := indexesOf(kernel, access)
+		pointer, element := binding.Pointer(kernel, access.Object), access.Args[0].Type.Element()
+		return len(indexes) == 1 && indexes[0].Scale.Is(1) && pointer != nil && pointer.Object == object && element != nil &&
+			!element.Size().Is(1)
+	})
+}
+
 // multipliesBySize reports whether an allocation is of "count * sizeof(T)". A constructor's "n" stands for the member "n_".
 func multipliesBySize(allocation *flow.Event, count string) bool {
 	product := allocation.ArgSite(allocation.Effect.Bytes).Node.Bare()
-	return product.IsOp(syntax.Binary, "*") && slices.ContainsFunc(product.Kids, func(n *syntax.Node) bool { return n.Is(syntax.Sizeof) }) &&
+	return product.IsOp(syntax.Binary, "*") &&
+		slices.ContainsFunc(product.Kids, func(n *syntax.Node) bool { return n.Is(syntax.Sizeof) }) &&
 		slices.ContainsFunc(product.Kids, func(n *syntax.Node) bool {
 			return n.Is(syntax.Name) && strings.Trim(n.Text, "_") == strings.Trim(count, "_")
 		})
@@ -226,10 +244,11 @@ func (t transfer) checkOverrun(explained map[*flow.Object]bool) {
 		if !over || explained[b.object] || b.object.Origin != nil && b.object.Origin.Guard.Contradicts(t.call.Guard) {
 			continue
 		}
-		amount := "more bytes than it has"
+		amount := ": it covers more bytes than the buffer has"
 		if n, known := excess.Int(); known {
-			amount = fmt.Sprintf("%d bytes past its end", n)
+			amount = fmt.Sprintf(" by %d bytes", n)
 		}
-		t.report(t.site, "'%s' is larger than %s: it covers %s", t.call.Name, shown(b.site), amount).as(diag.Error).see(b.object.Site, "The buffer gets its size here").see(t.site, "The size is given here")
+		t.report(t.site, "'%s' runs past the end of %s%s", t.call.Name, shown(b.site), amount).as(diag.Error).
+			see(b.object.Site, "The buffer gets its size here").see(t.site, "The size is given here")
 	}
 }

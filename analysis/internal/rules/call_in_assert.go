@@ -28,7 +28,8 @@ var callInAssert = &Rule{
 			if slices.ContainsFunc(p.Trace.Of(flow.API), func(e *flow.Event) bool { return e.Site.Node == call.Site.Node && !e.InAssert }) {
 				continue // a macro makes the call outside its assert too
 			}
-			finding := p.report(call.Site, "'%s' is called inside assert: a build with NDEBUG removes the call along with the test", call.Name)
+			finding := p.report(call.Site, "'%s' is called inside assert: a build with NDEBUG removes the call along with the test",
+				call.Name)
 			if statement, ok := assertionOf(call); ok {
 				checker, edits := p.checked(statement, call)
 				finding.offerSafe("Check with "+checker+" instead", edits...)
@@ -48,7 +49,8 @@ func (p *Pass) checkDebugOnlyMacro(call *flow.Event) {
 			continue
 		}
 		if params := p.Reader.Tree(macro).Params; len(params) == 1 && !syntax.HasName(macro.Text[macro.BodyAt:], params[0].Text) {
-			finding := p.report(call.Site, "'%s' is called inside '%s', whose definition %s drops its argument: that build removes the call", call.Name, macro.Name, onLine)
+			finding := p.report(call.Site, "'%s' is called inside '%s', whose definition %s drops its argument: that build removes the call",
+				call.Name, macro.Name, onLine)
 			finding.related = append(finding.related, evidence{anchor{symbol: macro, span: macro.NameSpan()}, "This definition drops the call"})
 		}
 	}
@@ -63,7 +65,8 @@ func assertionOf(call *flow.Event) (flow.Site, bool) {
 		return n.Bare() == call.Site.Node || success || n.IsOp(syntax.Number, "0") || n.Is(syntax.String)
 	}
 	node := call.Site.Node.Outer()
-	if parent := node.Parent; parent.IsOp(syntax.Unary, "!") || parent.IsOp(syntax.Binary, "==") && isCallOrSuccess(parent.Kids[0]) && isCallOrSuccess(parent.Kids[1]) {
+	if parent := node.Parent; parent.IsOp(syntax.Unary, "!") ||
+		parent.IsOp(syntax.Binary, "==") && isCallOrSuccess(parent.Kids[0]) && isCallOrSuccess(parent.Kids[1]) {
 		node = parent.Outer()
 	} else if parent.Callee().IsOp(syntax.Name, "assert") {
 		return flow.Site{}, false // it asserts a failure
@@ -72,7 +75,9 @@ func assertionOf(call *flow.Event) (flow.Site, bool) {
 		node = parent
 	}
 	assertion := node.Parent
-	if !assertion.Is(syntax.Call) || slices.ContainsFunc(assertion.Args(), func(n *syntax.Node) bool { return n != node && !isCallOrSuccess(n) }) {
+	if !assertion.Is(syntax.Call) || slices.ContainsFunc(assertion.Args(), func(n *syntax.Node) bool {
+		return n != node && !isCallOrSuccess(n)
+	}) {
 		return flow.Site{}, false
 	}
 	return wholeStatement(call.Site.At(assertion))

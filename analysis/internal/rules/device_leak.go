@@ -35,13 +35,13 @@ func (p *Pass) checkLifetime(allocation, holder *flow.Event) {
 	free := slices.IndexFunc(uses, frees)
 	switch loop := allocation.Loop; {
 	case p.Trace.Escapes(object):
-		if loop != nil && holder.Local && !p.Trace.EscapesIn(object, loop) && loop.Guard.Implies(allocation.Guard) && p.Trace.Reaches(allocation, allocation) &&
-			!slices.ContainsFunc(p.Trace.Events[loop.First:loop.Last+1], func(e *flow.Event) bool { return frees(e) || e.Kind == flow.Call && e.Traits&flow.UsesCUDA != 0 }) {
+		if loop != nil && holder.Local && p.isLostOnEveryPass(allocation, loop) {
 			p.report(allocation.Site, "%s is allocated on every pass of the loop but not freed in it: all but the last are lost", name)
 		}
 	case free >= 0:
 		if exit := p.normalReturnBetween(allocation, uses[free]); exit != nil {
-			p.report(allocation.Site, "%s is not freed when the function returns early %s", name, onLine).see(exit.Site, "This return skips the release").unless(inMain)
+			p.report(allocation.Site, "%s is not freed when the function returns early %s", name, onLine).
+				see(exit.Site, "This return skips the release").unless(inMain)
 		}
 	case inMain && loop == nil:
 		p.report(allocation.Site, "%s is never freed; the driver releases it when the program ends", name).as(diag.Hint).
@@ -55,19 +55,36 @@ func (p *Pass) checkLifetime(allocation, holder *flow.Event) {
 // normalReturnBetween finds a return before the release that shows no sign of being an error path.
 func (p *Pass) normalReturnBetween(allocation, free *flow.Event) *flow.Event {
 	for _, exit := range p.Trace.Of(flow.Return) {
-		if exit.Seq < allocation.Seq || exit.Seq > free.Seq || !exit.Site.IsOwn() || exit.Guard == nil || !exit.Guard.Implies(allocation.Guard) {
+		if exit.Seq < allocation.Seq || exit.Seq > free.Seq || !exit.Site.IsOwn() || exit.Guard == nil ||
+			!exit.Guard.Implies(allocation.Guard) {
 			continue
 		}
-		condition := exit.Guard.Condition
-		failed := condition.Poly.Has(symbolic.Data) && !readsMemory(condition) || len(exit.Args) > 0 && (exit.Args[0].Poly.IsConstant() && !exit.Args[0].Poly.Is(0) ||
-			exit.Args[0].Status != nil || exit.Args[0].Uncast().Op == flow.OpConstant || exit.Args[0].Poly.Is(0) && !p.Trace.Tree.Result.IsNumber())
-		complains := slices.ContainsFunc(p.Trace.Of(flow.Log), func(e *flow.Event) bool { return e.Guard == exit.Guard })
-		testsPointer := slices.ContainsFunc(append(slices.Clip(condition.Args), condition), func(v *flow.Value) bool { return v.Object != nil })
-		if !failed && !complains && !testsPointer && p.Trace.Reaches(allocation, exit) {
+		if !p.isErrorPath(exit) && p.Trace.Reaches(allocation, exit) {
 			return exit
 		}
 	}
 	return nil
+}
+
+// isErrorPath reports whether a return follows a test of some call's result or of a pointer, complains, or gives what looks like an error code.
+func (p *Pass) isErrorPath(exit *flow.Event) bool {
+	condition := exit.Guard.Condition
+	testsResult := condition.Poly.Has(symbolic.Data) && !readsMemory(condition)
+	testsPointer := condition.Object != nil || slices.ContainsFunc(condition.Args, func(v *flow.Value) bool { return v.Object != nil })
+	complains := slices.ContainsFunc(p.Trace.Of(flow.Log), func(e *flow.Event) bool { return e.Guard == exit.Guard })
+	if testsResult || testsPointer || complains || len(exit.Args) == 0 {
+		return testsResult || testsPointer || complains
+	}
+	result := exit.Args[0]
+	isPlainZero := result.Poly.Is(0) && p.Trace.Tree.Result.IsNumber()
+	return result.Poly.IsConstant() && !isPlainZero || result.Status != nil || result.Uncast().Op == flow.OpConstant
+}
+
+// isLostOnEveryPass reports whether a loop allocates each time round, and neither frees the memory nor hands it on.
+func (p *Pass) isLostOnEveryPass(allocation *flow.Event, loop *flow.Loop) bool {
+	mayFree := func(e *flow.Event) bool { return frees(e) || e.Kind == flow.Call && e.Traits&flow.UsesCUDA != 0 }
+	return !p.Trace.EscapesIn(allocation.Object, loop) && loop.Guard.Implies(allocation.Guard) && p.Trace.Reaches(allocation, allocation) &&
+		!slices.ContainsFunc(p.Trace.Events[loop.First:loop.Last+1], mayFree)
 }
 
 func readsMemory(v *flow.Value) bool {

@@ -63,7 +63,8 @@ func (p *Pass) reportDivergence(barrier *flow.Event, g *flow.Guard, certain bool
 	fillsShared := slices.ContainsFunc(p.Trace.Of(flow.Access), func(e *flow.Event) bool {
 		return e.Write && e.Object.Space == cudaapi.SharedMemory && e.Args[0].Poly.Has(symbolic.Thread) && e.Guard.Implies(g)
 	})
-	p.report(condition, "Threads that return here never reach the barrier %s, and leave their part of the block's shared work undone", onLine).
+	p.report(condition, "Threads that return here never reach the barrier %s, and leave their part of the block's shared work undone",
+		onLine).
 		see(barrier.Site.Own(), "The barrier").unless(!certain || !fillsShared || !g.Condition.Poly.Has(symbolic.Block))
 }
 

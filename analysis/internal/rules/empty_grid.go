@@ -41,7 +41,8 @@ func mayBeZero(b flow.Binding, axis int) bool {
 	blocks := b.Config.Grid[axis].Poly
 	for test := range b.Host.Tests() {
 		isLoopBound := slices.ContainsFunc(test.Args, func(v *flow.Value) bool { return v.Poly.Has(symbolic.Iteration) })
-		if symbolic.IsComparison(test.Name) && !isLoopBound && slices.ContainsFunc(test.Args, func(v *flow.Value) bool { return v.Poly.SharesUnknown(blocks) }) {
+		if symbolic.IsComparison(test.Name) && !isLoopBound &&
+			slices.ContainsFunc(test.Args, func(v *flow.Value) bool { return v.Poly.SharesUnknown(blocks) }) {
 			return false
 		}
 	}

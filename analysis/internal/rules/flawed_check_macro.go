@@ -8,7 +8,8 @@ import (
 )
 
 var flawedCheckMacro = &Rule{
-	ID: "flawed-check-macro", Summary: "A checker repeats the call, reads the last error twice, or drops the failure", Severity: diag.Warning,
+	ID: "flawed-check-macro", Summary: "A checker repeats the call, reads the last error twice, or drops the failure",
+	Severity: diag.Warning,
 	OnDeclaration: func(p *Pass) {
 		checker := flow.CheckerOf(p.Reader, p.Symbol)
 		if checker == nil || p.inheritsFlaw(checker) {
@@ -22,7 +23,8 @@ var flawedCheckMacro = &Rule{
 		case checker.RereadsLastError && p.Symbol.Kind == syntax.Macro:
 			p.reportAt(at, "'%s' reads the last error twice: the first read clears it, so the report says \"no error\"", checker.Name)
 		case checker.Reaction == cudaapi.Drops:
-			p.reportAt(at, "'%s' tests the status but neither prints, throws, exits nor returns: every failure that it sees is lost", checker.Name)
+			p.reportAt(at, "'%s' tests the status but neither prints, throws, exits nor returns: every failure that it sees is lost",
+				checker.Name)
 		}
 	},
 	OnFunction: func(p *Pass) {
@@ -55,7 +57,8 @@ func (p *Pass) isGivenOnlyVariables(checker *flow.Checker) bool {
 	users := p.Reader.Users(p.Symbol)
 	for _, user := range users {
 		for node := range p.Reader.Tree(user).Body.All() {
-			if node.Callee().IsOp(syntax.Name, checker.Name) && (user.Kind == syntax.Macro || !node.Kid(1+checker.StatusParam).Bare().Is(syntax.Name)) {
+			if node.Callee().IsOp(syntax.Name, checker.Name) &&
+				(user.Kind == syntax.Macro || !node.Kid(1+checker.StatusParam).Bare().Is(syntax.Name)) {
 				return false
 			}
 		}

@@ -11,7 +11,8 @@ import (
 )
 
 var gridRoundedDown = &Rule{
-	ID: "grid-rounded-down", Summary: "The number of blocks is rounded down, which drops the tail of the data", Severity: diag.Warning, Fixable: true,
+	ID: "grid-rounded-down", Summary: "The number of blocks is rounded down, which drops the tail of the data",
+	Severity: diag.Warning, Fixable: true,
 	OnFunction: func(p *Pass) {
 		for launch := range p.own(flow.Launch) {
 			for axis, blocks := range launch.Config.Grid {
@@ -39,13 +40,15 @@ func (p *Pass) checkTail(launch *flow.Event, own flow.Quotient, axis int) {
 			continue
 		}
 		count, divisor, known := q.Numbers()
-		fromInput := q.Count.Poly.Has(symbolic.Input|symbolic.Length) && !q.Count.Poly.Any(func(a *symbolic.Atom) bool { return a.Op != "" })
+		fromInput := q.Count.Poly.Has(symbolic.Input|symbolic.Length) &&
+			!q.Count.Poly.Any(func(a *symbolic.Atom) bool { return a.Op != "" })
 		if !known && q.Ceil == nil && !guarded && !fromInput {
 			continue
 		}
 		lost := "the elements past the last full block are never processed"
 		if known {
-			lost = fmt.Sprintf("%d blocks of %d cover %d of %d elements, and the last %d are never processed", count/divisor, divisor, count-count%divisor, count, count%divisor)
+			lost = fmt.Sprintf("%d blocks of %d cover %d of %d elements, and the last %d are never processed",
+				count/divisor, divisor, count-count%divisor, count, count%divisor)
 		}
 		cause := "The number of blocks is rounded down"
 		if q.Ceil != nil {
@@ -55,9 +58,11 @@ func (p *Pass) checkTail(launch *flow.Event, own flow.Quotient, axis int) {
 		if site.InCallee() {
 			site = configSite(launch, 0)
 		}
-		finding := p.report(site, "%s: %s", cause, lost).see(launch.Site, "The launch that uses it").see(own.Division.Site, "The division is made here")
+		finding := p.report(site, "%s: %s", cause, lost).see(launch.Site, "The launch that uses it").
+			see(own.Division.Site, "The division is made here")
 		// With no guard the kernel may be meant for multiples only, and a constant was most likely chosen as one.
-		finding.unless(!known && q.Ceil == nil && (!guarded || isFixedAtBuildTime(q.Count) || own.Division.Site.Frame.Symbol.Kind == syntax.Variable))
+		finding.unless(!known && q.Ceil == nil &&
+			(!guarded || isFixedAtBuildTime(q.Count) || own.Division.Site.Frame.Symbol.Kind == syntax.Variable))
 		if guarded {
 			finding.offer("Round up", roundUp(own)...)
 		}

@@ -22,7 +22,8 @@ var hostDerefOfDevice = &Rule{
 				continue
 			}
 			reported[access.Object] = true
-			p.report(access.Site, "The host tries to %s %s, which is device memory, and crashes: copy the data with cudaMemcpy", verbOf(access), bufferOf(access)).
+			p.report(access.Site, "The host tries to %s %s, which is device memory, and crashes: copy the data with cudaMemcpy",
+				verbOf(access), bufferOf(access)).
 				see(origin, "It is allocated on the device here").see(access.Site, "The access is made here")
 		}
 	},

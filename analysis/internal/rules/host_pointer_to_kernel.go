@@ -21,7 +21,8 @@ var hostPointerToKernel = &Rule{
 			for _, access := range kernel.Of(flow.Access) {
 				pointer := binding.Pointer(kernel, access.Object)
 				space, origin := flow.SpaceOf(p.Reader, pointer)
-				if !space.IsPageable() || !p.isEvidence(pointer.Object, launch) || !binding.Ensures(kernel, access.Guard) || p.mayBeRegistered(pointer.Object, launch) {
+				if !space.IsPageable() || !p.isEvidence(pointer.Object, launch) || !binding.Ensures(kernel, access.Guard) ||
+					p.mayBeRegistered(pointer.Object, launch) {
 					continue
 				}
 				site := launch.Site

@@ -29,7 +29,8 @@ var indexOverflow = &Rule{
 			if !index.Type.IsNarrow() || !store.Site.Node.Is(syntax.Var) {
 				continue
 			}
-			if computed := index.Uncast(); computed.Type.IsWide() && growsWithGrid(computed) && !store.Site.Node.Kid(0).Bare().Is(syntax.Cast) {
+			if computed := index.Uncast(); computed.Type.IsWide() && growsWithGrid(computed) &&
+				!store.Site.Node.Kid(0).Bare().Is(syntax.Cast) {
 				p.checkNarrowedIndex(store)
 			} else if indexes, _ := flow.GlobalIndexesIn(index.Poly); len(indexes) > 0 {
 				p.checkNarrowIndex(store)
@@ -116,7 +117,9 @@ func (p *Pass) wideCountOf(v *flow.Value) *flow.Value {
 
 // hasOneThreadPerElement reports whether the grid is one-dimensional and not looped over, so that it must be as long as the data.
 func (p *Pass) hasOneThreadPerElement() bool {
-	return !p.Trace.UsesGridSize && !slices.ContainsFunc(p.Trace.Of(flow.Store), func(e *flow.Event) bool { return e.Args[0].Poly.Has(symbolic.BlockY) })
+	return !p.Trace.UsesGridSize && !slices.ContainsFunc(p.Trace.Of(flow.Store), func(e *flow.Event) bool {
+		return e.Args[0].Poly.Has(symbolic.BlockY)
+	})
 }
 
 func isSmallAxis(v *flow.Value) bool {
@@ -133,10 +136,12 @@ func (p *Pass) checkWidenedProduct(widening *flow.Event, product *flow.Value) {
 	wide := widening.Args[1].Type.Name
 	var finding *Finding
 	if !whole.Type.Fits(greatest) {
-		finding = p.report(product.Site, "%s is computed in 32 bits and reaches %d: it wraps before it is widened to %s", shown(product.Site.Own()), greatest, wide)
+		finding = p.report(product.Site, "%s is computed in 32 bits and reaches %d: it wraps before it is widened to %s",
+			shown(product.Site.Own()), greatest, wide)
 	} else {
 		scaled := slices.ContainsFunc(p.Trace.Params, func(param *flow.Value) bool { return product.Poly.SharesUnknown(param.Poly) })
-		finding = p.report(product.Site, "%s is computed in 32 bits: on large data it wraps before it is widened to %s", shown(product.Site.Own()), wide).
+		finding = p.report(product.Site, "%s is computed in 32 bits: on large data it wraps before it is widened to %s",
+			shown(product.Site.Own()), wide).
 			unless(!scaled && (p.wideCountOf(whole) == nil || !p.hasOneThreadPerElement()))
 	}
 	finding.offer("Multiply in 64 bits", p.widenFirstFactor(product, wide)...)
@@ -149,7 +154,8 @@ func (p *Pass) checkSubscript(subscript *flow.Value) {
 		return
 	}
 	if greatest, _ := p.extent(product); !product.Type.Fits(greatest) {
-		finding := p.report(product.Site, "%s is computed in 32 bits and reaches %d: it wraps, and the wrong memory is touched", shown(product.Site.Own()), greatest)
+		finding := p.report(product.Site, "%s is computed in 32 bits and reaches %d: it wraps, and the wrong memory is touched",
+			shown(product.Site.Own()), greatest)
 		if subscript.Site.Node.Outer().Parent.Is(syntax.Index) {
 			finding.offer("Multiply in 64 bits", p.widenFirstFactor(product, "size_t")...)
 		}
@@ -164,7 +170,8 @@ func (p *Pass) checkNarrowedIndex(store *flow.Event) {
 		return
 	}
 	wide := index.Uncast().Type.Name
-	finding := p.report(store.Site, "'%s' has 32 bits but is computed as %s: on large data the index is cut short", store.Name, wide).unless(index.Type.Fits(greatest))
+	finding := p.report(store.Site, "'%s' has 32 bits but is computed as %s: on large data the index is cut short", store.Name, wide).
+		unless(index.Type.Fits(greatest))
 	if name := variable.Type.NameSpan; store.Site.IsOwn() && len(variable.Parent.Kids) == 1 {
 		finding.offer("Make '"+store.Name+"' 64-bit", replaceSpan(store.Site, int32(name.Start), int32(name.End), wide))
 	}
@@ -184,7 +191,8 @@ func (p *Pass) checkNarrowIndex(store *flow.Event) {
 	if greatest > math.MaxInt32 {
 		finding = p.report(store.Site, "'%s' has 32 bits but must reach %d: it wraps, so the rest of the data is missed or the wrong memory is touched", store.Name, greatest)
 	} else {
-		finding = p.report(store.Site, "'%s' has 32 bits but the count '%s' has 64: on large data the index wraps", store.Name, count.Text).as(diag.Hint)
+		finding = p.report(store.Site, "'%s' has 32 bits but the count '%s' has 64: on large data the index wraps", store.Name, count.Text).
+			as(diag.Hint)
 	}
 	variable := store.Site.Node
 	if product := narrowProductIn(index.Uncast()); store.Site.IsOwn() && product != nil && len(variable.Parent.Kids) == 1 {

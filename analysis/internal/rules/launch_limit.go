@@ -18,7 +18,8 @@ var launchLimit = &Rule{
 		for launch := range p.own(flow.Launch) {
 			own := flow.Binding{Event: launch, Host: p.Trace}
 			bindings := []flow.Binding{own, own}
-			if config := launch.Config; !allKnown(config.Grid[1], config.Grid[2], config.Shared) || !allKnown(config.Block[:]...) || len(p.Trace.Tree.TemplateParams) > 0 {
+			if config := launch.Config; !allKnown(config.Grid[1], config.Grid[2], config.Shared) || !allKnown(config.Block[:]...) ||
+				len(p.Trace.Tree.TemplateParams) > 0 {
 				bindings = append(bindings[:1], p.bindings(launch)...)
 			}
 			refused := slices.IndexFunc(bindings, func(b flow.Binding) bool { return p.brokenLimit(b) != "" })
@@ -69,7 +70,8 @@ func (p *Pass) brokenLimit(b flow.Binding) string {
 		shared += staticSharedBytes(kernel, b)
 	}
 	if known && shared > cudaapi.DefaultSharedBytes && !p.mayOptIn(b) {
-		return fmt.Sprintf("it needs %d bytes of shared memory, and the limit is %d until cudaFuncSetAttribute raises it", shared, cudaapi.DefaultSharedBytes)
+		return fmt.Sprintf("it needs %d bytes of shared memory, and the limit is %d until cudaFuncSetAttribute raises it",
+			shared, cudaapi.DefaultSharedBytes)
 	}
 	return ""
 }

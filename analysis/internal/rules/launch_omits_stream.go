@@ -10,7 +10,8 @@ import (
 )
 
 var launchOmitsStream = &Rule{
-	ID: "launch-omits-stream", Summary: "A launch uses the default stream amid work that is ordered on another", Severity: diag.Warning, Fixable: true,
+	ID: "launch-omits-stream", Summary: "A launch uses the default stream amid work that is ordered on another",
+	Severity: diag.Warning, Fixable: true,
 	OnFunction: func(p *Pass) {
 		if p.Trace.Device || len(p.Trace.Of(flow.Launch)) == 0 || !slices.ContainsFunc(p.Trace.Events, usesStream) {
 			return
@@ -29,13 +30,16 @@ var launchOmitsStream = &Rule{
 				consequence = "it is not captured with that work"
 			}
 			// A blocking stream and the default stream wait for each other, so there only the overlap is lost.
-			blocking := !p.Trace.InCapture(launch) && !slices.ContainsFunc(p.bindings(launch), func(b flow.Binding) bool { return p.mayNotBlock(b, work) })
+			blocking := !p.Trace.InCapture(launch) &&
+				!slices.ContainsFunc(p.bindings(launch), func(b flow.Binding) bool { return p.mayNotBlock(b, work) })
 			if blocking {
 				consequence = "the two streams wait for each other and nothing overlaps"
 			}
-			finding := p.report(launch.Site, "%s is launched on the default stream, but the work %s uses %s: %s", launchName(launch), onLine, shown(site), consequence).
+			finding := p.report(launch.Site, "%s is launched on the default stream, but the work %s uses %s: %s",
+				launchName(launch), onLine, shown(site), consequence).
 				see(work.Site, "This is ordered on %s", shown(site)).unless(blocking)
-			if config := launch.Site.Node.Kids[1].Kids; launch.Site.IsOwn() && site.IsOwn() && isVisibleAt(site.Node, stream, launch.Site.Node) {
+			if config := launch.Site.Node.Kids[1].Kids; launch.Site.IsOwn() && site.IsOwn() &&
+				isVisibleAt(site.Node, stream, launch.Site.Node) {
 				text := map[int]string{2: ", 0, ", 3: ", "}[len(config)] + site.Text()
 				finding.offer("Launch on "+shown(site), suffix(launch.Site.At(config[len(config)-1]), text))
 			}
@@ -110,7 +114,8 @@ func makesNonBlocking(args []*flow.Value) bool {
 // isVisibleAt reports whether an expression would mean the same at another node: it is in the same block, or a plain parameter.
 func isVisibleAt(expression *syntax.Node, v *flow.Value, at *syntax.Node) bool {
 	declaration := v.Uncast().Site.Node
-	if expression.Is(syntax.Name) && declaration != nil && (declaration.Parent == nil || declaration.End < at.Start && declaration.Enclosing(syntax.Block).Holds(at)) {
+	if expression.Is(syntax.Name) && declaration != nil &&
+		(declaration.Parent == nil || declaration.End < at.Start && declaration.Enclosing(syntax.Block).Holds(at)) {
 		return true
 	}
 	return !hasEffects(expression) && expression.Start < at.Start && expression.Enclosing(syntax.Block).Holds(at)

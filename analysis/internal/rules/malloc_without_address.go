@@ -8,7 +8,8 @@ import (
 )
 
 var mallocWithoutAddress = &Rule{
-	ID: "malloc-without-address", Summary: "An allocator is given a pointer instead of that pointer's address", Severity: diag.Error, Fixable: true,
+	ID: "malloc-without-address", Summary: "An allocator is given a pointer instead of that pointer's address",
+	Severity: diag.Error, Fixable: true,
 	OnFunction: func(p *Pass) {
 		for call := range p.own(flow.API) {
 			target := call.Arg(call.Effect.Pointer)

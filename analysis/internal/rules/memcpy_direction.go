@@ -30,7 +30,8 @@ var memcpyDirection = &Rule{
 			if !wrong.disagrees {
 				continue
 			}
-			finding := p.report(call.Site, "%s does not fit this copy: the %s %s is %s", stated.Name(), role, shown(wrong.site), wrong.space).
+			finding := p.report(call.Site, "%s does not fit this copy: the %s %s is %s",
+				stated.Name(), role, shown(wrong.site), wrong.space).
 				see(wrong.origin, "This makes it %s", wrong.space).see(call.Site, "The copy")
 			// The driver can tell device and pinned memory by their addresses, and may do the copy anyway.
 			if (!to.disagrees || !to.space.IsPageable()) && (!from.disagrees || !from.space.IsPageable()) {
@@ -54,7 +55,8 @@ type side struct {
 func (p *Pass) sideOf(call *flow.Event, position cudaapi.Arg, statedDevice bool) side {
 	s := side{pointer: call.Arg(position), site: call.ArgSite(position)}
 	s.space, s.origin = flow.SpaceOf(p.Reader, s.pointer)
-	s.disagrees = (statedDevice && s.space.IsHost() || !statedDevice && s.space == cudaapi.DeviceMemory) && p.isEvidence(s.pointer.Object, call)
+	s.disagrees = (statedDevice && s.space.IsHost() || !statedDevice && s.space == cudaapi.DeviceMemory) &&
+		p.isEvidence(s.pointer.Object, call)
 	return s
 }
 
@@ -69,7 +71,8 @@ func (p *Pass) isEvidence(object *flow.Object, use *flow.Event) bool {
 	// A callee that chooses by a flag may well choose rightly for this kind of memory.
 	for g := range use.Guard.All() {
 		relation, _ := flow.RelationOf(g.Condition, g.Holds, 0)
-		if g.Statement.InCallee() && !g.IsLoop() && g.Exit != flow.ByStop && (g.Exit == flow.NoExit || !strings.ContainsAny(relation.Op, "<>")) {
+		if g.Statement.InCallee() && !g.IsLoop() && g.Exit != flow.ByStop &&
+			(g.Exit == flow.NoExit || !strings.ContainsAny(relation.Op, "<>")) {
 			return false
 		}
 	}

@@ -30,13 +30,15 @@ var memsetValue = &Rule{
 			n := int64(number)
 			switch {
 			case fill.Type.IsFloat() && (!known || width != 1):
-				p.report(site, "'%s' fills bytes, so the elements do not become %s: use a kernel, or copy the values", call.Name, shown(site))
+				p.report(site, "'%s' fills bytes, so the elements do not become %s: use a kernel, or copy the values",
+					call.Name, shown(site))
 			case n < math.MinInt8 || n > math.MaxUint8:
 				if !isRepeatedByte(n) {
 					p.report(site, "'%s' keeps only the low byte of %s: every byte becomes 0x%02x", call.Name, shown(site), uint8(n))
 				}
 			case width > 1 && element.IsScalar() && !looksLikeBytePattern(fill, n, element):
-				p.report(site, "'%s' fills bytes, so each %s becomes %s, not %d", call.Name, element, filledValue(uint8(n), width, element), n)
+				p.report(site, "'%s' fills bytes, so each %s becomes %s, not %d",
+					call.Name, element, filledValue(uint8(n), width, element), n)
 			}
 		}
 	},
@@ -49,7 +51,8 @@ func isRepeatedByte(n int64) bool {
 
 // looksLikeBytePattern is true of values that are chosen for their bits.
 func looksLikeBytePattern(fill *flow.Value, n int64, element *flow.Type) bool {
-	return strings.HasPrefix(fill.Uncast().Text, "0x") || n == -1 && element.IsInteger() || n == math.MaxUint8 || n == math.MaxInt8 || n == 63
+	return strings.HasPrefix(fill.Uncast().Text, "0x") || n == -1 && element.IsInteger() || n == math.MaxUint8 || n == math.MaxInt8 ||
+		n == 63
 }
 
 func filledValue(b uint8, width int64, element *flow.Type) string {

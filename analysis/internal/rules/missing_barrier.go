@@ -10,7 +10,8 @@ import (
 )
 
 var missingBarrier = &Rule{
-	ID: "missing-barrier", Summary: "Shared memory is written by one thread and read by another with no barrier between", Severity: diag.Warning,
+	ID: "missing-barrier", Summary: "Shared memory is written by one thread and read by another with no barrier between",
+	Severity: diag.Warning,
 	OnFunction: func(p *Pass) {
 		const mostAccesses = 200
 		var seen []*flow.Object
@@ -35,16 +36,21 @@ func (p *Pass) checkShared(accesses []*flow.Event) {
 	for _, roundTheLoop := range []bool{false, true} {
 		for _, second := range accesses {
 			for _, first := range accesses {
-				if first.Seq >= second.Seq != roundTheLoop || !conflicts(first, second) || withinOneCallee(first.Site, second.Site) ||
-					!flow.CrossesThreads(p.Trace, first, second, accesses) || p.Trace.Between(first, second, synchronizes) || !p.Trace.Reaches(first, second) ||
-					!roundTheLoop && first.Guard.Contradicts(second.Guard) || p.isOneWarp(first, second) {
-					continue
+				if first.Seq >= second.Seq == roundTheLoop && p.race(first, second, accesses) {
+					p.reportRace(first, second, roundTheLoop)
+					return
 				}
-				p.reportRace(first, second, roundTheLoop)
-				return
 			}
 		}
 	}
+}
+
+func (p *Pass) race(first, second *flow.Event, accesses []*flow.Event) bool {
+	if !conflicts(first, second) || withinOneCallee(first.Site, second.Site) || !flow.CrossesThreads(p.Trace, first, second, accesses) {
+		return false
+	}
+	excluded := first.Seq < second.Seq && first.Guard.Contradicts(second.Guard)
+	return !excluded && !p.Trace.Between(first, second, synchronizes) && p.Trace.Reaches(first, second) && !p.isOneWarp(first, second)
 }
 
 // conflicts is true of a plain write with a read or an atomic, and of an atomic with a plain read.
@@ -59,22 +65,7 @@ func (p *Pass) isOneWarp(accesses ...*flow.Event) bool {
 	}) {
 		return true
 	}
-	return !slices.ContainsFunc(accesses, func(e *flow.Event) bool {
-		for g := range e.Guard.All() {
-			relation, ok := flow.RelationOf(g.Condition, g.Holds, symbolic.Thread)
-			if !ok && !g.Holds && g.Condition.Poly.Equal(flow.ThreadIdx[0]) {
-				return false
-			} else if !ok {
-				continue
-			}
-			limit, bounds := relation.Limit(flow.ThreadIdx[0])
-			n, known := limit.Int()
-			if warp := relation.Left.Poly.Atom(); bounds && known && n <= cudaapi.WarpSize || relation.Op == "==" && warp != nil && warp.Has(symbolic.Thread) && !flow.IsEveryNth(g.Condition.Poly) {
-				return false
-			}
-		}
-		return true
-	})
+	return !slices.ContainsFunc(accesses, func(e *flow.Event) bool { return !flow.IsInOneWarp(e) })
 }
 
 // hasBlocksOfUnknownSize reports whether the kernel is launched, but for all that is known with a single warp.
@@ -90,10 +81,13 @@ func (p *Pass) reportRace(first, second *flow.Event, roundTheLoop bool) {
 		when = " in the previous pass of the loop"
 	}
 	if first.Write {
-		p.report(second.Site, "This uses elements of %s that other threads write %s%s, with no barrier between: add __syncthreads()", bufferOf(second), onLine, when).
-			see(first.Site.Own(), "Other threads write here").unless(!first.Args[0].Poly.Has(symbolic.Thread|symbolic.Scattered) && p.hasBlocksOfUnknownSize())
+		p.report(second.Site, "This uses elements of %s that other threads write %s%s, with no barrier between: add __syncthreads()",
+			bufferOf(second), onLine, when).
+			see(first.Site.Own(), "Other threads write here").
+			unless(!first.Args[0].Poly.Has(symbolic.Thread|symbolic.Scattered) && p.hasBlocksOfUnknownSize())
 		return
 	}
-	p.report(second.Site, "This overwrites elements of %s that other threads may still be reading %s%s: add __syncthreads()", bufferOf(second), onLine, when).
+	p.report(second.Site, "This overwrites elements of %s that other threads may still be reading %s%s: add __syncthreads()",
+		bufferOf(second), onLine, when).
 		see(first.Site.Own(), "Other threads read here")
 }

@@ -14,7 +14,8 @@ import (
 )
 
 var missingBoundsGuard = &Rule{
-	ID: "missing-bounds-guard", Summary: "A kernel subscripts a buffer with a global index that nothing bounds", Severity: diag.Warning, Fixable: true,
+	ID: "missing-bounds-guard", Summary: "A kernel subscripts a buffer with a global index that nothing bounds",
+	Severity: diag.Warning, Fixable: true,
 	OnFunction: func(p *Pass) {
 		if !p.isKernel() {
 			return
@@ -35,7 +36,8 @@ var missingBoundsGuard = &Rule{
 		if first == nil {
 			return
 		}
-		finding := p.reportOverrun(first, overruns[0]).see(first.Site, "The access is made here").unless(!slices.ContainsFunc(overruns, func(o overrun) bool { return !o.latent }))
+		finding := p.reportOverrun(first, overruns[0]).see(first.Site, "The access is made here").
+			unless(!slices.ContainsFunc(overruns, func(o overrun) bool { return !o.latent }))
 		p.offerGuard(finding, overruns)
 	},
 }
@@ -96,7 +98,8 @@ func (p *Pass) hasUnseenLaunch() bool {
 func isBoundedAt(access *flow.Event, index flow.GlobalIndex) bool {
 	for g := range access.Guard.All() {
 		relation, ok := flow.RelationOf(g.Condition, g.Holds, index.Source())
-		if g.Condition.Poly.Has(index.Source()) && (!ok || relation.Op == "==" || relation.Op[0] == '<' || mayBound(g.Condition.Op, g.Condition.Args, index)) {
+		if g.Condition.Poly.Has(index.Source()) &&
+			(!ok || relation.Op == "==" || relation.Op[0] == '<' || mayBound(g.Condition.Op, g.Condition.Args, index)) {
 			return true
 		}
 	}
@@ -129,7 +132,8 @@ func mayBound(op string, args []*flow.Value, index flow.GlobalIndex) bool {
 func (p *Pass) overshoot(calls []flow.Binding, access *flow.Event, index flow.GlobalIndex, needsSize bool) (flow.Quotient, bool) {
 	for _, b := range calls {
 		q, ok := b.Coverage(p.Trace, index)
-		if !ok || q.Direction == flow.Down || q.Direction == flow.Up && q.IsExact() || b.Host.TakesRemainder(q) || b.Refutes(p.Trace, access.Guard) {
+		if !ok || q.Direction == flow.Down || q.Direction == flow.Up && q.IsExact() || b.Host.TakesRemainder(q) ||
+			b.Refutes(p.Trace, access.Guard) {
 			continue
 		}
 		capacity, known := flow.Capacity(b.Pointer(p.Trace, access.Object), access.Args[0].Type.Element())
@@ -188,7 +192,8 @@ var countWords = [3][]string{
 
 func isCountName(name string, axis int) bool {
 	name = strings.ToLower(name)
-	if axis == 0 && strings.HasPrefix(name, "num") && !strings.Contains(name, "block") && !strings.Contains(name, "thread") && !strings.Contains(name, "iter") {
+	if axis == 0 && strings.HasPrefix(name, "num") && !strings.Contains(name, "block") && !strings.Contains(name, "thread") &&
+		!strings.Contains(name, "iter") {
 		return true
 	}
 	return slices.ContainsFunc(countWords[axis], func(word string) bool {
@@ -200,7 +205,8 @@ func isCountName(name string, axis int) bool {
 func (p *Pass) unusedCount(index flow.GlobalIndex, all []flow.GlobalIndex) string {
 	unused := func(axis int) (found string) {
 		for i, param := range p.Trace.Tree.Params {
-			if p.Trace.Params[i].Type.IsInteger() && isCountName(param.Text, axis) && !syntax.HasName(p.Symbol.Text[p.Symbol.BodyAt:], param.Text) {
+			if p.Trace.Params[i].Type.IsInteger() && isCountName(param.Text, axis) &&
+				!syntax.HasName(p.Symbol.Text[p.Symbol.BodyAt:], param.Text) {
 				if found != "" {
 					return ""
 				}
@@ -237,10 +243,12 @@ func (p *Pass) reportOverrun(access *flow.Event, o overrun) *Finding {
 		index = quote(variable.Name)
 	}
 	if o.launch == nil {
-		return p.report(access.Site, "Surplus threads %s past %s: nothing compares %s with %s", verbOf(access), bufferOf(access), index, quote(o.bound))
+		return p.report(access.Site, "Surplus threads %s past %s: nothing compares %s with %s",
+			verbOf(access), bufferOf(access), index, quote(o.bound))
 	}
 	threads, bound := "Surplus threads", "the element count"
-	if count, width, known := o.quotient.Numbers(); known && o.quotient.Direction == flow.Up && o.index.ThreadAxis == 0 && o.index.Scale.Is(1) {
+	if count, width, known := o.quotient.Numbers(); known && o.quotient.Direction == flow.Up && o.index.ThreadAxis == 0 &&
+		o.index.Scale.Is(1) {
 		threads = fmt.Sprintf("Threads %d..%d", count, (count+width-1)/width*width-1)
 	}
 	if text := p.boundInKernel(o); text != "" {

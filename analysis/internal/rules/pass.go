@@ -152,7 +152,8 @@ func bufferOf(access *flow.Event) string {
 	if node.Is(syntax.Call) && len(node.Args()) > 0 && access.Name == "" {
 		node = node.Args()[0].Uncast()
 	}
-	for node.Is(syntax.Index) || node.Is(syntax.Unary) || node.IsOp(syntax.Binary, "+") || node.Is(syntax.Field) && node.Kids[0].Is(syntax.Index) {
+	for node.Is(syntax.Index) || node.Is(syntax.Unary) || node.IsOp(syntax.Binary, "+") ||
+		node.Is(syntax.Field) && node.Kids[0].Is(syntax.Index) {
 		node = node.Kids[0].Uncast()
 	}
 	return quote(access.Site.At(node).Text())

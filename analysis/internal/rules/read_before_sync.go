@@ -18,13 +18,15 @@ var readBeforeSync = &Rule{
 		}
 		for copied := range p.Trace.Doing(cudaapi.Copies) {
 			target, kind := copied.Arg(copied.Effect.Pointer), copied.Arg(copied.Effect.Kind)
-			if !copied.Effect.Async || target == nil || target.Object == nil || kind != nil && kind.Uncast().Text != "cudaMemcpyDeviceToHost" && !target.Space().IsHost() {
+			if !copied.Effect.Async || target == nil || target.Object == nil ||
+				kind != nil && kind.Uncast().Text != "cudaMemcpyDeviceToHost" && !target.Space().IsHost() {
 				continue
 			}
 			if read := p.readBeforeWait(copied, target); read != nil {
 				// Into pageable memory today's drivers finish the copy before they return, but they do not promise to.
 				space, _ := flow.SpaceOf(p.Reader, target)
-				finding := p.report(read.Site, "%s is read before the asynchronous copy %s is known to have finished: wait for its stream first", bufferOf(read), onLine).
+				finding := p.report(read.Site, "%s is read before the asynchronous copy %s is known to have finished: wait for its stream first",
+					bufferOf(read), onLine).
 					see(copied.Site.Own(), "The copy").unless(space != cudaapi.PinnedMemory && space != cudaapi.ManagedMemory)
 				p.offerWait(finding, copied, read)
 			}
@@ -32,7 +34,8 @@ var readBeforeSync = &Rule{
 		for _, launch := range p.Trace.Of(flow.Launch) {
 			for _, pointer := range p.writtenBy(launch) {
 				if read := p.readBeforeWait(launch, pointer); read != nil {
-					finding := p.report(read.Site, "%s is read while the kernel launched %s may still be writing it: wait for the kernel first", bufferOf(read), onLine).
+					finding := p.report(read.Site, "%s is read while the kernel launched %s may still be writing it: wait for the kernel first",
+						bufferOf(read), onLine).
 						see(launch.Site.Own(), "The launch")
 					p.offerWait(finding, launch, read)
 				}
@@ -70,15 +73,18 @@ func (p *Pass) readBeforeWait(work *flow.Event, written *flow.Value) *flow.Event
 	stream, _ := streamOf(work)
 	waitsForWork := func(e *flow.Event) bool {
 		other, _ := streamOf(e)
-		elsewhere := e.Does(cudaapi.Waits) && stream != nil && other != nil && !stream.Poly.Equal(other.Poly) && !stream.Poly.Add(other.Poly).Has(symbolic.Data)
+		elsewhere := e.Does(cudaapi.Waits) && stream != nil && other != nil && !stream.Poly.Equal(other.Poly) &&
+			!stream.Poly.Add(other.Poly).Has(symbolic.Data)
 		return e.MayWait() && !elsewhere || e.Name == "cudaStreamWaitEvent"
 	}
 	for e := range p.Trace.Until(work, waitsForWork) {
-		if e.Kind != flow.Access || e.Write || e.Object != written.Object || withinOneCallee(work.Site, e.Site) || e.Guard.Contradicts(work.Guard) {
+		if e.Kind != flow.Access || e.Write || e.Object != written.Object || withinOneCallee(work.Site, e.Site) ||
+			e.Guard.Contradicts(work.Guard) {
 			continue
 		}
 		// A loop that polls the memory is itself a wait, and another part of the buffer may be long done.
-		if node := e.Site.Node; node.Statement().Is(syntax.While) || node.Statement().Is(syntax.DoWhile) || !written.Offset().Is(0) && !e.Args[0].Poly.Equal(written.Poly) {
+		if node := e.Site.Node; node.Statement().Is(syntax.While) || node.Statement().Is(syntax.DoWhile) ||
+			!written.Offset().Is(0) && !e.Args[0].Poly.Equal(written.Poly) {
 			return nil
 		}
 		if p.Trace.Reaches(work, e) {

@@ -21,7 +21,8 @@ func TestAPanicCostsOnlyItsRuleAndIsReported(t *testing.T) {
 	if len(outcome.Findings) != 1 || outcome.Findings[0].rule != uncheckedCall {
 		t.Errorf("findings: %v", outcome.Findings)
 	}
-	if len(outcome.Problems) != 1 || !strings.Contains(outcome.Problems[0], "rule faulty") || !strings.Contains(outcome.Problems[0], "out of range") {
+	if len(outcome.Problems) != 1 || !strings.Contains(outcome.Problems[0], "rule faulty") ||
+		!strings.Contains(outcome.Problems[0], "out of range") {
 		t.Errorf("problems: %v", outcome.Problems)
 	}
 }

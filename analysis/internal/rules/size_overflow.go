@@ -18,7 +18,8 @@ var sizeOverflow = &Rule{
 			}
 			if narrowed := narrowedIn(bytes); narrowed != nil && !narrowed.Site.InCallee() {
 				size, _ := narrowed.Int()
-				p.report(narrowed.Site, "%d bytes do not fit in %s, so '%s' gets the wrong size: use size_t", size, narrowed.Type, call.Name).see(call.Site, "The size is used here")
+				p.report(narrowed.Site, "%d bytes do not fit in %s, so '%s' gets the wrong size: use size_t", size, narrowed.Type, call.Name).
+					see(call.Site, "The size is used here")
 			} else if product, direct := narrowProductOf(bytes); product != nil && !product.Site.InCallee() {
 				p.checkSize(call, product, direct)
 			}
@@ -45,7 +46,8 @@ func narrowProductOf(bytes *flow.Value) (product *flow.Value, direct bool) {
 		v := queue[i]
 		if v.Op == "*" && v.Type.IsNarrow() && !v.Args[0].Poly.Is(1) && !v.Args[1].Poly.Is(1) && v.Site.Node != nil {
 			parent := parents[i]
-			return v, parent == nil || parent.Op == "*" && parent.Site.Node != nil && parent.Site.Own().Node.Holds(v.Site.Own().Node) || parent.Op == flow.OpCast && parent.Type.IsWide()
+			return v, parent == nil || parent.Op == "*" && parent.Site.Node != nil && parent.Site.Own().Node.Holds(v.Site.Own().Node) ||
+				parent.Op == flow.OpCast && parent.Type.IsWide()
 		}
 		if v.Op == "*" || v.Op == flow.OpCast {
 			for _, arg := range v.Args {
@@ -67,9 +69,11 @@ func (p *Pass) checkSize(call *flow.Event, product *flow.Value, direct bool) {
 	var finding *Finding
 	switch site := product.Site.Own(); {
 	case !product.Type.Fits(greatest):
-		finding = p.report(site, "%s is computed in 32 bits and reaches %d: it overflows, so '%s' gets the wrong size", shown(site), greatest, call.Name)
+		finding = p.report(site, "%s is computed in 32 bits and reaches %d: it overflows, so '%s' gets the wrong size",
+			shown(site), greatest, call.Name)
 	case !fits && direct && !isFixedAtBuildTime(product):
-		finding = p.report(site, "%s is computed in 32 bits before it is widened: on large data it overflows, and '%s' gets the wrong size", shown(site), call.Name).as(diag.Hint)
+		finding = p.report(site, "%s is computed in 32 bits before it is widened: on large data it overflows, and '%s' gets the wrong size",
+			shown(site), call.Name).as(diag.Hint)
 	default:
 		return
 	}

@@ -11,7 +11,8 @@ import (
 )
 
 var thrustErrorAcrossUnits = &Rule{
-	ID: "thrust-error-across-units", Summary: "thrust::system_error is thrown in a CUDA unit and caught by type in a C++ unit", Severity: diag.Warning,
+	ID: "thrust-error-across-units", Summary: "thrust::system_error is thrown in a CUDA unit and caught by type in a C++ unit",
+	Severity: diag.Warning,
 	OnDeclaration: func(p *Pass) {
 		p.Reader.UseBody(p.Symbol)
 		if !p.Symbol.Is(syntax.Throws) || !p.Symbol.RefersTo("system_error") {

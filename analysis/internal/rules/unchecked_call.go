@@ -35,7 +35,8 @@ func (p *Pass) isCovered(call *flow.Event) bool {
 
 func (p *Pass) reportDiscarded(call *flow.Event) *Finding {
 	if call.Family == cudaapi.Runtime && p.Trace.After(call)&flow.OwnLastErrorRead != 0 {
-		return p.report(call.Site, "The status of '%s' is discarded: a failure would show only after a later launch, and seem to be its fault", call.Name).as(diag.Hint)
+		return p.report(call.Site, "The status of '%s' is discarded: a failure would show only after a later launch, and seem to be its fault",
+			call.Name).as(diag.Hint)
 	}
 	consequence := "a failure goes unnoticed"
 	switch call.Effect.Action {

@@ -46,7 +46,8 @@ func (p *Pass) aftermath() flow.Aftermath {
 // checkPoint returns the statement after which a launch's check belongs: its own, or the macro or dispatch call that holds it.
 func checkPoint(launch *flow.Event) (flow.Site, bool) {
 	statement, ok := wholeStatement(launch.Site)
-	for lambda := launch.Site.Node.Enclosing(syntax.Lambda); lambda != nil && launch.Site.IsOwn(); lambda = lambda.Enclosing(syntax.Lambda) {
+	for lambda := launch.Site.Node.Enclosing(syntax.Lambda); lambda != nil &&
+		launch.Site.IsOwn(); lambda = lambda.Enclosing(syntax.Lambda) {
 		if !lambda.Outer().Parent.Is(syntax.Call) {
 			break
 		}

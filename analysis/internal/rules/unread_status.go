@@ -19,10 +19,12 @@ var unreadStatus = &Rule{
 			var finding *Finding
 			next := p.nextStore(store)
 			if next != nil {
-				finding = p.report(call.Site, "The status of '%s' is overwritten %s before it is read: a failure goes unnoticed", call.Name, onLine).
+				finding = p.report(call.Site, "The status of '%s' is overwritten %s before it is read: a failure goes unnoticed",
+					call.Name, onLine).
 					see(next.Site, "'%s' is overwritten here", store.Name)
 			} else {
-				finding = p.report(call.Site, "The status of '%s' is stored in '%s' and never read: a failure goes unnoticed", call.Name, store.Name)
+				finding = p.report(call.Site, "The status of '%s' is stored in '%s' and never read: a failure goes unnoticed",
+					call.Name, store.Name)
 			}
 			clears := next != nil && call.Does(cudaapi.ReadsLastError)
 			late := call.Family == cudaapi.Runtime && p.Trace.After(call)&flow.OwnLastErrorRead != 0
@@ -36,7 +38,8 @@ var unreadStatus = &Rule{
 
 func (p *Pass) nextStore(store *flow.Event) *flow.Event {
 	for e := range p.Trace.Until(store, func(*flow.Event) bool { return false }) {
-		if e.Kind == flow.Store && e.Name == store.Name && e.Site.IsOwn() && e.Site.Node.Kind == syntax.Assign && e.Guard.Implies(store.Guard) {
+		if e.Kind == flow.Store && e.Name == store.Name && e.Site.IsOwn() && e.Site.Node.Kind == syntax.Assign &&
+			e.Guard.Implies(store.Guard) {
 			return e
 		}
 	}

@@ -22,7 +22,8 @@ var unsynchronizedLaunch = &Rule{
 			hasWait := p.statementDoes(launch, first, waits)
 			if hasCheck {
 				// "err = cudaGetLastError(); if (err) ..." is one check in two statements.
-				if last = first; !p.statementDoes(launch, first, actsOnStatus) && p.statementDoes(launch, nextStatement(first), actsOnStatus) {
+				if last = first; !p.statementDoes(launch, first, actsOnStatus) &&
+					p.statementDoes(launch, nextStatement(first), actsOnStatus) {
 					last = nextStatement(first)
 				}
 				hasWait = hasWait || p.statementDoes(launch, nextStatement(last), waits)
@@ -51,5 +52,6 @@ var unsynchronizedLaunch = &Rule{
 }
 
 func actsOnStatus(e *flow.Event) bool {
-	return e.Kind == flow.Check || (e.Kind == flow.Test || e.Kind == flow.Call) && slices.ContainsFunc(e.Args, func(v *flow.Value) bool { return v.Status != nil })
+	return e.Kind == flow.Check || (e.Kind == flow.Test || e.Kind == flow.Call) &&
+		slices.ContainsFunc(e.Args, func(v *flow.Value) bool { return v.Status != nil })
 }

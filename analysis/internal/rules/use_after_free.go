@@ -14,7 +14,8 @@ var useAfterFree = &Rule{
 	OnFunction: func(p *Pass) {
 		for free := range p.Trace.Doing(cudaapi.Frees) {
 			pointer := free.Arg(free.Effect.Pointer)
-			if pointer == nil || pointer.Object == nil || !pointer.Object.Stable || !pointer.Offset().Is(0) || free.Family == cudaapi.NoFamily {
+			if pointer == nil || pointer.Object == nil || !pointer.Object.Stable || !pointer.Offset().Is(0) ||
+				free.Family == cudaapi.NoFamily {
 				continue
 			}
 			name := shown(free.ArgSite(free.Effect.Pointer))
@@ -22,9 +23,11 @@ var useAfterFree = &Rule{
 			switch {
 			case use == nil:
 			case use.Seq <= free.Seq:
-				p.report(free.Site, "%s is freed inside the loop but allocated outside it: the next pass uses memory that is gone", name).see(use.Site.Own(), "The next pass uses it here")
+				p.report(free.Site, "%s is freed inside the loop but allocated outside it: the next pass uses memory that is gone", name).
+					see(use.Site.Own(), "The next pass uses it here")
 			case use.Does(cudaapi.Frees):
-				p.report(use.Site, "%s is freed a second time: it was freed %s", name, onLine).see(free.Site.Own(), "It is freed here first")
+				p.report(use.Site, "%s is freed a second time: it was freed %s", name, onLine).
+					see(free.Site.Own(), "It is freed here first")
 			default:
 				p.report(use.Site, "%s is used after it was freed %s", name, onLine).see(free.Site.Own(), "It is freed here")
 			}
@@ -37,19 +40,28 @@ func (p *Pass) firstUseAfter(free *flow.Event, object *flow.Object) *flow.Event 
 		return e == object.Origin || e.Kind == flow.Call || strings.HasPrefix(e.Name, "cudaGraph")
 	})
 	for _, use := range uses {
-		if use.Seq > free.Seq && use.Guard.Implies(free.Guard) && !withinOneCallee(free.Site, use.Site) && use.Site.Own().Node != free.Site.Own().Node &&
+		if use.Seq > free.Seq && use.Guard.Implies(free.Guard) && !withinOneCallee(free.Site, use.Site) &&
+			use.Site.Own().Node != free.Site.Own().Node &&
 			!p.Trace.Between(free, use, launchesGraph) && p.Trace.Reaches(free, use) {
 			return use
 		}
 	}
-	// In a loop, every pass must free it, and none may replace it.
-	loop := free.Loop
-	if loop == nil || object.Origin == nil && object.Param == 0 || object.Origin != nil && loop.Holds(object.Origin) || !loop.Guard.Implies(free.Guard) ||
-		free.Site.InCallee() && loop.First > 0 && withinOneCallee(free.Site, p.Trace.Events[loop.First].Site) || !p.Trace.Reaches(free, free) || p.Trace.Escapes(object) ||
-		slices.ContainsFunc(p.Trace.Events[free.Seq:loop.Last+1], func(e *flow.Event) bool { return e.Does(cudaapi.Allocates) }) {
-		return nil
+	if p.isFreedOnEveryPass(free, object) {
+		return uses[slices.IndexFunc(uses, free.Loop.Holds)]
 	}
-	return uses[slices.IndexFunc(uses, loop.Holds)]
+	return nil
+}
+
+// isFreedOnEveryPass reports whether a loop frees, each time round, memory that comes from before it and that no pass replaces.
+func (p *Pass) isFreedOnEveryPass(free *flow.Event, object *flow.Object) bool {
+	loop := free.Loop
+	if loop == nil || p.Trace.Escapes(object) || withinOneCallee(free.Site, p.Trace.Events[loop.First].Site) {
+		return false
+	}
+	fromBefore := object.Param > 0 || object.Origin != nil && !loop.Holds(object.Origin)
+	allocates := func(e *flow.Event) bool { return e.Does(cudaapi.Allocates) }
+	return fromBefore && loop.Guard.Implies(free.Guard) && p.Trace.Reaches(free, free) &&
+		!slices.ContainsFunc(p.Trace.Events[free.Seq:loop.Last+1], allocates)
 }
 
 // launchesGraph is true where a graph may allocate the same address again.

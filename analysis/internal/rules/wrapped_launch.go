@@ -33,7 +33,8 @@ func (p *Pass) statusCheckerOf(launch *flow.Event) *flow.Event {
 		return nil
 	}
 	for _, check := range p.Trace.Of(flow.Check) {
-		if check.Site.Node == argument.Parent && check.Checker.TakesStatus() && argument.Parent.Kid(1+max(0, check.Checker.StatusParam)) == argument {
+		if check.Site.Node == argument.Parent && check.Checker.TakesStatus() &&
+			argument.Parent.Kid(1+max(0, check.Checker.StatusParam)) == argument {
 			return check
 		}
 	}

@@ -12,7 +12,8 @@ import (
 )
 
 var wrongBoundsGuard = &Rule{
-	ID: "wrong-bounds-guard", Summary: "A kernel's bounds guard lets through threads or accesses that it should stop", Severity: diag.Warning, Fixable: true,
+	ID: "wrong-bounds-guard", Summary: "A kernel's bounds guard lets through threads or accesses that it should stop",
+	Severity: diag.Warning, Fixable: true,
 	OnFunction: func(p *Pass) {
 		if !p.isKernel() {
 			return
@@ -68,7 +69,8 @@ func (g guarded) upperBounds() (bounds []bound, understood bool) {
 
 func (g guarded) hasLowerBound() bool {
 	for guard := range g.access.Guard.All() {
-		if relation, ok := flow.RelationOf(guard.Condition, guard.Holds, g.index.Source()); ok && relation.Left.Poly.Has(g.index.Source()) &&
+		if relation, ok := flow.RelationOf(guard.Condition, guard.Holds, g.index.Source()); ok &&
+			relation.Left.Poly.Has(g.index.Source()) &&
 			strings.HasPrefix(relation.Op, ">") {
 			return true
 		}
@@ -78,7 +80,8 @@ func (g guarded) hasLowerBound() bool {
 
 func (g guarded) checkBound(b bound, outermost bool) {
 	launches, _ := g.launchesOfKernel()
-	if len(launches) == 0 && b.Op == "<=" && g.rest.Constant() >= 0 && !g.hasLowerBound() && b.Left.Poly.Equal(g.index.Poly) && !g.hasUnseenLaunch() {
+	if len(launches) == 0 && b.Op == "<=" && g.rest.Constant() >= 0 && !g.hasLowerBound() && b.Left.Poly.Equal(g.index.Poly) &&
+		!g.hasUnseenLaunch() {
 		if name := g.paramWithValue(b.Right.Poly); isCountName(name, g.index.Axis) {
 			g.reportOffByOne(b, flow.Site{})
 		}
@@ -119,7 +122,8 @@ func (g guarded) admitsOneTooMany(call flow.Binding, limit symbolic.Poly, q flow
 func (g guarded) reportOffByOne(b bound, launch flow.Site) {
 	site := b.Source.Site
 	operator := map[string]string{"<=": "<", "<": "<=", ">": ">=", ">=": ">"}[b.Source.Op]
-	finding := g.report(site, "%s lets one thread too many through: it goes on to %s past %s", shown(site), verbOf(g.access), bufferOf(g.access)).
+	finding := g.report(site, "%s lets one thread too many through: it goes on to %s past %s",
+		shown(site), verbOf(g.access), bufferOf(g.access)).
 		see(g.access.Site.Own(), "The access that overruns").see(launch, "The launch")
 	if site.IsOwn() && site.Node.Is(syntax.Binary) {
 		left, right := site.Node.Kids[0], site.Node.Kids[1]
@@ -158,11 +162,13 @@ func (g guarded) checkNeighbour(b bound, spare symbolic.Poly, pointer *flow.Valu
 	switch {
 	case !isNeighbour || !within.Is(0):
 	case offset < 0 && pointer.Offset().Is(0) && !g.hasLowerBound():
-		g.report(g.access.Site, "Thread 0 goes on to %s before %s: %s bounds the index from above only", verbOf(g.access), bufferOf(g.access), shown(b.Source.Site)).
+		g.report(g.access.Site, "Thread 0 goes on to %s before %s: %s bounds the index from above only",
+			verbOf(g.access), bufferOf(g.access), shown(b.Source.Site)).
 			see(b.Source.Site, "The guard").offer("Guard the neighbours too", g.widenGuard(b)...)
 	case known && offset > room && room >= 0:
 		g.report(g.access.Site, "The last thread goes on to %s past %s: %s bounds the index, not the neighbour %d further on",
-			verbOf(g.access), bufferOf(g.access), shown(b.Source.Site), offset).see(b.Source.Site, "The guard").offer("Guard the neighbours too", g.widenGuard(b)...)
+			verbOf(g.access), bufferOf(g.access), shown(b.Source.Site), offset).see(b.Source.Site, "The guard").
+			offer("Guard the neighbours too", g.widenGuard(b)...)
 	}
 }
 
@@ -170,7 +176,8 @@ func (g guarded) checkNeighbour(b bound, spare symbolic.Poly, pointer *flow.Valu
 func (g guarded) widenGuard(b bound) []edit {
 	site := b.Source.Site
 	variable := g.indexVariable(g.index)
-	if !site.IsOwn() || variable == nil || !site.Node.Kids[0].IsOp(syntax.Name, variable.Name) || !site.Node.Parent.Is(syntax.If) || !g.index.Scale.Is(1) ||
+	if !site.IsOwn() || variable == nil || !site.Node.Kids[0].IsOp(syntax.Name, variable.Name) || !site.Node.Parent.Is(syntax.If) ||
+		!g.index.Scale.Is(1) ||
 		b.Op != "<" || len(g.Trace.Of(flow.Barrier))+len(g.Trace.Of(flow.Collective)) > 0 {
 		return nil
 	}
@@ -206,10 +213,8 @@ func (g guarded) checkLogic() {
 			if !ok {
 				return
 			}
-			indexes, rest := flow.GlobalIndexesIn(relation.Left.Poly)
-			isUpper := strings.HasPrefix(relation.Op, "<")
-			allBounds = allBounds && len(indexes) == 1 && rest.IsConstant() && (isUpper && !relation.Right.Poly.IsConstant() || isUpper && relation.Right.Poly.Constant() > 8 || relation.Op == ">=" && relation.Right.Poly.Is(0))
-			boundsIndex = boundsIndex || isUpper && relation.Left.Poly.Has(g.index.Source())
+			allBounds = allBounds && isRangeTest(relation)
+			boundsIndex = boundsIndex || strings.HasPrefix(relation.Op, "<") && relation.Left.Poly.Has(g.index.Source())
 		}
 		if !boundsIndex || !allBounds || g.isComparedElsewhere(parts) {
 			continue
@@ -219,6 +224,15 @@ func (g guarded) checkLogic() {
 			condition.Op, verbOf(g.access), bufferOf(g.access), right).see(g.access.Site.Own(), "The access that overruns")
 		finding.offer("Use '"+right+"'", swapOperators(condition.Site, condition.Op, right)...)
 	}
+}
+
+// isRangeTest reports whether a relation keeps a global index within the data, rather than picking out a border.
+func isRangeTest(relation flow.Relation) bool {
+	const widestBorder = 8
+	indexes, rest := flow.GlobalIndexesIn(relation.Left.Poly)
+	limit, known := relation.Right.Poly.Int()
+	isUpper := strings.HasPrefix(relation.Op, "<") && (!known || limit > widestBorder)
+	return len(indexes) == 1 && rest.IsConstant() && (isUpper || relation.Op == ">=" && known && limit == 0)
 }
 
 func (g guarded) isComparedElsewhere(parts []*flow.Value) bool {

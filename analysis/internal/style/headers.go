@@ -23,8 +23,10 @@ func (p Place) fromAnotherHeader(family cudaapi.Family, call string) (best Choic
 				if name == p.Checker {
 					rank += 100
 				}
-				if rank <= bestRank || checker.Family != family || checker.Symbol == nil || checker.Symbol.Kind == syntax.Function && checker.Symbol.Namespace != "" ||
-					!p.canStand(checker, call) || !isUnconditional(checker.Symbol.File, checker.Symbol.Offset, -1, name) || !p.canInclude(scope) {
+				if rank <= bestRank || checker.Family != family || checker.Symbol == nil ||
+					checker.Symbol.Kind == syntax.Function && checker.Symbol.Namespace != "" ||
+					!p.canStand(checker, call) || !isUnconditional(checker.Symbol.File, checker.Symbol.Offset, -1, name) ||
+					!p.canInclude(scope) {
 					continue
 				}
 				relative, err := filepath.Rel(p.file().Dir(), header.Source.Path)
@@ -74,13 +76,16 @@ func declaresStatusCheck(s *facts.Symbol) bool {
 // belongsToOtherProgram reports whether a main function lies in the branch of ancestor that holds the header.
 func belongsToOtherProgram(r *facts.Reader, header *facts.File, ancestor string) bool {
 	branch, _, nested := strings.Cut(header.Source.Path[len(ancestor):], string(filepath.Separator))
-	return nested && slices.ContainsFunc(r.FilesUnder(ancestor+branch+string(filepath.Separator)), func(f *facts.File) bool { return r.HasProgramIn(f.Dir()) })
+	return nested && slices.ContainsFunc(r.FilesUnder(ancestor+branch+string(filepath.Separator)), func(f *facts.File) bool {
+		return r.HasProgramIn(f.Dir())
+	})
 }
 
 // canInclude reports whether including a header needs no new flags, clashes with no name, and defines nothing twice.
 func (p Place) canInclude(header *facts.Scope) bool {
 	own := p.Reader.Scope(p.file())
-	if header.Sees(p.file()) || header.File.Kind == source.CUDAHeader && p.file().Kind != source.CUDA && p.file().Kind != source.CUDAHeader {
+	if header.Sees(p.file()) || header.File.Kind == source.CUDAHeader && p.file().Kind != source.CUDA &&
+		p.file().Kind != source.CUDAHeader {
 		return false
 	}
 	for _, file := range header.Files() {
@@ -96,9 +101,11 @@ func (p Place) canInclude(header *facts.Scope) bool {
 		for _, s := range file.Symbols {
 			defines := s.Kind == syntax.Function && !s.Is(syntax.Inline|syntax.Static|syntax.Template|syntax.Member) ||
 				s.Kind == syntax.Variable && !s.Is(syntax.Const|syntax.Static|syntax.Extern|syntax.Member|syntax.Inline)
-			clashes := !s.Is(syntax.Member) && s.Name != "" && (len(own.Lookup(s.Name)) > 0 || s.Kind == syntax.Macro && !s.Is(syntax.FunctionLike) && p.mentions(s.Name))
+			clashes := !s.Is(syntax.Member) && s.Name != "" &&
+				(len(own.Lookup(s.Name)) > 0 || s.Kind == syntax.Macro && !s.Is(syntax.FunctionLike) && p.mentions(s.Name))
 			needsCUDA := s.Is(syntax.Global|syntax.Device|syntax.Launches) && p.file().Kind != source.CUDA
-			if defines || clashes || needsCUDA || p.mayBeC() && (strings.Contains(s.Text, "::") || s.Is(syntax.Template|syntax.Member) || s.Namespace != "") {
+			if defines || clashes || needsCUDA ||
+				p.mayBeC() && (strings.Contains(s.Text, "::") || s.Is(syntax.Template|syntax.Member) || s.Namespace != "") {
 				return false
 			}
 		}

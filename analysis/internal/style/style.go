@@ -96,7 +96,8 @@ func candidates(r *facts.Reader, file *facts.File) []candidate {
 func checkerNames(file *facts.File) (names []string) {
 	for _, s := range file.Symbols {
 		if s.Kind == syntax.Macro && len(s.Refs) > 0 ||
-			(s.Kind == syntax.Function || s.Kind == syntax.Prototype) && (flow.MentionsStatus(s.Head()[min(s.ParamsAt, s.BodyAt):]) || cudaapi.LooksLikeCheck(s.Name)) {
+			(s.Kind == syntax.Function || s.Kind == syntax.Prototype) &&
+				(flow.MentionsStatus(s.Head()[min(s.ParamsAt, s.BodyAt):]) || cudaapi.LooksLikeCheck(s.Name)) {
 			names = append(names, s.Name)
 		}
 	}
@@ -256,8 +257,10 @@ func (p Place) canJump(c *flow.Checker, usedHere bool) bool {
 func (p Place) isDeclaredHere(c candidate) bool {
 	file, function, symbol := p.file(), p.Trace.Function, c.Symbol
 	scope := p.Reader.Scope(file)
-	if symbol == function || slices.Contains(flow.Reachable(p.Reader, symbol), function) || slices.Contains(file.Outline.Undefined, c.Name) ||
-		symbol.Kind == syntax.Function && (symbol.Owner != "" && symbol.Owner != function.Owner || symbol.Namespace != "" && symbol.Namespace != function.Namespace) {
+	if symbol == function || slices.Contains(flow.Reachable(p.Reader, symbol), function) ||
+		slices.Contains(file.Outline.Undefined, c.Name) ||
+		symbol.Kind == syntax.Function && (symbol.Owner != "" && symbol.Owner != function.Owner ||
+			symbol.Namespace != "" && symbol.Namespace != function.Namespace) {
 		return false
 	}
 	declarations := scope.Lookup(c.Name)
@@ -280,7 +283,8 @@ func (p Place) isDeclaredHere(c candidate) bool {
 func isUnconditional(file *facts.File, offset, use int, name string) bool {
 	return !slices.ContainsFunc(file.Outline.Branches, func(b syntax.Branch) bool {
 		holds := func(at int) bool { return b.Span.Start <= at && at < b.Span.End }
-		harmless := syntax.HasName(b.Condition, name) || strings.Contains(b.Condition, "__DRIVER_TYPES_H__") || strings.Contains(b.Condition, "__CUDA_RUNTIME_H__")
+		harmless := syntax.HasName(b.Condition, name) || strings.Contains(b.Condition, "__DRIVER_TYPES_H__") ||
+			strings.Contains(b.Condition, "__CUDA_RUNTIME_H__")
 		bringsCUDA := func(i syntax.Include) bool {
 			return holds(i.Offset) && i.Offset != offset && strings.HasPrefix(i.Name, "cuda_runtime")
 		}
@@ -331,7 +335,8 @@ func (p Place) spell(c *flow.Checker) (Choice, bool) {
 			args = append(args, "__FILE__")
 		case strings.Contains(name, "line"):
 			args = append(args, "__LINE__")
-		case !c.TakesStatus() && (strings.Contains(name, "msg") || strings.Contains(name, "mess") || name == "note" || param.Type != nil && param.Type.Name == "char"):
+		case !c.TakesStatus() && (strings.Contains(name, "msg") || strings.Contains(name, "mess") || name == "note" ||
+			param.Type != nil && param.Type.Name == "char"):
 			args = append(args, notePlaceholder)
 		default:
 			return choice, false
@@ -346,7 +351,9 @@ func (p Place) spell(c *flow.Checker) (Choice, bool) {
 func (p Place) CanCall(function string) bool {
 	scope := p.Reader.Scope(p.file())
 	renames := func(name string) bool {
-		return slices.ContainsFunc(scope.Lookup(name), func(s *facts.Symbol) bool { return s.Kind == syntax.Macro && !s.Is(syntax.FunctionLike) })
+		return slices.ContainsFunc(scope.Lookup(name), func(s *facts.Symbol) bool {
+			return s.Kind == syntax.Macro && !s.Is(syntax.FunctionLike)
+		})
 	}
 	return !renames("cudaMalloc") || renames(function)
 }

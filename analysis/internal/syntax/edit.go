@@ -132,7 +132,8 @@ func (o *Outline) Reuse(earlier *Outline) {
 		known[identity{d.Text, d.Owner, d.Namespace, d.Flags}] = d.Decl
 	}
 	for i, d := range o.Decls {
-		if same := known[identity{d.Text, d.Owner, d.Namespace, d.Flags}]; same != nil && same.Size == d.Size && slices.Equal(same.Refs, d.Refs) {
+		if same := known[identity{d.Text, d.Owner, d.Namespace, d.Flags}]; same != nil && same.Size == d.Size &&
+			slices.Equal(same.Refs, d.Refs) {
 			o.Decls[i].Decl = same
 		} else {
 			o.Decls[i].Decl = d.detached()

@@ -59,7 +59,8 @@ func (l *lowerer) place(node *Node, i int) *Node {
 
 func (l *lowerer) body() *Node {
 	for i := 0; i < len(l.cst) && l.cst[0].broken && l.tree.Problem == ""; i++ {
-		if c := l.cst[i]; c.broken && (i+1 == len(l.cst) || !slices.ContainsFunc(l.cst[i+1:c.next], func(c cstNode) bool { return c.broken })) {
+		if c := l.cst[i]; c.broken && (i+1 == len(l.cst) ||
+			!slices.ContainsFunc(l.cst[i+1:c.next], func(c cstNode) bool { return c.broken })) {
 			l.tree.Problem, l.tree.At = doesNotParse, l.piece(c.start).start
 		}
 	}

@@ -107,7 +107,8 @@ func (l *lowerer) call(i, function, arguments int) *Node {
 	if arguments == absent {
 		return l.node(Opaque, i)
 	}
-	if configuration := l.child(function, 1); l.symbol(function) == "call_expression" && configuration != absent && l.atom(configuration).Is(Launch) {
+	if configuration := l.child(function, 1); l.symbol(function) == "call_expression" && configuration != absent &&
+		l.atom(configuration).Is(Launch) {
 		return l.node(Launch, i, l.expr(l.child(function, 0)),
 			l.node(List, configuration, l.exprs(configuration)...), l.node(List, arguments, l.exprs(arguments)...))
 	}

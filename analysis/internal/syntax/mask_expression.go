@@ -206,7 +206,8 @@ func (m *masker) castApplies(typ *Type, next int) bool {
 	if m.char(next) == '(' {
 		return isCertainType(typ) || m.char(next+1) != ')' && m.find(next+1, m.closer(next), ",") == m.closer(next)
 	}
-	return m.kind(next) >= tokName && m.kind(next) <= tokString && spelledOperators[m.word(next)] == "" || m.charIn(next, "~!{") || m.word(next) == "::"
+	return m.kind(next) >= tokName && m.kind(next) <= tokString && spelledOperators[m.word(next)] == "" || m.charIn(next, "~!{") ||
+		m.word(next) == "::"
 }
 
 func isCertainType(typ *Type) bool {

@@ -96,7 +96,8 @@ std::function<void(int)> outer::Box::callback() { return {}; }
 	if strings.Join(got, ", ") != want {
 		t.Errorf("got  %s\nwant %s", strings.Join(got, ", "), want)
 	}
-	if kernel := outline.Decls[2]; !kernel.Is(Global) || !kernel.RefersTo("helper") || kernel.Namespace != "outer" || !outline.Guarded || len(outline.Branches) > 0 {
+	if kernel := outline.Decls[2]; !kernel.Is(Global) || !kernel.RefersTo("helper") || kernel.Namespace != "outer" || !outline.Guarded ||
+		len(outline.Branches) > 0 {
 		t.Errorf("kernel %+v, branches %v", kernel.Decl, outline.Branches)
 	}
 }

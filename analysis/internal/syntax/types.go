@@ -192,7 +192,8 @@ func (t *tokens) specifier(start, end, depth int) (*Type, int) {
 			i++
 		case class != plainWord || !t.isName(i) && (named || t.word(i) != "::" || !t.isName(i+1)):
 			return typ.finished(builtin), i
-		case named && (!t.isName(i+1) && !t.charIn(i+1, "*&") || t.class(i+1) == attributeWord || !IsMacroStyle(typ.Name) && !IsMacroStyle(t.word(i))):
+		case named && (!t.isName(i+1) && !t.charIn(i+1, "*&") || t.class(i+1) == attributeWord ||
+			!IsMacroStyle(typ.Name) && !IsMacroStyle(t.word(i))):
 			return typ.finished(builtin), i
 		default:
 			var name *Node

@@ -1,0 +1,124 @@
+package flow
+
+import (
+	"math"
+	"strconv"
+	"strings"
+
+	"cuda-lsp/analysis/internal/cudaapi"
+	"cuda-lsp/analysis/internal/symbolic"
+	"cuda-lsp/analysis/internal/syntax"
+)
+
+func (m *machine) literal(n *syntax.Node) *Value {
+	text := strings.ToLower(strings.ReplaceAll(n.Text, "'", ""))
+	digits := strings.TrimRight(text, "ulz")
+	if number, err := strconv.ParseUint(digits, 0, 64); err == nil {
+		suffix, typ := text[len(digits):], intType
+		isUnsigned := strings.Contains(suffix, "u") || digits[0] == '0' && number > math.MaxInt32
+		switch {
+		case isUnsigned && (number > math.MaxUint32 || strings.ContainsAny(suffix, "lz")):
+			typ = sizeType
+		case isUnsigned:
+			typ = unsignedType
+		case number > math.MaxInt32 || suffix != "":
+			typ = longType
+		}
+		v := m.number(int64(number), typ, n)
+		v.Text = text
+		return v
+	}
+	if number, err := strconv.ParseFloat(strings.TrimRight(text, "fl"), 64); err == nil {
+		return m.realNumber(number, n)
+	}
+	return m.unknown(nil, 0)
+}
+
+func (m *machine) realNumber(number float64, n *syntax.Node) *Value {
+	v := &Value{Type: doubleType, Op: OpLiteral, Site: m.site(n), real: number, isReal: true}
+	if v.Poly = symbolic.Int(int64(number)); number != math.Trunc(number) || math.Abs(number) > 1<<62 {
+		v.Poly = symbolic.Unknown(math.Float64bits(number), 0)
+	}
+	return v
+}
+
+func (m *machine) stringLiteral(n *syntax.Node) *Value {
+	return &Value{Poly: symbolic.Unknown(symbolic.HashText(19, n.Text), 0), Op: OpString, Text: n.Text, Site: m.site(n)}
+}
+
+var limitConstants = map[string]int64{
+	"true": 1, "false": 0, "nullptr": 0, "NULL": 0, "EXIT_SUCCESS": 0, "EXIT_FAILURE": 1, "warpSize": cudaapi.WarpSize,
+	"INT_MAX": math.MaxInt32, "INT_MIN": math.MinInt32, "UINT_MAX": math.MaxUint32, "SHRT_MAX": math.MaxInt16,
+	"INT32_MAX": math.MaxInt32, "INT32_MIN": math.MinInt32, "UINT32_MAX": math.MaxUint32,
+}
+
+func (m *machine) knownConstant(n *syntax.Node) *Value {
+	if number, ok := limitConstants[n.Text]; ok {
+		return m.number(number, intType, n)
+	}
+	constant := func(poly symbolic.Poly, typ *Type) *Value {
+		return &Value{Poly: poly, Type: typ, Op: OpConstant, Text: n.Text, Site: m.site(n)}
+	}
+	unknown := func() symbolic.Poly { return symbolic.Unknown(symbolic.HashText(23, n.Text), 0) }
+	switch n.Text {
+	case "FLT_MAX", "DBL_MAX", "INFINITY":
+		return m.realNumber(math.MaxFloat32, n)
+	case "cout", "cerr", "clog":
+		return &Value{Poly: unknown(), Op: opStream}
+	case "__FILE__", "__LINE__", "endl":
+		return constant(unknown(), nil)
+	}
+	if family, success := cudaapi.FamilyOfConstant(n.Text); success {
+		return constant(symbolic.Int(0), statusType(family))
+	} else if family != cudaapi.NoFamily && len(m.frame.scope.Lookup(n.Text)) == 0 {
+		return constant(unknown(), statusType(family))
+	}
+	if strings.HasPrefix(n.Text, "cudaMemcpy") {
+		return constant(unknown(), nil)
+	}
+	return nil
+}
+
+var builtinVariables = map[string]symbolic.Sources{
+	"threadIdx": symbolic.ThreadX, "blockIdx": symbolic.BlockX, "blockDim": symbolic.BlockSize, "gridDim": symbolic.GridSize,
+}
+
+// The built-in variables, by axis.
+var (
+	ThreadIdx = builtinAxes("threadIdx")
+	BlockIdx  = builtinAxes("blockIdx")
+	BlockDim  = builtinAxes("blockDim")
+	GridDim   = builtinAxes("gridDim")
+)
+
+func builtinAxes(name string) (axes [3]symbolic.Poly) {
+	for axis := range axes {
+		sources := builtinVariables[name]
+		if sources&(symbolic.Thread|symbolic.Block) != 0 {
+			sources <<= axis
+		}
+		axes[axis] = symbolic.Unknown(symbolic.HashText(uint64(axis), name), sources)
+	}
+	return axes
+}
+
+func (m *machine) builtinVariable(n *syntax.Node) *Value {
+	axis := strings.Index("xyz", n.Kids[1].Text)
+	if !m.trace.Device || n.Kids[0].Kind != syntax.Name || axis < 0 {
+		return nil
+	}
+	var axes *[3]symbolic.Poly
+	switch n.Kids[0].Text {
+	case "threadIdx":
+		axes = &ThreadIdx
+	case "blockIdx":
+		axes = &BlockIdx
+	case "blockDim":
+		axes = &BlockDim
+	case "gridDim":
+		axes, m.trace.UsesGridSize = &GridDim, true
+	default:
+		return nil
+	}
+	return &Value{Poly: axes[axis], Type: unsignedType, Site: m.site(n)}
+}

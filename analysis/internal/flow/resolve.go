@@ -1,0 +1,174 @@
+package flow
+
+import (
+	"cuda-lsp/analysis/internal/cudaapi"
+	"cuda-lsp/analysis/internal/facts"
+	"cuda-lsp/analysis/internal/syntax"
+)
+
+// resolveType returns nil for auto.
+func (m *machine) resolveType(written *syntax.Type) *Type {
+	if written == nil || written.Name == "auto" || written.Name == "decltype" {
+		return nil
+	}
+	base := m.namedType(written)
+	if written.Pointers == 0 && len(written.Dims) == 0 {
+		return base
+	}
+	typ := Type{Name: "?"}
+	if base != nil && !base.IsArray() {
+		typ = *base
+	}
+	typ.Pointers += written.Pointers
+	for _, dim := range written.Dims {
+		typ.dims = append(typ.dims, m.eval(dim).Poly)
+	}
+	return &typ
+}
+
+func (m *machine) namedType(written *syntax.Type) *Type {
+	name := written.Name
+	if builtin := builtinTypes[name]; builtin != nil {
+		return builtin
+	}
+	if family := cudaapi.FamilyOfType(name); family != cudaapi.NoFamily {
+		return statusType(family)
+	}
+	const deepest = 16
+	if m.typeDepth > deepest {
+		return nil
+	}
+	m.typeDepth++
+	defer func() { m.typeDepth-- }()
+	if arg, ok := m.frame.macroArgs[name]; ok {
+		return m.macroArgType(arg)
+	}
+	if arg, ok := m.frame.templates[name]; ok && written.Scope == "" {
+		return arg.typ
+	}
+	if alias := m.frame.tree.Aliases[name]; alias != nil && written.Scope == "" && alias.Name != name {
+		return m.resolveType(alias)
+	}
+	if name == "array" && written.Scope == "std" && len(written.Args) == 2 {
+		return &Type{Name: "vector", element: m.resolveType(written.Args[0].Type), length: m.templateValue(written.Args[1])}
+	}
+	if name == "vector" && len(written.Args) == 1 && (written.Scope == "" || written.Scope == "std") &&
+		len(m.frame.scope.Lookup(name)) == 0 {
+		return &Type{Name: name, element: m.resolveType(written.Args[0].Type)}
+	}
+	if aliased := m.projectAlias(name, written.Scope); aliased != nil {
+		return aliased
+	}
+	return &Type{Name: name}
+}
+
+// projectAlias resolves a typedef or macro, if all its definitions agree.
+func (m *machine) projectAlias(name, qualifier string) (typ *Type) {
+	for _, symbol := range m.frame.scope.Lookup(name) {
+		if symbol.Kind == syntax.Record && symbol.Name != name {
+			return &Type{Name: symbol.Name}
+		}
+		if symbol.Kind != syntax.Alias && symbol.Kind != syntax.Macro ||
+			symbol.Owner != "" && symbol.Owner != qualifier && symbol.Owner != m.frame.owner {
+			continue
+		}
+		var resolved *Type
+		frame := m.enter(symbol, Site{})
+		if written := frame.tree.Result; written != nil && written.Name != name && !symbol.Is(syntax.Template) {
+			m.within(frame, func() { resolved = m.resolveType(written) })
+		}
+		if resolved == nil || typ != nil && typ.String() != resolved.String() {
+			return nil
+		}
+		typ = resolved
+	}
+	return typ
+}
+
+var statusTypes = func() (types [cudaapi.NVRTC + 1]*Type) {
+	for family := cudaapi.Runtime; family <= cudaapi.NVRTC; family++ {
+		types[family] = &Type{Name: family.Library().StatusType, Family: family, class: signed, size: 4}
+	}
+	return types
+}()
+
+func statusType(family cudaapi.Family) *Type { return statusTypes[family] }
+
+// member is a data member of a class.
+type member struct {
+	name   string
+	symbol *facts.Symbol
+}
+
+// members lists a class's data members in order, or nothing if the class is unknown or defined twice.
+func (m *machine) members(class string) (list []member) {
+	if m.record(class) == nil {
+		return nil
+	}
+	for _, symbol := range m.frame.scope.Lookup(facts.MembersKey(class)) {
+		if symbol.Kind == syntax.Variable && !symbol.Is(syntax.Static) {
+			for _, name := range symbol.Names() {
+				list = append(list, member{name, symbol})
+			}
+		}
+	}
+	return list
+}
+
+func (m *machine) record(class string) (record *facts.Symbol) {
+	for _, symbol := range m.frame.scope.Lookup(class) {
+		if symbol.Kind == syntax.Record {
+			if record != nil {
+				return nil
+			}
+			record = symbol
+		}
+	}
+	return record
+}
+
+// memberOf returns the declaration and type of a data member, or nil.
+func (m *machine) memberOf(class *Type, name string) (*facts.Symbol, *Type) {
+	if class == nil || class.IsPointer() {
+		return nil, nil
+	}
+	if class.Name == "dim3" {
+		return nil, unsignedType
+	}
+	key := [2]string{class.Name, name}
+	if known, ok := m.memberTypes[key]; ok {
+		return known.symbol, known.typ
+	}
+	var found declared
+	for _, symbol := range m.frame.scope.Lookup(name) {
+		if symbol.Kind == syntax.Variable && symbol.Owner == class.Name {
+			if found.symbol != nil {
+				found.typ = nil
+				break
+			}
+			frame := m.enter(symbol, Site{})
+			if variable := variableIn(frame.tree, name); variable != nil {
+				found.symbol = symbol
+				m.within(frame, func() { found.typ = m.resolveType(variable.Type) })
+			}
+		}
+	}
+	m.memberTypes[key] = found
+	return found.symbol, found.typ
+}
+
+type declared struct {
+	symbol *facts.Symbol
+	typ    *Type
+}
+
+func variableIn(tree *syntax.Tree, name string) *syntax.Node {
+	for _, statement := range tree.Body.Kids {
+		for _, variable := range statement.Kids {
+			if variable.IsOp(syntax.Var, name) {
+				return variable
+			}
+		}
+	}
+	return nil
+}
