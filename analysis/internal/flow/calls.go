@@ -117,6 +117,7 @@ func (m *machine) overloads(callables []*facts.Symbol, qualifier string, count i
 	var free []*facts.Symbol
 	for _, s := range callables {
 		switch {
+		case s.Kind == syntax.Macro && m.isExpanding(s): // it names a function of its own name
 		case s.Kind != syntax.Macro && !accepts(s, count, m.frame.scope):
 		case s.Owner != "" && (s.Owner == qualifier || qualifier == "" && s.Owner == m.frame.owner):
 			found = append(found, s)

@@ -25,7 +25,7 @@ var (
 	// Functions that change nothing and do nothing with their arguments but compute.
 	pure = setOf("abs fabs sqrt rsqrt cbrt pow exp exp2 expm1 log log2 log10 log1p sin cos tan asin acos atan atan2 sinh cosh tanh erf erfc " +
 		"fma fmod round rint trunc hypot copysign isnan isinf isfinite fdivide saturate ldexp rand srand drand48 strlen strcmp to_string " +
-		"clock time move forward sizeof static_assert")
+		"move forward sizeof static_assert")
 	// Host functions that touch memory: the arguments that they write, then those that they read.
 	memoryUsers = map[string][2][]int{
 		"memcpy": {{0}, {1}}, "memmove": {{0}, {1}}, "memset": {{0}, nil}, "memcmp": {nil, {0, 1}},

@@ -264,6 +264,9 @@ func (p Place) isDeclaredHere(c candidate) bool {
 		return false
 	}
 	declarations := scope.Lookup(c.Name)
+	if !c.isMacro() && slices.ContainsFunc(declarations, func(d *facts.Symbol) bool { return d.Is(syntax.FunctionLike) }) {
+		return false // a macro of the same name hides it
+	}
 	return slices.ContainsFunc(declarations, func(d *facts.Symbol) bool {
 		offset, own := scope.Entry(d.File)
 		if d.File == file {
