@@ -66,7 +66,7 @@ func (b bench) ourEditorCosts(path string) (editorCosts, error) {
 	sessions := make([]session, b.runs)
 	for i := range sessions {
 		var err error
-		if sessions[i], err = b.edit(path, nil, b.binary, "serve"); err != nil {
+		if sessions[i], err = b.edit(path, object{"select": []string{"ALL"}}, b.binary, "serve"); err != nil {
 			return editorCosts{}, err
 		}
 	}

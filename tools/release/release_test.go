@@ -43,7 +43,7 @@ func useAwayFromTheCheckout(t *testing.T, binary string) {
 	dir := userProject(t)
 	expect(t, 1, "[missing-bounds-guard]", dir, binary, "check")
 	expect(t, 0, "fixed add.cu", dir, binary, "fix", "--sync", "--unsafe")
-	expect(t, 0, "status", dir, binary, "explain", "unchecked-launch")
+	expect(t, 0, "cudaGetLastError", dir, binary, "explain", "unchecked-launch")
 
 	// A crash on the host needs the tracer that the binary carries, but no GPU.
 	testtools.Require(t, "nvcc")
