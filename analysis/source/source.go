@@ -3,6 +3,7 @@
 package source
 
 import (
+	"slices"
 	"sort"
 	"strings"
 	"sync"
@@ -46,6 +47,29 @@ type File struct {
 
 // NewFile returns the file at path with the given bytes.
 func NewFile(path, text string) *File { return &File{Path: path, Text: text} }
+
+// Replace returns the file with text in place of span. It moves the line index, which is quicker than making one.
+func (f *File) Replace(span Span, text string) *File {
+	next := NewFile(f.Path, f.Text[:span.Start]+text+f.Text[span.End:])
+	// A line more on each side, since the edit may join or split a CRLF.
+	old, first, last := f.starts(), f.LineOf(span.Start)-1, f.LineOf(span.End)+1
+	if first < 1 || last >= len(old) {
+		return next
+	}
+	next.index.Do(func() {
+		growth := int32(len(next.Text) - len(f.Text))
+		fresh := lineStarts(next.Text[old[first] : old[last]+growth])[1:]
+		starts := slices.Concat(old[:first+1], fresh, old[last+1:])
+		for i := range fresh {
+			starts[first+1+i] += old[first]
+		}
+		for i := first + 1 + len(fresh); i < len(starts); i++ {
+			starts[i] += growth
+		}
+		next.lineStarts = starts
+	})
+	return next
+}
 
 func (f *File) starts() []int32 {
 	f.index.Do(func() { f.lineStarts = lineStarts(f.Text) })

@@ -85,7 +85,7 @@ func (s *server) didChange(params *protocol.DidChangeTextDocumentParams) {
 			s.runs.follow(doc.file, nil)
 		case *protocol.TextDocumentContentChangePartial:
 			replaced := s.viewOf(doc.file).span(change.Range)
-			doc.file = source.NewFile(doc.file.Path, doc.file.Text[:replaced.Start]+change.Text+doc.file.Text[replaced.End:])
+			doc.file = doc.file.Replace(replaced, change.Text)
 			s.runs.follow(doc.file, &replaced)
 		}
 	}
