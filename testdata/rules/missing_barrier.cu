@@ -108,3 +108,16 @@ __global__ void interleaved(float* a) {
     for (unsigned step = 1; step < blockDim.x; step *= 2)
         if (threadIdx.x % (2 * step) == 0) s[threadIdx.x] += s[threadIdx.x + step];  // WANT
 }
+__global__ void downSweep(float* a, int tiles) {
+    __shared__ float s[512];
+    int t = threadIdx.x;
+    for (int tile = 0; tile < tiles; tile++) {
+        s[2 * t] = a[tile * 512 + 2 * t];
+        s[2 * t + 1] = a[tile * 512 + 2 * t + 1];
+        for (int stride = 256; stride > 0; stride /= 2) {
+            __syncthreads();
+            if (t < 256 / stride) s[stride * (2 * t + 2) - 1] += s[stride * (2 * t + 1) - 1];
+        }
+        a[tile * 512 + 2 * t] = s[2 * t];
+    }
+}

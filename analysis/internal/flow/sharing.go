@@ -30,7 +30,8 @@ func CrossesThreads(kernel *Trace, first, second *Event, all []*Event) bool {
 		// One thread writes for the block. That matters only to those who come after it.
 		disjoint := written.Sub(used).IsConstant() && !written.Equal(used)
 		return writeFirst && soleThreadOf(other) == nil && !disjoint && !written.Has(symbolic.Thread) && !ownsElement(other, all)
-	case written.Any(isWarpArithmetic) || used.Any(isWarpArithmetic), first.Seq >= second.Seq && alternates(written, used):
+	case written.Any(isWarpArithmetic) || used.Any(isWarpArithmetic), first.Seq >= second.Seq && alternates(written, used),
+		first.Loop != second.Loop && changesStride(a.Offset()):
 		return false
 	case write.Atomic:
 		return writeFirst && !written.Equal(used)
@@ -48,6 +49,14 @@ func alternates(written, used symbolic.Poly) bool {
 	row := written.Part(symbolic.Iteration)
 	return row.Equal(used.Part(symbolic.Iteration)) &&
 		slices.ContainsFunc(row.Terms(), func(t symbolic.Term) bool { return t.Coefficient > 1 || len(t.Atoms) > 1 })
+}
+
+// changesStride reports whether the distance between threads' elements changes with each pass of a loop, as in a scan.
+// Only the last pass meets what follows the loop, and there each thread often has its own elements.
+func changesStride(offset symbolic.Poly) bool {
+	return slices.ContainsFunc(offset.Part(symbolic.Thread).Terms(), func(t symbolic.Term) bool {
+		return len(t.Atoms) > 1 && slices.ContainsFunc(t.Atoms, func(a *symbolic.Atom) bool { return a.Has(symbolic.Iteration) })
+	})
 }
 
 // regionOf returns the pointer that an access subscripts, since several arrays are often carved out of one.

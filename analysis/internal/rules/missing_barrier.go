@@ -72,7 +72,10 @@ func (p *Pass) isOneWarp(accesses ...*flow.Event) bool {
 // Kernels written for one warp commonly share a value with no barrier.
 func (p *Pass) hasBlocksOfUnknownSize() bool {
 	bindings := p.allBindings()
-	return len(bindings) > 0 && !slices.ContainsFunc(bindings, func(b flow.Binding) bool { return b.Config.Threads().IsConstant() })
+	return len(bindings) > 0 && !slices.ContainsFunc(bindings, func(b flow.Binding) bool {
+		threads, known := b.Config.Threads().Int()
+		return known && threads > cudaapi.WarpSize
+	})
 }
 
 func (p *Pass) reportRace(first, second *flow.Event, roundTheLoop bool) {
