@@ -22,7 +22,7 @@ void lateCast(float* p, int n) {
     scale<<<blocks, 128>>>(p, n);
 }
 void fromUser(float* p, const char* text) {
-    bare<<<atoi(text) / 256, 256>>>(p);  // WANT hint
+    bare<<<atoi(text) / 256, 256>>>(p);  // WANT
 }
 
 void asserted(float* p, int n) {

@@ -61,7 +61,9 @@ func (p *Pass) checkTail(launch *flow.Event, own flow.Quotient, axis int) {
 		finding := p.report(site, "%s: %s", cause, lost).see(launch.Site, "The launch that uses it").
 			see(own.Division.Site, "The division is made here")
 		// With no guard the kernel may be meant for multiples only, and a constant was most likely chosen as one.
-		finding.unless(!known && q.Ceil == nil &&
+		// But a count that the user types, and that nothing tests, can be anything.
+		typed := fromInput && q.Count.Poly.Atom() != nil && q.Count.Poly.Has(symbolic.Input)
+		finding.unless(!known && q.Ceil == nil && !typed &&
 			(!guarded || isFixedAtBuildTime(q.Count) || own.Division.Site.Frame.Symbol.Kind == syntax.Variable))
 		if guarded {
 			finding.offer("Round up", roundUp(own)...)
