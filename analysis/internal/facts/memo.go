@@ -34,6 +34,14 @@ func (m *Memo[T]) GetIf(r *Reader, fit func(T) bool, compute func(*Reader) T) T 
 	return entry.value
 }
 
+// Last returns the value computed last, which may be outdated, or the zero value.
+func (m *Memo[T]) Last() (value T) {
+	if entry := m.entry.Load(); entry != nil {
+		return entry.value
+	}
+	return value
+}
+
 // Summary is a Memo of a small value that seldom changes when its inputs do.
 // What reads it is outdated only when the value comes out different.
 type Summary[T comparable] struct {

@@ -84,6 +84,7 @@ func (x *Index) Apply(update Update) {
 }
 
 func (x *Index) bodyChanged(s *Symbol, old *syntax.Decl) {
+	old.DropTree()
 	x.touch(&s.body)
 	if s.Flags != old.Flags || SizeOf(s.Decl) != SizeOf(old) {
 		x.touch(&s.calls)

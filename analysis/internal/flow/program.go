@@ -17,11 +17,15 @@ func cachedTrace(r *facts.Reader, function *facts.Symbol, key facts.MemoKey, mod
 		trace = cached.Value()
 		return trace != nil
 	}
-	facts.MemoOf[weak.Pointer[Trace]](function, key).GetIf(r, alive, func(r *facts.Reader) weak.Pointer[Trace] {
+	memo := facts.MemoOf[weak.Pointer[Trace]](function, key)
+	memo.GetIf(r, alive, func(r *facts.Reader) weak.Pointer[Trace] {
+		if outdated := memo.Last().Value(); outdated != nil {
+			recentTraces.Drop(&outdated.ticket)
+		}
 		trace = traceFunction(r, function, mode, nil, nil)
 		return weak.Make(trace)
 	})
-	recentTraces.Use(trace, &trace.ticket, trace.weight)
+	recentTraces.Use(&trace.ticket, trace.weight)
 	return trace
 }
 

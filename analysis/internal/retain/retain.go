@@ -11,26 +11,40 @@ import (
 type Ticket struct{ generation atomic.Int64 }
 
 // Pool holds the values used in the current generation and the one before.
+// A ticket points into its value, so holding the one holds the other.
 type Pool struct {
 	// Capacity is the weight at which a generation ends.
 	Capacity int
 
 	generation atomic.Int64
 	lock       sync.Mutex
-	young, old []any
+	young, old map[*Ticket]int
 	weight     int
 }
 
-// Use notes that a value, which holds the ticket, was just used. No one value may end a generation by itself,
+// Use notes that the value with this ticket was just used. No one value may end a generation by itself,
 // or each use of it would drive all others out.
-func (p *Pool) Use(value any, ticket *Ticket, weight int) {
+func (p *Pool) Use(ticket *Ticket, weight int) {
 	if current := p.generation.Load() + 1; ticket.generation.Swap(current) == current {
 		return
 	}
 	p.lock.Lock()
 	defer p.lock.Unlock()
-	if p.young, p.weight = append(p.young, value), p.weight+min(weight, p.Capacity/4); p.weight > p.Capacity {
+	if p.young == nil {
+		p.young = map[*Ticket]int{}
+	}
+	p.young[ticket] = min(weight, p.Capacity/4)
+	if p.weight += p.young[ticket]; p.weight > p.Capacity {
 		p.young, p.old, p.weight = nil, p.young, 0
 		p.generation.Add(1)
 	}
+}
+
+// Drop lets go of a value that an edit has outdated, so that its successors do not drive out those still in use.
+func (p *Pool) Drop(ticket *Ticket) {
+	p.lock.Lock()
+	defer p.lock.Unlock()
+	p.weight -= p.young[ticket]
+	delete(p.young, ticket)
+	delete(p.old, ticket)
 }

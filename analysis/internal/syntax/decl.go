@@ -98,8 +98,17 @@ func (d *Decl) Tree() *Tree {
 		tree = parseDecl(d)
 		d.tree = weak.Make(tree)
 	}
-	recentTrees.Use(tree, &tree.ticket, len(d.Text))
+	recentTrees.Use(&tree.ticket, len(d.Text))
 	return tree
+}
+
+// DropTree stops keeping the tree of a declaration that an edit has replaced.
+func (d *Decl) DropTree() {
+	d.parsing.Lock()
+	defer d.parsing.Unlock()
+	if tree := d.tree.Value(); tree != nil {
+		recentTrees.Drop(&tree.ticket)
+	}
 }
 
 var recentTrees = retain.Pool{Capacity: 400 << 10} // bytes of source
