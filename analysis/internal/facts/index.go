@@ -19,7 +19,7 @@ type Symbol struct {
 	syntax.Placed
 	File *File
 
-	body, calls stamp
+	body, calls, size stamp
 	// Findings is apart from the other memos, as every edit looks at that of each symbol.
 	Findings Memo[any]
 	memos    atomic.Pointer[[memoKeys]atomic.Value]

@@ -177,6 +177,13 @@ func (r *Reader) UseBody(s *Symbol) {
 	}
 }
 
+// UseSize notes that the reading depends on a symbol's flags and its SizeOf.
+func (r *Reader) UseSize(s *Symbol) {
+	if s.Kind == syntax.Function {
+		r.depend(&s.size)
+	}
+}
+
 // UseCalls notes that the reading depends on a symbol's flags, its SizeOf, and those of its Refs
 // that are declared in the project, belong to CUDA or are notable.
 func (r *Reader) UseCalls(s *Symbol) {

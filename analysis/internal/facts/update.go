@@ -87,6 +87,7 @@ func (x *Index) bodyChanged(s *Symbol, old *syntax.Decl) {
 	old.DropTree()
 	x.touch(&s.body)
 	if s.Flags != old.Flags || SizeOf(s.Decl) != SizeOf(old) {
+		x.touch(&s.size)
 		x.touch(&s.calls)
 	}
 	refChanged := func(name string) {

@@ -246,7 +246,7 @@ func (m *machine) pick(candidates []*facts.Symbol, args []*Value) *facts.Symbol 
 }
 
 func (m *machine) shouldFollow(function *facts.Symbol, args arguments, call *syntax.Node) bool {
-	m.reader.UseCalls(function)
+	m.reader.UseSize(function)
 	size := facts.SizeOf(function.Decl)
 	if size == facts.Large || m.inlinedSteps > calleeSteps || m.inCallee >= calleeDepth || function.Is(syntax.Global) {
 		return false
