@@ -14,6 +14,8 @@ type callEntry struct {
 	this     *Value
 	template []templateArg
 	pointees map[*Object]*Value
+	// trace is the callee run from here. It lasts as long as the caller's own.
+	trace facts.Memo[*Trace]
 }
 
 // arguments are evaluated once, as places, so that a callee can take them by reference.

@@ -107,9 +107,9 @@ func traceFunction(reader *facts.Reader, function *facts.Symbol, mode mode, call
 	if call == nil && function.Is(syntax.Launches) {
 		m.frame.spellings = map[*Value][]Site{}
 	}
-	var entry callEntry
+	entry := &callEntry{}
 	if call != nil {
-		entry = *call.entry
+		entry = call.entry
 		m.salt = symbolic.HashText(m.salt+uint64(call.Seq), caller.Function.Name)
 		m.state.guard = call.Guard
 		for object, value := range entry.pointees {

@@ -120,7 +120,9 @@ func contexts(r *facts.Reader, function *facts.Symbol, levels int) (traces []*Tr
 					return traces, false
 				}
 				if call.Callee == function {
-					traces = append(traces, traceFunction(r, function, outline, trace, call))
+					traces = append(traces, call.entry.trace.Get(r, func(r *facts.Reader) *Trace {
+						return traceFunction(r, function, outline, trace, call)
+					}))
 				} else {
 					complete = false
 				}
