@@ -87,9 +87,13 @@ func outcomeOf(r *facts.Reader, symbol *facts.Symbol, s setup) *rules.Outcome {
 		return nothingFound
 	}
 	fits := func(cached any) bool { return cached.(*cachedOutcome).setup == s }
-	return &symbol.Findings.GetIf(r, fits, func(r *facts.Reader) any {
+	outcome := &symbol.Findings.GetIf(r, fits, func(r *facts.Reader) any {
 		return &cachedOutcome{s, rules.Run(r, symbol, s.rules(), s.preferences)}
 	}).(*cachedOutcome).Outcome
+	if len(outcome.Findings)+len(outcome.Problems) == 0 {
+		return nothingFound
+	}
+	return outcome
 }
 
 // Result is what Check found in one file, in source order.
@@ -104,10 +108,10 @@ func (p *Project) Check(path string, options Options) (result Result) {
 	p.read(path, func(r *facts.Reader, file *facts.File) {
 		s := options.setup()
 		result.Skipped = fileProblems(r, file)
-		outcomes, count := make([]*rules.Outcome, len(file.Symbols)), 0
-		for i, symbol := range file.Symbols {
-			outcomes[i] = outcomeOf(r, symbol, s)
-			count += len(outcomes[i].Findings)
+		outcomes := facts.Sweep(r, file, s, func(r *facts.Reader, symbol *facts.Symbol) *rules.Outcome { return outcomeOf(r, symbol, s) })
+		count := 0
+		for _, outcome := range outcomes {
+			count += len(outcome.Findings)
 		}
 		diagnostics := make([]diag.Diagnostic, 0, count)
 		var unchecked []*facts.Symbol

@@ -2,6 +2,7 @@ package analysis_test
 
 import (
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"path/filepath"
 	"slices"
@@ -72,6 +73,13 @@ func randomEdit(text string, random *rand.Rand) string {
 
 func TestIncrementalResultEqualsAColdOne(t *testing.T) {
 	eachSample(t, func(t *testing.T, files map[string]string, random *rand.Rand) {
+		if random.IntN(2) == 0 {
+			// Files of many declarations are rechecked in a way of their own.
+			files = maps.Clone(files)
+			for path := range files {
+				files[path] += "\n" + strings.Repeat("int z;", 64)
+			}
+		}
 		p := newProject(files, allRules())
 		for step := range 30 {
 			path := p.paths[random.IntN(len(p.paths))]

@@ -20,7 +20,7 @@ type Symbol struct {
 	File *File
 
 	body, calls, size stamp
-	// Findings is apart from the other memos, as every edit looks at that of each symbol.
+	// Findings is apart from the other memos, as every checked function has it.
 	Findings Memo[any]
 	memos    atomic.Pointer[[memoKeys]atomic.Value]
 }
@@ -67,6 +67,7 @@ type File struct {
 
 	names func() map[string][]*Symbol
 	scope Memo[*Scope]
+	sweep sweep
 }
 
 // Declared returns the file's own symbols with a name.
