@@ -134,14 +134,13 @@ func TestTenThousandEditsLeaveNothingBehind(t *testing.T) {
 		runtime.ReadMemStats(&stats)
 		return int64(stats.HeapAlloc), runtime.NumGoroutine()
 	}
-	// The analysis keeps a bounded store of recent results, which these edits fill.
 	c.storm(2, stormEdits)
 	bytesBefore, goroutinesBefore := live()
 	c.storm(3, stormEdits)
 	bytesAfter, goroutinesAfter := live()
 	t.Logf("live heap: %d KiB, then %d KiB", bytesBefore>>10, bytesAfter>>10)
-	// A leak would double the heap. What that store holds varies by a third.
-	if float64(bytesAfter) > 1.6*float64(bytesBefore) || goroutinesAfter > goroutinesBefore+5 {
+	// The client shares this heap, and its record of messages takes half a megabyte.
+	if bytesAfter > bytesBefore+2<<20 || goroutinesAfter > goroutinesBefore+5 {
 		t.Errorf("grew from %d bytes and %d goroutines to %d and %d", bytesBefore, goroutinesBefore, bytesAfter, goroutinesAfter)
 	}
 	c.call("shutdown", nil, nil)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"cuda-lsp/analysis/internal/retain"
 	"cuda-lsp/analysis/internal/syntax"
 )
 
@@ -50,6 +51,8 @@ var nameSeed = maphash.MakeSeed()
 
 func (n *nameStamps) of(name string) *stamp { return &n[maphash.String(nameSeed, name)%uint64(len(n))] }
 
+const recentCapacity = 70_000 // evaluated nodes
+
 type clock struct {
 	revision int64
 	// structure is the revision of the last change outside a function body. Everything depends on it.
@@ -57,6 +60,8 @@ type clock struct {
 	referrerStamps, mentionStamps nameStamps
 	// touched holds the stamps that each of the latest revisions changed.
 	touched [16][]stampBits
+	// recent holds results of the present structure.
+	recent *retain.Pool
 }
 
 func (c *clock) advance() {
@@ -71,7 +76,7 @@ func (c *clock) touch(s *stamp) {
 
 func (c *clock) restructured() {
 	c.advance()
-	c.structure = c.revision
+	c.structure, c.recent = c.revision, &retain.Pool{Capacity: recentCapacity}
 }
 
 // mayHaveTouched reports whether a revision after since may have changed one of the stamps in a footprint.
@@ -147,6 +152,9 @@ type Reader struct {
 
 // Reader starts a reading.
 func (x *Index) Reader() *Reader { return &x.outermost }
+
+// Recent is the pool for large results that are cached weakly. It starts anew when all results are outdated.
+func (r *Reader) Recent() *retain.Pool { return r.index.recent }
 
 func (r *Reader) depend(in input) {
 	const searchable = 24

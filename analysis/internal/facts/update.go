@@ -58,6 +58,7 @@ func (x *Index) Apply(update Update) {
 	}
 	if file != nil {
 		x.unlist(file)
+		file.Outline.DropTreesNotIn(update.Outline)
 	}
 	file = &File{Source: update.Source, Kind: source.KindOf(update.Source.Path), Outline: update.Outline, Problem: update.Problem}
 	symbols := make([]Symbol, len(update.Outline.Decls))

@@ -5,12 +5,9 @@ import (
 	"weak"
 
 	"cuda-lsp/analysis/internal/facts"
-	"cuda-lsp/analysis/internal/retain"
 	"cuda-lsp/analysis/internal/symbolic"
 	"cuda-lsp/analysis/internal/syntax"
 )
-
-var recentTraces = retain.Pool{Capacity: 70_000} // evaluated nodes
 
 func cachedTrace(r *facts.Reader, function *facts.Symbol, key facts.MemoKey, mode mode) (trace *Trace) {
 	alive := func(cached weak.Pointer[Trace]) bool {
@@ -20,12 +17,12 @@ func cachedTrace(r *facts.Reader, function *facts.Symbol, key facts.MemoKey, mod
 	memo := facts.MemoOf[weak.Pointer[Trace]](function, key)
 	memo.GetIf(r, alive, func(r *facts.Reader) weak.Pointer[Trace] {
 		if outdated := memo.Last().Value(); outdated != nil {
-			recentTraces.Drop(&outdated.ticket)
+			r.Recent().Drop(&outdated.ticket)
 		}
 		trace = traceFunction(r, function, mode, nil, nil)
 		return weak.Make(trace)
 	})
-	recentTraces.Use(&trace.ticket, trace.weight)
+	r.Recent().Use(&trace.ticket, trace.weight)
 	return trace
 }
 

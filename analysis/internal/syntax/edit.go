@@ -141,6 +141,19 @@ func (o *Outline) Reuse(earlier *Outline) {
 	}
 }
 
+// DropTreesNotIn stops keeping the trees of the declarations that a later outline of the file has lost.
+func (o *Outline) DropTreesNotIn(later *Outline) {
+	kept := make(map[*Decl]bool, len(later.Decls))
+	for _, d := range later.Decls {
+		kept[d.Decl] = true
+	}
+	for _, d := range o.Decls {
+		if !kept[d.Decl] {
+			d.DropTree()
+		}
+	}
+}
+
 // SameShape reports whether two outlines differ only in the bodies of functions.
 func (o *Outline) SameShape(other *Outline) bool {
 	sameDecl := func(a, b Placed) bool {
