@@ -7,11 +7,13 @@ import (
 	"runtime/metrics"
 )
 
-// Go lets the heap double between collections. For a batch run that is too eager while the heap is small,
+// Go lets the heap double between collections. That is too eager while the heap is small,
 // which costs time, and too lax once it is large, which costs memory.
 const (
-	leastHeadroom = 16 << 20
-	mostHeadroom  = 96 << 20
+	batchHeadroom = 16 << 20
+	// serverHeadroom lets several edits pass between collections.
+	serverHeadroom = 30 << 20
+	mostHeadroom   = 96 << 20
 	// leastPercent keeps the time spent collecting in proportion to a project of any size.
 	leastPercent = 50
 	// smallestHeap is the size that the runtime assumes of a smaller heap.
@@ -19,7 +21,7 @@ const (
 )
 
 // tuneCollector sets the room for garbage anew after every collection, unless the user has set GOGC.
-func tuneCollector() {
+func tuneCollector(leastHeadroom uint64) {
 	if os.Getenv("GOGC") != "" {
 		return
 	}
@@ -27,5 +29,5 @@ func tuneCollector() {
 	metrics.Read(samples)
 	live := max(samples[0].Value.Uint64(), smallestHeap)
 	debug.SetGCPercent(int(max(leastPercent, 100*min(max(live, leastHeadroom), mostHeadroom)/live)))
-	runtime.AddCleanup(new(*int), func(struct{}) { tuneCollector() }, struct{}{})
+	runtime.AddCleanup(new(*int), func(struct{}) { tuneCollector(leastHeadroom) }, struct{}{})
 }

@@ -85,7 +85,7 @@ func (f *inputFlags) load(ctx context.Context, args []string) (*inputs, error) {
 	if err != nil {
 		return nil, err
 	}
-	tuneCollector()
+	tuneCollector(batchHeadroom)
 	in := &inputs{Workspace: workspace.New(workspace.Options{Flags: settings, NoBaseline: f.noBaseline}), progress: newProgressLine()}
 	defer in.progress.clear()
 	switch {

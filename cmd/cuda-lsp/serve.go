@@ -36,6 +36,7 @@ func serve(command *cobra.Command, _ []string) error {
 	defer stop()
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
+	tuneCollector(serverHeadroom)
 	err := lsp.Serve(ctx, command.InOrStdin(), command.OutOrStdout(), version())
 	if errors.Is(err, lsp.ErrNoShutdown) {
 		return exitNoShutdown
