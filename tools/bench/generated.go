@@ -29,10 +29,10 @@ float run@(float *host, int n) {
   size_t bytes = n * sizeof(float);
   CHECK(cudaMalloc(&device, bytes));
   CHECK(cudaMemcpy(device, host, bytes, cudaMemcpyHostToDevice));
-  int threads = 256;
-  int blocks = (n + threads - 1) / threads;
-  scale@<<<blocks, threads>>>(device, 2.0f, n);
+  int blocks = (n + 255) / 256;
+  scale@<<<blocks, 256>>>(device, 2.0f, n);
   CHECK(cudaGetLastError());
+  CHECK(cudaDeviceSynchronize());
   CHECK(cudaMemcpy(host, device, bytes, cudaMemcpyDeviceToHost));
   float sum = 0;
   for (int i = 0; i < n; i++) {
