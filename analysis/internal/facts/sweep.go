@@ -32,7 +32,7 @@ func Sweep[T any](r *Reader, file *File, key any, get func(*Reader, *Symbol) T) 
 	if kept = kept && s.key == key && s.revision >= x.structure; !kept {
 		results, s.footprints = make([]T, len(file.Symbols)), make([]footprint, len(file.Symbols))
 	}
-	s.results = nil // should get panic
+	s.results = nil // so that a panic in get leaves no half-updated sweep
 	inner := Reader{index: x}
 	for i, symbol := range file.Symbols {
 		if kept && !x.mayHaveTouched(&s.footprints[i], s.revision) {
