@@ -293,7 +293,7 @@ func (r *Reader) Mentioning(name string, candidates []*Symbol) (found []*Symbol)
 		r.depend(r.index.mentionStamps.of(name))
 	}
 	for _, s := range candidates {
-		if s.Kind == syntax.Function && syntax.HasName(s.Text, name) && slices.Contains(syntax.Names(s.Text), name) {
+		if s.Kind == syntax.Function && syntax.HasToken(s.Text, name) {
 			found = append(found, s)
 		}
 	}

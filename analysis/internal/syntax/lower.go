@@ -34,7 +34,8 @@ func (l *lowerer) child(i, n int) int {
 	return absent
 }
 
-func (l *lowerer) children(i int) (list []int) {
+func (l *lowerer) children(i int) []int {
+	list := make([]int, 0, 8)
 	for c := i + 1; i != absent && c < int(l.cst[i].next); c = int(l.cst[c].next) {
 		list = append(list, c)
 	}
@@ -64,10 +65,8 @@ func (l *lowerer) body() *Node {
 			l.tree.Problem, l.tree.At = doesNotParse, l.piece(c.start).start
 		}
 	}
-	for i := range l.cst {
-		if l.symbol(i) == "compound_statement" {
-			return l.statement(i)
-		}
+	if body := bodyIn(l.cst); body != absent {
+		return l.statement(body)
 	}
 	return nil
 }

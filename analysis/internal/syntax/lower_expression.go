@@ -1,9 +1,14 @@
 package syntax
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 func (l *lowerer) exprs(list int) (nodes []*Node) {
-	for _, c := range l.children(list) {
+	children := l.children(list)
+	nodes = slices.Grow(nodes, len(children)+1) // a call adds its callee
+	for _, c := range children {
 		nodes = append(nodes, l.expr(c))
 	}
 	return nodes
@@ -138,7 +143,7 @@ func (l *lowerer) call(i, function, arguments int) *Node {
 		}
 		return l.cast(i, callee.Kids[0].Type, args[0])
 	}
-	return l.node(Call, i, append([]*Node{callee}, args...)...)
+	return l.node(Call, i, slices.Insert(args, 0, callee)...)
 }
 
 func isNamedCast(name string) bool {

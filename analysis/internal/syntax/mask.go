@@ -12,8 +12,12 @@ type masker struct {
 	tree *Tree
 	// lenient lets the last statement go without its semicolon, as in a macro.
 	lenient bool
-	out     []byte
-	pieces  []piece // one for each byte of out
+	skeleton
+}
+
+type skeleton struct {
+	out    []byte
+	pieces []piece // one for each byte of out
 }
 
 // piece is the source of a byte of the skeleton, and the node that it stands for, if any.
@@ -254,6 +258,9 @@ func (m *masker) bareMacro(i, end int) int {
 
 // declaration masks the tokens [start, end) if they declare variables, as the expression "x = 1, 0[2], 0(3)".
 func (m *masker) declaration(start, end int) bool {
+	if m.beginsExpression(start) {
+		return false
+	}
 	base, i := m.localRecord(start, end)
 	if base == nil {
 		base, i = m.specifier(start, end, 0)
@@ -274,21 +281,40 @@ func (m *masker) declaration(start, end int) bool {
 	return true
 }
 
+// beginsExpression recognises most statements that declare nothing, before any type is made of their first name.
+func (m *masker) beginsExpression(i int) bool {
+	if !m.isName(i) || m.class(i) != plainWord {
+		return false
+	}
+	switch next := m.word(i + 1); next {
+	case "(":
+		return m.word(i) != "decltype" && !m.charIn(i+2, "*&")
+	case "[":
+		return m.char(i+2) != '['
+	default:
+		return next == "=" || next == "+=" || next == "->" || next == "." && m.char(i+2) != '.'
+	}
+}
+
 // localRecord passes over a struct, union or enum that is defined in place.
 func (m *masker) localRecord(start, end int) (*Type, int) {
-	typ, key := &Type{Name: "?"}, start
+	var flags Flags
+	key := start
 	for ; m.class(key) == qualifierWord; key++ {
-		typ.Flags |= wordFlags[m.word(key)]
+		flags |= wordFlags[m.word(key)]
 	}
-	if open := m.find(key, end, "{="); m.class(key) == classKey && m.char(open) == '{' {
-		return typ, m.closer(open) + 1
+	if m.class(key) != classKey {
+		return nil, start
+	}
+	if open := m.find(key, end, "{="); m.char(open) == '{' {
+		return &Type{Name: "?", Flags: flags}, m.closer(open) + 1
 	}
 	return nil, start
 }
 
 func (m *masker) declares(base *Type, i, end int) bool {
 	logical := m.word(i) == "&&"
-	_, i = m.indirections(base, i, end)
+	i = m.addIndirections(&Type{}, i, end)
 	switch {
 	case i >= end:
 		return false

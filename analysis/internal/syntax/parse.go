@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"sort"
+	"sync"
 )
 
 // MaxFunctionTokens is the size in tokens above which a function is skipped. Tables in it do not count.
@@ -173,10 +174,19 @@ func (m *masker) enumerators() {
 
 func (m *masker) parseBody(mask func()) { m.tree.Body = m.parse(mask) }
 
+var skeletonBuffers = sync.Pool{New: func() any { return new(skeleton) }}
+
 // parse returns the Block of the statements that mask writes, or nil if they pass a limit.
 func (m *masker) parse(mask func()) *Node {
-	m.out, m.pieces = make([]byte, 0, 2*min(len(m.list), 4096)+16), make([]piece, 0, 2*min(len(m.list), 4096)+16)
-	m.put("void f(){", 0)
+	buffers := skeletonBuffers.Get().(*skeleton)
+	m.skeleton = *buffers
+	defer func() {
+		clear(m.pieces)
+		buffers.out, buffers.pieces = m.out[:0], m.pieces[:0]
+		skeletonBuffers.Put(buffers)
+		m.skeleton = skeleton{}
+	}()
+	m.put(skeletonHead, 0)
 	mask()
 	m.put("}", len(m.list)-1)
 	if len(m.out) > 2*MaxFunctionTokens {

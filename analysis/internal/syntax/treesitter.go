@@ -56,6 +56,7 @@ import (
 	"context"
 	"fmt"
 	"runtime"
+	"slices"
 	"sync"
 	"time"
 	"unsafe"
@@ -87,17 +88,24 @@ var (
 	})
 )
 
-// parseSkeleton returns the flattened tree, or the limit that stopped it.
+var blockSymbol = sync.OnceValue(func() uint16 { return uint16(slices.Index(symbolNames(), "compound_statement")) })
+
+// bodyIn returns the index of the first block, or absent.
+func bodyIn(cst []cstNode) int {
+	return slices.IndexFunc(cst, func(node cstNode) bool { return node.symbol == blockSymbol() })
+}
+
+// parseWhole returns the flattened tree, or the limit that stopped it.
 // One call flattens it, since a cgo call for each node would cost more than the parse.
-func parseSkeleton(skeleton []byte) (cst []cstNode, limit string) {
+func parseWhole(skeleton []byte, deadline time.Time) (cst []cstNode, limit string) {
 	var parser *sitter.Parser
 	select {
 	case parser = <-idleParsers:
 	default:
 		parser = sitter.NewParser()
 		parser.SetLanguage(cpp.GetLanguage())
-		parser.SetOperationLimit(int(MaxParseTime.Microseconds()))
 	}
+	parser.SetOperationLimit(int(max(1, time.Until(deadline).Microseconds())))
 	// A context that is cancelled later would break this parser's next parse.
 	tree, err := parser.ParseCtx(context.Background(), nil, skeleton)
 	if err != nil {
@@ -116,5 +124,5 @@ func parseSkeleton(skeleton []byte) (cst []cstNode, limit string) {
 	if count == 0 {
 		return nil, fmt.Sprintf("an expression or statement nests deeper than the limit of %d", C.max_depth)
 	}
-	return cst[:count], ""
+	return slices.Clone(cst[:count]), ""
 }

@@ -240,6 +240,10 @@ func builtinName(words []string) string {
 // indirections adds the '*' and '&' at i to a copy of base.
 func (t *tokens) indirections(base *Type, i, end int) (*Type, int) {
 	typ := *base
+	return &typ, t.addIndirections(&typ, i, end)
+}
+
+func (t *tokens) addIndirections(typ *Type, i, end int) int {
 	for ; i < end; i++ {
 		switch {
 		case t.char(i) == '*':
@@ -251,19 +255,19 @@ func (t *tokens) indirections(base *Type, i, end int) (*Type, int) {
 		case t.class(i) == qualifierWord || t.char(i) == '.' && (t.char(i+1) == '.' || t.char(i-1) == '.'):
 		case t.isName(i) && t.isName(i+1) && i+1 < end && strings.Contains(strings.ToLower(t.word(i)), "restrict"):
 		default:
-			return &typ, i
+			return i
 		}
 	}
-	return &typ, i
+	return i
 }
 
 // typeAt reads a whole type that declares no name.
 func (t *tokens) typeAt(start, end, depth int) (*Type, int) {
-	base, i := t.specifier(start, end, depth)
-	if base == nil {
+	typ, i := t.specifier(start, end, depth)
+	if typ == nil {
 		return nil, start
 	}
-	typ, i := t.indirections(base, i, end)
+	i = t.addIndirections(typ, i, end)
 	// A pointer to an array or a function: what it points to does not matter.
 	if t.char(i) == '(' && t.char(i+1) == '*' && t.char(i+2) == ')' && t.charIn(i+3, "[(") {
 		for i += 3; i < end && t.charIn(i, "[("); {
@@ -278,7 +282,7 @@ func (t *tokens) typeAt(start, end, depth int) (*Type, int) {
 func (t *tokens) parameters(open, closing int) (params []*Node, variadic bool) {
 	t.split(open+1, closing, t.angleEnd, func(start, end int) {
 		param := t.leaf(Var, start, end-1)
-		param.Text, param.Type = "", &Type{Name: "?"}
+		param.Text = ""
 		for i := start; i < end; i++ {
 			variadic = variadic || t.char(i) == '.' && t.char(i+1) == '.'
 		}
@@ -288,13 +292,14 @@ func (t *tokens) parameters(open, closing int) (params []*Node, variadic bool) {
 		params = append(params, param)
 		base, i := t.specifier(start, end, 1)
 		if base == nil {
+			param.Type = &Type{Name: "?"}
 			return
 		}
 		if word := t.word(start); t.char(open) == '<' && (word == "typename" || word == "class") {
 			param.Text, param.Type = base.Name, &Type{Name: "typename"}
 			return
 		}
-		param.Type, i = t.indirections(base, i, end)
+		param.Type, i = base, t.addIndirections(base, i, end)
 		if t.char(i) == '(' && t.charIn(i+1, "*&") {
 			param.Type, i = &Type{Name: "?", Pointers: 1}, t.closer(i)-1
 		}
