@@ -106,7 +106,7 @@ func (b Binding) supplied(kernel *Trace, atom *symbolic.Atom) *Value {
 	}
 	v := b.Args[in.param]
 	for _, name := range in.path {
-		if field := v.fields()[name]; field != nil {
+		if field := v.fields().named(name); field != nil {
 			v = field
 		} else {
 			v = &Value{Poly: symbolic.Apply("."+name, v.Poly)}
@@ -192,8 +192,8 @@ func GlobalIndexesIn(p symbolic.Poly) (found []GlobalIndex, rest symbolic.Poly) 
 	for shift := range Axes {
 		for axis := range Axes {
 			threadAxis := (axis + shift) % len(Axes)
-			stride, _ := rest.Split(BlockIdx[axis])
-			scale, _ := rest.Split(ThreadIdx[threadAxis])
+			stride, _ := rest.Quotient(BlockIdx[axis])
+			scale, _ := rest.Quotient(ThreadIdx[threadAxis])
 			width, exact := stride.Over(scale)
 			if !exact && len(scale.Terms()) > 0 && stride.Equal(scale.Mul(BlockDim[threadAxis])) {
 				width, exact = BlockDim[threadAxis], true

@@ -32,8 +32,8 @@ func DivergenceOf(kernel *Trace, b *Binding, g *Guard, at *Event) Divergence {
 	if !ok {
 		relation = Relation{Left: g.Condition, Right: &Value{}, Op: "!="}
 	}
-	if lane := relation.Left.Poly.Atom(); lane != nil && lane.Op == "%" && relation.Right.Poly.IsConstant() &&
-		lane.Args[0].Part(symbolic.Thread).Equal(ThreadIdx[0]) {
+	if lane := relation.Left.Poly.Atom(); lane != nil && lane.Op() == "%" && relation.Right.Poly.IsConstant() &&
+		lane.Args()[0].Part(symbolic.Thread).Equal(ThreadIdx[0]) {
 		return Divergent
 	}
 	written := relation.Left.Poly.Sub(relation.Right.Poly)

@@ -56,6 +56,7 @@ func (m *machine) evalNode(n *syntax.Node) *Value {
 		return m.call(n)
 	case syntax.Launch:
 		m.launch(n)
+		return nothing
 	case syntax.New:
 		return m.newExpression(n)
 	case syntax.Delete:

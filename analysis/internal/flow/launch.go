@@ -12,9 +12,11 @@ func (m *machine) launch(n *syntax.Node) {
 	args := m.arguments(n.Args()).values
 	config := &Config{}
 	for i, dims := range []*[3]*Value{&config.Grid, &config.Block} {
-		v := m.unknown(nil, 0)
+		var v *Value
 		if len(configuration) >= 2 {
 			v = configuration[i]
+		} else {
+			v = m.unknown(nil, 0)
 		}
 		v = m.convert(v, dim3Type, n)
 		for axis, name := range Axes {

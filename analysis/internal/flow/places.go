@@ -1,7 +1,6 @@
 package flow
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -128,7 +127,7 @@ func (m *machine) fieldPlace(p place, name string) place {
 
 // field returns a field of a struct value; an unknown one is the same unknown each time.
 func (m *machine) field(v *Value, name string) *Value {
-	if known := v.fields()[name]; known != nil {
+	if known := v.fields().named(name); known != nil {
 		return known
 	}
 	symbol, typ := m.memberOf(v.Type, name)
@@ -146,12 +145,7 @@ func (m *machine) field(v *Value, name string) *Value {
 }
 
 func withField(v *Value, name string, field *Value) *Value {
-	changed := &Value{Poly: v.Poly, Type: v.Type, Site: v.Site, detail: &detail{fields: maps.Clone(v.fields())}}
-	if changed.detail.fields == nil {
-		changed.detail.fields = map[string]*Value{}
-	}
-	changed.detail.fields[name] = field
-	return changed
+	return &Value{Poly: v.Poly, Type: v.Type, Site: v.Site, detail: &detail{fields: v.fields().with(name, field)}}
 }
 
 // peek reads a cell without counting as a use.

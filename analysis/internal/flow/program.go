@@ -75,7 +75,7 @@ func Contexts(r *facts.Reader, function *facts.Symbol) (traces []*Trace, complet
 // GreatestInCalls returns the greatest value that the visible calls of a function are known to give
 // an expression of its parameters. exact is set if there are calls and every one gives it a known value.
 func GreatestInCalls(r *facts.Reader, own *Trace, p symbolic.Poly) (greatest int64, exact bool) {
-	if p.Any(func(a *symbolic.Atom) bool { return !own.IsInputValue(a.Poly()) || len(a.Args) > 0 }) {
+	if p.Any(func(a *symbolic.Atom) bool { return !own.IsInputValue(a.Poly()) || len(a.Args()) > 0 }) {
 		return 0, false
 	}
 	callers, exact := Callers(r, own.Function)

@@ -45,8 +45,8 @@ func (m *machine) defaultValue(n *syntax.Node, typ *Type) *Value {
 }
 
 func (m *machine) construct(typ *Type, args []*Value, n *syntax.Node) *Value {
-	record := func(fields map[string]*Value) *Value {
-		return &Value{Poly: m.unknownPoly(0), Type: typ, Site: m.site(n), detail: &detail{fields: fields}}
+	record := func(known fields) *Value {
+		return &Value{Poly: m.unknownPoly(0), Type: typ, Site: m.site(n), detail: &detail{fields: known}}
 	}
 	switch {
 	case len(args) == 1 && (typ == nil || typ.IsScalar() || typ.IsPointer() || typ.Is("dim3") || args[0].Type.Is(typ.Name)):
@@ -54,27 +54,31 @@ func (m *machine) construct(typ *Type, args []*Value, n *syntax.Node) *Value {
 	case len(args) == 0 && (typ.IsScalar() || typ.IsPointer()):
 		return m.number(0, typ, n)
 	case typ.Is("dim3"):
-		fields := map[string]*Value{}
+		axes := make(fields, len(Axes))
+		var one *Value
 		for axis, name := range Axes {
 			if axis < len(args) {
-				fields[name] = m.convert(args[axis], unsignedType, n)
-			} else {
-				fields[name] = m.number(1, unsignedType, n)
+				axes[axis] = namedValue{name, m.convert(args[axis], unsignedType, n)}
+				continue
 			}
+			if one == nil {
+				one = m.number(1, unsignedType, n)
+			}
+			axes[axis] = namedValue{name, one}
 		}
-		return record(fields)
+		return record(axes)
 	case typ.Is("vector") && len(args) > 0 && len(args) <= 2 && args[0].Type.IsInteger() && m.site(n).opensWith('('):
-		return record(map[string]*Value{"size": args[0]})
+		return record(fields{{"size", args[0]}})
 	case typ != nil && m.isAggregate(typ.Name) && len(args) > 0:
-		fields := map[string]*Value{}
+		known := fields{}
 		for i, member := range m.members(typ.Name) {
 			if _, memberType := m.memberOf(typ, member.name); i < len(args) && !memberType.IsArray() {
-				fields[member.name] = m.convert(args[i], memberType, n)
+				known = known.with(member.name, m.convert(args[i], memberType, n))
 			} else {
 				break
 			}
 		}
-		return record(fields)
+		return record(known)
 	}
 	return m.opaqueRecord(typ, args)
 }
@@ -120,7 +124,7 @@ func lengthOf(container *Value) *Value {
 	if container.Type != nil && container.Type.length != nil {
 		return container.Type.length
 	}
-	if known := container.fields()["size"]; known != nil && container.Type.Is("vector") {
+	if known := container.fields().named("size"); known != nil && container.Type.Is("vector") {
 		return known
 	}
 	return &Value{Poly: symbolic.Unknown(container.Poly.Hash(), symbolic.Length), Type: sizeType, Op: "size"}

@@ -166,7 +166,7 @@ func (q Quotient) IsExact() bool {
 	// "1 << k" is taken to be large enough, and a multiple of the largest block to suit any block.
 	atom := q.Count.Poly.Atom()
 	if divisor, known := q.Divisor.Poly.Int(); known {
-		return atom != nil && atom.Op == "<<" && divisor&(divisor-1) == 0
+		return atom != nil && atom.Op() == "<<" && divisor&(divisor-1) == 0
 	}
 	return !q.Count.Poly.IsConstant() && q.Count.Poly.DivisibleBy(symbolic.Int(cudaapi.MaxBlockThreads))
 }

@@ -67,7 +67,7 @@ func regionOf(address *Value) symbolic.Poly {
 	return address.Poly.Sub(address.Poly.Part(symbolic.Thread | symbolic.Iteration | symbolic.Scattered))
 }
 
-func isWarpArithmetic(atom *symbolic.Atom) bool { return atom.Op != "" && atom.Has(symbolic.Thread) }
+func isWarpArithmetic(atom *symbolic.Atom) bool { return atom.Op() != "" && atom.Has(symbolic.Thread) }
 
 // soleThreadOf returns the condition, such as "threadIdx.x == 0", that picks out the threads of an event.
 func soleThreadOf(e *Event) *Guard {
@@ -103,7 +103,7 @@ func overlapAcrossThreads(write, other *Event, writeFirst bool) bool {
 	}
 	isOtherRow := func(t symbolic.Term) bool {
 		return max(t.Coefficient, -t.Coefficient) >= cudaapi.WarpSize &&
-			slices.ContainsFunc(t.Atoms, func(a *symbolic.Atom) bool { return a.Op != "" })
+			slices.ContainsFunc(t.Atoms, func(a *symbolic.Atom) bool { return a.Op() != "" })
 	}
 	movesOn := written.Has(symbolic.Iteration) && !written.Part(symbolic.Iteration).Equal(used.Part(symbolic.Iteration))
 	if slices.ContainsFunc(written.Sub(used).Terms(), isOtherRow) || movesOn && !stridesOverBlock(write) {
@@ -135,7 +135,7 @@ func hasThreadGuard(e *Event) bool {
 // isShifted judges "a[t]" against "a[t + shift]".
 func isShifted(kernel *Trace, write, other *Event, shift symbolic.Poly, first *Event) bool {
 	written := write.Args[0].Offset()
-	stride, _ := written.Split(ThreadIdx[0])
+	stride, _ := written.Quotient(ThreadIdx[0])
 	if !stride.Is(1) || !isNeighbourly(kernel, shift, other) || !shift.IsConstant() && written.Has(symbolic.Iteration) {
 		return false
 	}
@@ -182,7 +182,7 @@ func isBoundedBy(e *Event, limit symbolic.Poly) bool {
 func selectsByRemainder(e *Event) bool {
 	for g := range e.Guard.All() {
 		if g.Condition.Poly.Any(func(a *symbolic.Atom) bool {
-			return (a.Op == "%" || a.Op == "&" || a.Op == "^") && a.Has(symbolic.Thread)
+			return (a.Op() == "%" || a.Op() == "&" || a.Op() == "^") && a.Has(symbolic.Thread)
 		}) {
 			return true
 		}
@@ -212,7 +212,7 @@ func excludesOneThread(e *Event) bool {
 func selectsByLane(e *Event) bool {
 	for g := range e.Guard.All() {
 		if g.Condition.Poly.Any(func(a *symbolic.Atom) bool {
-			return a.Op == "%" && a.Has(symbolic.Thread) && a.Args[1].Is(cudaapi.WarpSize)
+			return a.Op() == "%" && a.Has(symbolic.Thread) && a.Args()[1].Is(cudaapi.WarpSize)
 		}) && soleThreadOf(e) == nil {
 			return true
 		}
@@ -223,7 +223,7 @@ func selectsByLane(e *Event) bool {
 // isEveryNth reports whether a condition picks threads by a remainder that changes from pass to pass, as an interleaved reduction does.
 func isEveryNth(condition symbolic.Poly) bool {
 	return condition.Any(func(a *symbolic.Atom) bool {
-		return a.Op == "%" && a.Args[0].Has(symbolic.Thread) && a.Args[1].Has(symbolic.Iteration)
+		return a.Op() == "%" && a.Args()[0].Has(symbolic.Thread) && a.Args()[1].Has(symbolic.Iteration)
 	})
 }
 

@@ -1,8 +1,8 @@
 package flow
 
 import (
-	"maps"
 	"slices"
+	"strings"
 
 	"cuda-lsp/analysis/internal/facts"
 	"cuda-lsp/analysis/internal/symbolic"
@@ -130,7 +130,10 @@ func (m *machine) either(a, b, condition *Value) *Value {
 	if a.Type.IsFloat() && !a.isReal && !b.isReal && (a.Poly.Sources()|b.Poly.Sources())&symbolic.Block == 0 {
 		return b // no rule asks which of two unknown reals it is
 	}
-	v := &Value{Op: OpChoice, Type: a.Type, Args: []*Value{a, b}, Site: a.Site}
+	if condition != nil && !m.trace.Device && condition.Poly.Has(symbolic.Data) && b.isChainOver(a) {
+		return b
+	}
+	v := &Value{Op: OpChoice, Type: a.Type, Args: append(make([]*Value, 0, 3), a, b), Site: a.Site}
 	if a.Type != b.Type && a.Type.IsScalar() {
 		v.Type = arithmeticType(a.Type, b.Type)
 	}
@@ -148,16 +151,31 @@ func (m *machine) either(a, b, condition *Value) *Value {
 	return v
 }
 
+// isChainOver reports whether v comes from an else-if chain on run-time data, whose first few arms leave it at kept.
+// One more such arm adds nothing, and a parser of options has as many arms as variables.
+func (v *Value) isChainOver(kept *Value) bool {
+	const arms = 3
+	for range arms {
+		if v.Op != OpChoice || len(v.Args) < 3 || v.Args[0] != kept || !v.Args[2].Poly.Has(symbolic.Data) {
+			return false
+		}
+		v = v.Args[1]
+	}
+	return true
+}
+
 func (m *machine) eitherRecord(a, b, condition *Value) *Value {
-	v := &Value{Poly: a.Poly, Type: a.Type, Site: a.Site, detail: &detail{fields: map[string]*Value{}}}
+	v := &Value{Poly: a.Poly, Type: a.Type, Site: a.Site, detail: &detail{}}
 	if !a.Poly.Equal(b.Poly) {
 		v.Poly = m.unknownPoly(0)
 	}
-	names := slices.AppendSeq(slices.Collect(maps.Keys(a.fields())), maps.Keys(b.fields()))
-	slices.Sort(names)
-	for _, name := range slices.Compact(names) {
-		v.detail.fields[name] = m.either(m.field(a, name), m.field(b, name), condition)
+	all := append(append(make(fields, 0, len(a.fields())+len(b.fields())), a.fields()...), b.fields()...)
+	slices.SortFunc(all, func(a, b namedValue) int { return strings.Compare(a.name, b.name) })
+	all = slices.CompactFunc(all, func(a, b namedValue) bool { return a.name == b.name })
+	for i, field := range all {
+		all[i].value = m.either(m.field(a, field.name), m.field(b, field.name), condition)
 	}
+	v.detail.fields = all
 	return v
 }
 
@@ -173,7 +191,7 @@ func (m *machine) escape(v *Value) {
 		}
 	}
 	for _, field := range v.fields() {
-		m.escape(field)
+		m.escape(field.value)
 	}
 }
 

@@ -37,7 +37,7 @@ type Value struct {
 
 // detail holds what few values have.
 type detail struct {
-	fields   map[string]*Value
+	fields   fields
 	closure  *closure
 	template []templateArg
 	measured *Type // of sizeof
@@ -159,7 +159,7 @@ func (v *Value) largest(depth int) (int64, bool) {
 	return product, known && aKnown && bKnown
 }
 
-func (v *Value) fields() map[string]*Value {
+func (v *Value) fields() fields {
 	if v.detail == nil {
 		return nil
 	}

@@ -41,7 +41,7 @@ func (p *Pass) checkTail(launch *flow.Event, own flow.Quotient, axis int) {
 		}
 		count, divisor, known := q.Numbers()
 		fromInput := q.Count.Poly.Has(symbolic.Input|symbolic.Length) &&
-			!q.Count.Poly.Any(func(a *symbolic.Atom) bool { return a.Op != "" })
+			!q.Count.Poly.Any(func(a *symbolic.Atom) bool { return a.Op() != "" })
 		if !known && q.Ceil == nil && !guarded && !fromInput {
 			continue
 		}

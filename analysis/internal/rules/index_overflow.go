@@ -43,7 +43,7 @@ var indexOverflow = &Rule{
 // along y and z a grid is small, unless something else scales the index.
 func growsWithGrid(product *flow.Value) bool {
 	for axis, index := range flow.BlockIdx {
-		factor, _ := product.Poly.Split(index)
+		factor, _ := product.Poly.Quotient(index)
 		if !factor.Is(0) && (axis == 0 || factor.Any(func(a *symbolic.Atom) bool { return !a.Has(symbolic.BlockSize) })) {
 			return true
 		}

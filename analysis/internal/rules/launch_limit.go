@@ -124,7 +124,7 @@ func unboundedBlock(bindings []flow.Binding) *flow.Value {
 	for _, b := range bindings {
 		for _, dimension := range b.Config.Block {
 			atom := dimension.Poly.Atom()
-			if atom == nil || atom.Op == "min" || atom.Op == flow.OpChoice && !atom.Has(symbolic.Input) || isFixedAtBuildTime(dimension) {
+			if atom == nil || atom.Op() == "min" || atom.Op() == flow.OpChoice && !atom.Has(symbolic.Input) || isFixedAtBuildTime(dimension) {
 				continue
 			}
 			arg := slices.IndexFunc(b.Args, func(arg *flow.Value) bool { return arg.Poly.Equal(dimension.Poly) })

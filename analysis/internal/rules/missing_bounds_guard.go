@@ -166,7 +166,7 @@ func (p *Pass) endsBefore(capacity symbolic.Poly, b flow.Binding, access *flow.E
 		}
 		wanted = wanted.Add(extent.Plus(-1).Mul(scale))
 	}
-	if room, known := capacity.Sub(last).Int(); known {
+	if room, known := capacity.Exceeds(last); known {
 		return room <= 0
 	}
 	slack := capacity.Sub(wanted)

@@ -156,11 +156,11 @@ func (g guarded) checkDimension(b bound, launch flow.Launched, call flow.Binding
 }
 
 func (g guarded) checkNeighbour(b bound, spare symbolic.Poly, pointer *flow.Value) {
-	steps, within := g.rest.Split(g.index.Scale)
+	steps, exact := g.rest.Quotient(g.index.Scale)
 	offset, isNeighbour := steps.Int()
 	room, known := spare.Int()
 	switch {
-	case !isNeighbour || !within.Is(0):
+	case !isNeighbour || !exact:
 	case offset < 0 && pointer.Offset().Is(0) && !g.hasLowerBound():
 		g.report(g.access.Site, "Thread 0 goes on to %s before %s: %s bounds the index from above only",
 			verbOf(g.access), bufferOf(g.access), shown(b.Source.Site)).
@@ -184,7 +184,7 @@ func (g guarded) widenGuard(b bound) []edit {
 	var before, after int64
 	for _, access := range g.Trace.Of(flow.Access) {
 		if g.Trace.IsInput(access.Object) {
-			if offset, known := access.Args[0].Offset().Sub(g.index.Poly).Int(); known {
+			if offset, known := access.Args[0].Offset().Exceeds(g.index.Poly); known {
 				before, after = max(before, -offset), max(after, offset)
 			}
 		}

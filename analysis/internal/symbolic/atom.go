@@ -32,13 +32,32 @@ const (
 
 // Atom is an unknown, or an operation that polynomials cannot express.
 type Atom struct {
-	// Op is the operation, or empty for an unknown.
-	Op   string
-	Args []Poly
+	// operation is nil in an unknown, which is by far the most common and so is kept small.
+	operation *operation
+	hash      uint64
+	sources   Sources
+	weight    uint16 // the number of atoms below, counting repeats
+}
 
-	sources Sources
-	hash    uint64
-	weight  int // the number of atoms below, counting repeats
+type operation struct {
+	op   string
+	args []Poly
+}
+
+// Op is the atom's operation, or empty for an unknown.
+func (a *Atom) Op() string {
+	if a.operation == nil {
+		return ""
+	}
+	return a.operation.op
+}
+
+// Args are the operands of the atom's operation.
+func (a *Atom) Args() []Poly {
+	if a.operation == nil {
+		return nil
+	}
+	return a.operation.args
 }
 
 // maxWeight bounds the size of what Any and Substitute walk.
@@ -78,19 +97,21 @@ func Unknown(identity uint64, sources Sources) Poly {
 
 // Apply returns an operation on the arguments, about which only equality is known.
 func Apply(op string, args ...Poly) Poly {
-	atom := Atom{Op: op, Args: args, hash: HashText(3, op), weight: 1}
+	atom, weight := Atom{hash: HashText(3, op)}, 1
 	for _, arg := range args {
 		atom.hash = mix(atom.hash, arg.Hash())
 		for _, t := range arg.terms {
 			for _, a := range t.Atoms {
 				atom.sources |= a.sources
-				atom.weight += a.weight
+				weight += int(a.weight)
 			}
 		}
 	}
-	if atom.weight > maxWeight {
+	if weight > maxWeight {
 		return Unknown(atom.hash, atom.sources)
 	}
+	// The copy lets callers keep their arguments on the stack.
+	atom.operation, atom.weight = &operation{op, slices.Clone(args)}, uint16(weight)
 	return atom.alone()
 }
 
@@ -117,7 +138,7 @@ func (p Poly) Has(sources Sources) bool { return p.Sources()&sources != 0 }
 func (p Poly) Any(match func(*Atom) bool) bool {
 	for _, t := range p.terms {
 		for _, a := range t.Atoms {
-			if match(a) || slices.ContainsFunc(a.Args, func(arg Poly) bool { return arg.Any(match) }) {
+			if match(a) || slices.ContainsFunc(a.Args(), func(arg Poly) bool { return arg.Any(match) }) {
 				return true
 			}
 		}
@@ -127,7 +148,7 @@ func (p Poly) Any(match func(*Atom) bool) bool {
 
 // SharesUnknown reports whether some unknown occurs in both p and q.
 func (p Poly) SharesUnknown(q Poly) bool {
-	return p.Any(func(a *Atom) bool { return len(a.Args) == 0 && q.Any(a.Same) })
+	return p.Any(func(a *Atom) bool { return len(a.Args()) == 0 && q.Any(a.Same) })
 }
 
 // Substitute replaces the atoms for which value answers, and folds what becomes known.
@@ -137,14 +158,14 @@ func (p Poly) Substitute(value func(*Atom) (Poly, bool)) Poly {
 		product := Int(t.Coefficient)
 		for _, a := range t.Atoms {
 			replacement, ok := value(a)
-			if !ok && len(a.Args) == 0 {
+			if !ok && len(a.Args()) == 0 {
 				replacement = a.Poly()
 			} else if !ok {
-				args := make([]Poly, len(a.Args))
-				for i, arg := range a.Args {
+				args := make([]Poly, len(a.Args()))
+				for i, arg := range a.Args() {
 					args[i] = arg.Substitute(value)
 				}
-				replacement = Fold(a.Op, args...)
+				replacement = Fold(a.Op(), args...)
 			}
 			product = product.Mul(replacement)
 		}

@@ -76,7 +76,7 @@ func foldBinary(op string, p, q Poly) (Poly, bool) {
 		return truth(holds), holds || aKnown && bKnown
 	}
 	if IsComparison(op) {
-		difference, known := p.Sub(q).Int()
+		difference, known := p.Exceeds(q)
 		return truth(compare(op, difference)), known
 	}
 	if !aKnown || !bKnown {

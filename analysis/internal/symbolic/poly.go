@@ -71,41 +71,58 @@ func (p Poly) Equal(q Poly) bool {
 
 // Add returns p + q.
 func (p Poly) Add(q Poly) Poly {
-	sum := Poly{constant: p.constant + q.constant}
 	switch {
 	case len(q.terms) == 0:
-		sum.terms = p.terms
-		return sum
+		return p.Plus(q.constant)
 	case len(p.terms) == 0:
-		sum.terms = q.terms
-		return sum
+		return q.Plus(p.constant)
 	case len(p.terms)+len(q.terms) > 2*maxTerms:
 		return Apply("+", p, q)
 	}
-	a, b := p.terms, q.terms
-	sum.terms = make([]Term, 0, len(a)+len(b))
-	for len(a) > 0 && len(b) > 0 {
-		switch cmp.Compare(a[0].hash, b[0].hash) {
-		case -1:
-			sum.terms, a = append(sum.terms, a[0]), a[1:]
-		case 1:
-			sum.terms, b = append(sum.terms, b[0]), b[1:]
-		default:
-			if c := a[0].Coefficient + b[0].Coefficient; c != 0 {
-				sum.terms = append(sum.terms, Term{c, a[0].Atoms, a[0].hash})
-			}
-			a, b = a[1:], b[1:]
+	return p.addTimes(q, 1)
+}
+
+// addTimes returns p + q * sign.
+func (p Poly) addTimes(q Poly, sign int64) Poly {
+	var buffer [8]Term
+	sum, a := buffer[:0], p.terms
+	for _, t := range q.terms {
+		for len(a) > 0 && a[0].hash < t.hash {
+			sum, a = append(sum, a[0]), a[1:]
+		}
+		if t.Coefficient *= sign; len(a) > 0 && a[0].hash == t.hash {
+			t.Coefficient, a = t.Coefficient+a[0].Coefficient, a[1:]
+		}
+		if t.Coefficient != 0 {
+			sum = append(sum, t)
 		}
 	}
-	sum.terms = append(append(sum.terms, a...), b...)
-	return sum
+	return Poly{p.constant + sign*q.constant, joined(sum, a)}
+}
+
+// joined copies terms to a slice of just their size.
+func joined(a, b []Term) []Term {
+	if len(a)+len(b) == 0 {
+		return nil
+	}
+	return append(append(make([]Term, 0, len(a)+len(b)), a...), b...)
 }
 
 // Plus returns p + n.
 func (p Poly) Plus(n int64) Poly { return Poly{p.constant + n, p.terms} }
 
 // Sub returns p - q.
-func (p Poly) Sub(q Poly) Poly { return p.Add(q.Times(-1)) }
+func (p Poly) Sub(q Poly) Poly {
+	if len(q.terms) == 0 || len(p.terms)+len(q.terms) > 2*maxTerms {
+		return p.Add(q.Times(-1))
+	}
+	return p.addTimes(q, -1)
+}
+
+// Exceeds returns p - q if that is a number.
+func (p Poly) Exceeds(q Poly) (int64, bool) {
+	return p.constant - q.constant, p.Equal(Poly{p.constant, q.terms})
+}
 
 // Times returns p * n.
 func (p Poly) Times(n int64) Poly {
@@ -134,56 +151,80 @@ func (p Poly) Mul(q Poly) Poly {
 	if len(p.terms)*len(q.terms) > maxTerms {
 		return Apply("*", p, q)
 	}
-	product := p.Times(q.constant).Add(Poly{terms: q.terms}.Times(p.constant))
+	scaled := p.Times(q.constant).Add(Poly{terms: q.terms}.Times(p.constant))
+	if len(p.terms) == 0 || len(q.terms) == 0 {
+		return scaled
+	}
+	products := make([]Term, 0, len(p.terms)*len(q.terms))
 	for _, a := range p.terms {
 		for _, b := range q.terms {
 			if len(a.Atoms)+len(b.Atoms) > maxDegree || overflows(a.Coefficient, b.Coefficient) {
 				return Apply("*", p, q)
 			}
-			product = product.Add(monomial(a.Coefficient*b.Coefficient, slices.Concat(a.Atoms, b.Atoms)))
+			products = append(products, termOf(a.Coefficient*b.Coefficient, slices.Concat(a.Atoms, b.Atoms)))
 		}
 	}
-	return product
+	return scaled.Add(sumOf(products))
 }
 
-// monomial takes ownership of atoms.
-func monomial(coefficient int64, atoms []*Atom) Poly {
-	if len(atoms) == 0 {
-		return Int(coefficient)
-	}
+// termOf takes ownership of atoms.
+func termOf(coefficient int64, atoms []*Atom) Term {
 	slices.SortFunc(atoms, func(a, b *Atom) int { return cmp.Compare(a.hash, b.hash) })
 	hash := atoms[0].hash
 	for _, atom := range atoms[1:] {
 		hash = mix(hash, atom.hash)
 	}
-	return Poly{terms: []Term{{coefficient, atoms, hash}}}
+	return Term{coefficient, atoms, hash}
 }
 
-// Split returns the quotient and remainder of p by a divisor that is a number or a single term.
-// Terms that it does not divide go to the remainder whole.
-func (p Poly) Split(divisor Poly) (quotient, remainder Poly) {
+// sumOf takes ownership of terms, which may be in any order and alike.
+func sumOf(terms []Term) Poly {
+	slices.SortFunc(terms, func(a, b Term) int { return cmp.Compare(a.hash, b.hash) })
+	sum := terms[:0]
+	for _, t := range terms {
+		if last := len(sum) - 1; last >= 0 && sum[last].hash == t.hash {
+			t.Coefficient, sum = t.Coefficient+sum[last].Coefficient, sum[:last]
+		}
+		if t.Coefficient != 0 {
+			sum = append(sum, t)
+		}
+	}
+	return Poly{terms: sum}
+}
+
+// Quotient returns the quotient of those terms of p that a divisor divides, if that is a number or a single term.
+// exact is set if it divides them all.
+func (p Poly) Quotient(divisor Poly) (quotient Poly, exact bool) {
 	d := Term{Coefficient: divisor.constant}
 	if len(divisor.terms) == 1 && divisor.constant == 0 {
 		d = divisor.terms[0]
 	} else if len(divisor.terms) > 0 || divisor.constant == 0 {
-		return Poly{}, p
+		return Poly{}, p.Is(0)
 	}
-	if len(d.Atoms) == 0 && p.constant%d.Coefficient == 0 {
-		quotient.constant = p.constant / d.Coefficient
-	} else {
-		remainder.constant = p.constant
+	var constant int64
+	if exact = p.constant == 0; len(d.Atoms) == 0 && p.constant%d.Coefficient == 0 {
+		constant, exact = p.constant/d.Coefficient, true
 	}
+	var terms []Term
 	for _, t := range p.terms {
-		if rest, ok := without(t.Atoms, d.Atoms); ok && t.Coefficient%d.Coefficient == 0 {
-			quotient = quotient.Add(monomial(t.Coefficient/d.Coefficient, rest))
-		} else {
-			remainder.terms = append(remainder.terms, t)
+		switch rest, ok := without(t.Atoms, d.Atoms); {
+		case !ok || t.Coefficient%d.Coefficient != 0:
+			exact = false
+		case len(rest) == 0:
+			constant += t.Coefficient / d.Coefficient
+		case len(d.Atoms) == 0:
+			terms = append(terms, Term{t.Coefficient / d.Coefficient, t.Atoms, t.hash})
+		default:
+			terms = append(terms, termOf(t.Coefficient/d.Coefficient, rest))
 		}
 	}
-	return quotient, remainder
+	return sumOf(terms).Plus(constant), exact
 }
 
 func without(atoms, removed []*Atom) ([]*Atom, bool) {
+	if len(removed) == 0 {
+		return atoms, true
+	}
 	for _, r := range removed {
 		if !slices.ContainsFunc(atoms, r.Same) {
 			return nil, false
@@ -205,8 +246,8 @@ func (p Poly) Over(divisor Poly) (Poly, bool) {
 	if p.Equal(divisor) && !p.Is(0) {
 		return Int(1), true
 	}
-	quotient, remainder := p.Split(divisor)
-	return quotient, remainder.Is(0) && !divisor.Is(0)
+	quotient, exact := p.Quotient(divisor)
+	return quotient, exact && !divisor.Is(0)
 }
 
 // DivisibleBy reports whether p is a multiple of divisor whatever the unknowns are.
