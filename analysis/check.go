@@ -8,6 +8,7 @@ import (
 
 	"cuda-lsp/analysis/diag"
 	"cuda-lsp/analysis/internal/facts"
+	"cuda-lsp/analysis/internal/flow"
 	"cuda-lsp/analysis/internal/rules"
 	"cuda-lsp/analysis/internal/style"
 	"cuda-lsp/analysis/internal/suppress"
@@ -79,21 +80,21 @@ type cachedOutcome struct {
 	rules.Outcome
 }
 
-var nothingFound = &rules.Outcome{}
-
 // outcomeOf runs the rules on a declaration, unless they have run with this setup.
-func outcomeOf(r *facts.Reader, symbol *facts.Symbol, s setup) *rules.Outcome {
+func outcomeOf(r *facts.Reader, symbol *facts.Symbol, s setup) (outcome rules.Outcome) {
 	if symbol.Kind != syntax.Function && (symbol.Kind != syntax.Macro || len(symbol.Refs) == 0) {
-		return nothingFound
+		return outcome
 	}
-	fits := func(cached any) bool { return cached.(*cachedOutcome).setup == s }
-	outcome := &symbol.Findings.GetIf(r, fits, func(r *facts.Reader) any {
-		return &cachedOutcome{s, rules.Run(r, symbol, s.rules(), s.preferences)}
-	}).(*cachedOutcome).Outcome
-	if len(outcome.Findings)+len(outcome.Problems) == 0 {
-		return nothingFound
-	}
-	return outcome
+	// The rules guard themselves, but finding out whether their outcome still holds runs some of the analysis too.
+	defer func() {
+		if failure := recover(); failure != nil {
+			outcome.Problems = []string{fmt.Sprintf("the analysis failed with an internal error: %v", failure)}
+		}
+	}()
+	fits := func(cached cachedOutcome) bool { return cached.setup == s }
+	return facts.MemoOf[cachedOutcome](symbol, facts.OutcomeMemo).GetIf(r, fits, func(r *facts.Reader) cachedOutcome {
+		return cachedOutcome{s, rules.Run(r, symbol, s.rules(), s.preferences)}
+	}).Outcome
 }
 
 // Result is what Check found in one file, in source order.
@@ -107,31 +108,71 @@ type Result struct {
 func (p *Project) Check(path string, options Options) (result Result) {
 	p.read(path, func(r *facts.Reader, file *facts.File) {
 		s := options.setup()
-		result.Skipped = fileProblems(r, file)
-		outcomes := facts.Sweep(r, file, s, func(r *facts.Reader, symbol *facts.Symbol) *rules.Outcome { return outcomeOf(r, symbol, s) })
-		count := 0
-		for _, outcome := range outcomes {
-			count += len(outcome.Findings)
-		}
-		diagnostics := make([]diag.Diagnostic, 0, count)
-		var unchecked []*facts.Symbol
-		for i, outcome := range outcomes {
-			for _, finding := range outcome.Findings {
-				diagnostics = append(diagnostics, finding.Diagnostic(!options.OmitFixes))
+		get := func(r *facts.Reader, symbol *facts.Symbol) rules.Outcome { return outcomeOf(r, symbol, s) }
+		facts.Sweep(p.index, file, s, get, func(outcomes []rules.Outcome, allNew bool) {
+			if allNew && options.OmitFixes {
+				gather(outcomes)
 			}
-			for _, problem := range outcome.Problems {
-				symbol := file.Symbols[i]
-				reason := fmt.Sprintf("'%s' near line %d: %s", symbol.QualifiedName(), file.Source.LineOf(symbol.Offset+outcome.ProblemAt)+1, problem)
-				result.Skipped = append(result.Skipped, diag.Skipped{Path: path, Reason: reason, Unparsed: outcome.Unparsed})
-				unchecked = append(unchecked, symbol)
+			diagnostics := place(outcomes, !options.OmitFixes)
+			skipped, unchecked := declarationProblems(file, outcomes)
+			if len(file.Outline.Notes) > 0 {
+				diagnostics = suppress.Apply(file, diagnostics, s.rules(), unchecked)
 			}
-		}
-		if len(file.Outline.Notes) > 0 {
-			diagnostics = suppress.Apply(file, diagnostics, s.rules(), unchecked)
-		}
-		result.Diagnostics = finish(diagnostics, options)
+			result = Result{finish(diagnostics, options), append(fileProblems(r, file), skipped...)}
+		})
 	})
 	return result
+}
+
+// Release frees what Check has cached for a file that will not be checked again soon. It changes no result.
+func (p *Project) Release(path string) {
+	p.read(path, func(r *facts.Reader, file *facts.File) {
+		for _, symbol := range file.Symbols {
+			if symbol.Kind == syntax.Function {
+				flow.DropTraces(r, symbol)
+			}
+		}
+		file.Release()
+	})
+}
+
+func countFindings(outcomes []rules.Outcome) (count int) {
+	for i := range outcomes {
+		count += len(outcomes[i].Findings)
+	}
+	return count
+}
+
+// gather puts a file's findings side by side in memory, since an editor reads them all after every edit.
+func gather(outcomes []rules.Outcome) {
+	all := make([]rules.Finding, 0, countFindings(outcomes))
+	for i := range outcomes {
+		start := len(all)
+		all = append(all, outcomes[i].Findings...)
+		outcomes[i].Findings = all[start:]
+	}
+}
+
+func place(outcomes []rules.Outcome, withFixes bool) []diag.Diagnostic {
+	diagnostics := make([]diag.Diagnostic, 0, countFindings(outcomes))
+	for i := range outcomes {
+		for j := range outcomes[i].Findings {
+			diagnostics = append(diagnostics, outcomes[i].Findings[j].Diagnostic(withFixes))
+		}
+	}
+	return diagnostics
+}
+
+func declarationProblems(file *facts.File, outcomes []rules.Outcome) (skipped []diag.Skipped, unchecked []*facts.Symbol) {
+	for i := range outcomes {
+		for _, problem := range outcomes[i].Problems {
+			symbol := file.Symbols[i]
+			reason := fmt.Sprintf("'%s' near line %d: %s", symbol.QualifiedName(), file.Source.LineOf(symbol.Offset+outcomes[i].ProblemAt)+1, problem)
+			skipped = append(skipped, diag.Skipped{Path: file.Source.Path, Reason: reason, Unparsed: outcomes[i].Unparsed})
+			unchecked = append(unchecked, symbol)
+		}
+	}
+	return skipped, unchecked
 }
 
 func fileProblems(r *facts.Reader, file *facts.File) (skipped []diag.Skipped) {
@@ -151,16 +192,22 @@ func finish(diagnostics []diag.Diagnostic, options Options) []diag.Diagnostic {
 	if len(diagnostics) == 0 {
 		return nil
 	}
+	ascending := true
 	for i := range diagnostics {
 		if severity, ok := options.Severity[diagnostics[i].Rule]; ok {
 			diagnostics[i].Severity = severity
 		}
+		ascending = ascending && (i == 0 || compare(&diagnostics[i-1], &diagnostics[i]) <= 0)
 	}
-	inOrder := func(a, b diag.Diagnostic) int {
-		return cmp.Or(cmp.Compare(a.Span.Start, b.Span.Start), strings.Compare(a.Rule, b.Rule))
-	}
-	if !slices.IsSortedFunc(diagnostics, inOrder) {
-		slices.SortStableFunc(diagnostics, inOrder)
+	if !ascending {
+		slices.SortStableFunc(diagnostics, func(a, b diag.Diagnostic) int { return compare(&a, &b) })
 	}
 	return diagnostics
+}
+
+func compare(a, b *diag.Diagnostic) int {
+	if a.Span.Start != b.Span.Start {
+		return cmp.Compare(a.Span.Start, b.Span.Start)
+	}
+	return strings.Compare(a.Rule, b.Rule)
 }

@@ -4,9 +4,9 @@ package source
 
 import (
 	"slices"
-	"sort"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"unicode/utf8"
 )
 
@@ -43,37 +43,23 @@ type File struct {
 
 	index      sync.Once
 	lineStarts []int32
+	// ascii is set if every column is one byte.
+	ascii    bool
+	lastLine atomic.Int32
+	origin   origin
+	spare    atomic.Pointer[room]
 }
 
 // NewFile returns the file at path with the given bytes.
 func NewFile(path, text string) *File { return &File{Path: path, Text: text} }
 
-// Replace returns the file with text in place of span. It moves the line index, which is quicker than making one.
-func (f *File) Replace(span Span, text string) *File {
-	next := NewFile(f.Path, f.Text[:span.Start]+text+f.Text[span.End:])
-	// A line more on each side, since the edit may join or split a CRLF.
-	old, first, last := f.starts(), f.LineOf(span.Start)-1, f.LineOf(span.End)+1
-	if first < 1 || last >= len(old) {
-		return next
-	}
-	next.index.Do(func() {
-		growth := int32(len(next.Text) - len(f.Text))
-		fresh := lineStarts(next.Text[old[first] : old[last]+growth])[1:]
-		starts := slices.Concat(old[:first+1], fresh, old[last+1:])
-		for i := range fresh {
-			starts[first+1+i] += old[first]
-		}
-		for i := first + 1 + len(fresh); i < len(starts); i++ {
-			starts[i] += growth
-		}
-		next.lineStarts = starts
-	})
-	return next
+func (f *File) starts() []int32 {
+	f.index.Do(func() { f.lineStarts, f.ascii = lineStarts(f.Text), isASCII(f.Text) })
+	return f.lineStarts
 }
 
-func (f *File) starts() []int32 {
-	f.index.Do(func() { f.lineStarts = lineStarts(f.Text) })
-	return f.lineStarts
+func isASCII(text string) bool {
+	return utf8.ValidString(text) && utf8.RuneCountInString(text) == len(text)
 }
 
 func lineStarts(text string) []int32 {
@@ -104,8 +90,19 @@ func (f *File) LineCount() int { return len(f.starts()) }
 
 // LineOf returns the zero-based line that holds offset.
 func (f *File) LineOf(offset int) int {
-	starts := f.starts()
-	return max(0, sort.Search(len(starts), func(i int) bool { return int(starts[i]) > offset })-1)
+	starts, target := f.starts(), int32(min(max(offset, 0), len(f.Text)))
+	// Callers mostly go through a file in order.
+	const near = 64
+	line := int(f.lastLine.Load())
+	if starts[line] > target || line+near < len(starts) && starts[line+near] <= target {
+		after, _ := slices.BinarySearch(starts, target+1)
+		line = max(0, after-1)
+	}
+	for line+1 < len(starts) && starts[line+1] <= target {
+		line++
+	}
+	f.lastLine.Store(int32(line))
+	return line
 }
 
 // Line returns the span of a zero-based line without its line end.
@@ -134,6 +131,9 @@ func (f *File) Slice(span Span) string { return f.Text[span.Start:span.End] }
 // Position converts a byte offset, clamped to the file.
 func (f *File) Position(offset int, encoding Encoding) Position {
 	line := f.LineOf(offset)
+	if starts := f.lineStarts; f.ascii && offset >= 0 && line+1 < len(starts) && offset+len("\r\n") <= int(starts[line+1]) {
+		return Position{line, offset - int(starts[line])}
+	}
 	span := f.Line(line)
 	prefix := f.Text[span.Start:min(max(offset, span.Start), span.End)]
 	if encoding == UTF8 {

@@ -10,7 +10,7 @@ import (
 // Go lets the heap double between collections. That is too eager while the heap is small,
 // which costs time, and too lax once it is large, which costs memory.
 const (
-	batchHeadroom = 16 << 20
+	batchHeadroom = 64 << 20
 	// serverHeadroom lets several edits pass between collections.
 	serverHeadroom = 30 << 20
 	mostHeadroom   = 96 << 20

@@ -37,6 +37,7 @@ func serve(command *cobra.Command, _ []string) error {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
 	tuneCollector(serverHeadroom)
+	widenPipe(os.Stdout)
 	err := lsp.Serve(ctx, command.InOrStdin(), command.OutOrStdout(), version())
 	if errors.Is(err, lsp.ErrNoShutdown) {
 		return exitNoShutdown

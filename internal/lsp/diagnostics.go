@@ -1,8 +1,10 @@
 package lsp
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
+	"fmt"
 	"hash/maphash"
 	"maps"
 	"slices"
@@ -14,6 +16,7 @@ import (
 	"cuda-lsp/analysis/diag"
 	"cuda-lsp/analysis/source"
 	"cuda-lsp/internal/config"
+	"cuda-lsp/internal/workspace"
 )
 
 // The sources of diagnostics.
@@ -52,6 +55,8 @@ type configError struct {
 type publication struct {
 	uri    uri.URI
 	digest uint64
+	// wordings are kept for an open file.
+	wordings []wording
 }
 
 func newPublisher() publisher {
@@ -118,48 +123,63 @@ func (s *server) publish(path string, always bool) {
 	}
 	doc := s.documents.open[path]
 	last, wasShown := s.publisher.shown[path]
-	params := protocol.PublishDiagnosticsParams{URI: cmp.Or(last.uri, uri.File(path)), Diagnostics: []protocol.Diagnostic{}}
+	next := publication{uri: cmp.Or(last.uri, uri.File(path))}
+	data := append(s.publisher.buffer[:0], '{')
 	if doc != nil {
-		params.URI, params.Version = doc.uri, protocol.NewOptional(doc.version)
+		next.uri, data = doc.uri, fmt.Appendf(data, `"version":%d,`, doc.version)
 	}
+	data = append(appendEncoded(append(data, `"uri":`...), string(next.uri)), `,"diagnostics":[`...)
+	emptyLength := len(data)
+	var others []protocol.Diagnostic
 	if doc != nil || s.publisher.listed[path] {
-		params.Diagnostics = s.findings(path)
+		result := s.findings(path)
+		wordings := realign(last.wordings, result.Diagnostics)
+		if len(wordings) > 0 {
+			data = appendFindings(data, result.Diagnostics, wordings, s.viewOf(result.File), func(finding diag.Diagnostic) protocol.Diagnostic {
+				return s.diagnostic(finding, sourceCheck, result.File, s.workspace.File)
+			})
+		}
+		if others = skippedNotices(result); doc != nil {
+			next.wordings = wordings
+		}
 	}
-	params.Diagnostics = append(params.Diagnostics, s.runDiagnostics(path)...)
+	others = append(others, s.runDiagnostics(path)...)
 	if known, ok := s.publisher.configErrors[path]; ok {
-		params.Diagnostics = append(params.Diagnostics, configDiagnostic(known.fault))
+		others = append(others, configDiagnostic(known.fault))
 	}
-	data := appendEncoded(s.publisher.buffer[:0], &params)
-	s.publisher.buffer = data
-	next := publication{params.URI, maphash.Bytes(s.publisher.seed, data)}
-	if doc != nil || len(params.Diagnostics) > 0 {
+	for i := range others {
+		data = append(appendEncoded(data, &others[i]), ',')
+	}
+	hasAny := len(data) > emptyLength
+	data = append(bytes.TrimSuffix(data, []byte(",")), "]}"...)
+	s.publisher.buffer, next.digest = data, maphash.Bytes(s.publisher.seed, data)
+	if doc != nil || hasAny {
 		s.publisher.shown[path] = next
 	} else if delete(s.publisher.shown, path); !wasShown {
 		return
 	}
-	if always || next != last {
+	if always || next.digest != last.digest {
 		s.connection.send(jsonrpc2.NewNotification(protocol.MethodTextDocumentPublishDiagnostics, data))
 	}
 }
 
 // findings has none for an excluded file, even an open one.
-func (s *server) findings(path string) []protocol.Diagnostic {
+func (s *server) findings(path string) workspace.Result {
 	s.noteConfigError(path)
 	if s.workspace.Excluded(path) {
-		return []protocol.Diagnostic{}
+		return workspace.Result{}
 	}
-	result := s.workspace.Show(path)
-	diagnostics := make([]protocol.Diagnostic, 0, len(result.Diagnostics))
-	for _, finding := range result.Diagnostics {
-		diagnostics = append(diagnostics, s.diagnostic(finding, sourceCheck, result.File, s.workspace.File))
-	}
+	return s.workspace.Show(path)
+}
+
+func skippedNotices(result workspace.Result) (notices []protocol.Diagnostic) {
 	for _, skipped := range result.Skipped {
 		// Code that does not parse is the normal state of a file being typed, and a file with no text is gone.
 		if !skipped.Unparsed && result.File != nil {
-			diagnostics = append(diagnostics, notice(0, protocol.DiagnosticSeverityInformation, "Not checked: "+skipped.Reason))
+			notices = append(notices, notice(0, protocol.DiagnosticSeverityInformation, "Not checked: "+skipped.Reason))
 		}
 	}
-	return diagnostics
+	return notices
 }
 
 // diagnostic converts a finding in file, whose related places lie in files.

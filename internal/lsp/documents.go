@@ -50,6 +50,10 @@ func (d *documents) touch(doc *document, version int32) {
 	d.revision++
 	doc.version, doc.revision, doc.hints = version, d.revision, nil
 	d.unsynced[doc.file.Path] = true
+	const longFile = 128 << 10
+	if len(doc.file.Text) > longFile {
+		go doc.file.Reserve()
+	}
 }
 
 // didOpenParams has the URI as a string, which the protocol's own type would spell anew.

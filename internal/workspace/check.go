@@ -2,6 +2,8 @@ package workspace
 
 import (
 	"context"
+	"path/filepath"
+	"runtime"
 	"strings"
 
 	"cuda-lsp/analysis"
@@ -36,9 +38,42 @@ func (w *Workspace) Show(path string) Result {
 
 // CheckAll checks files in parallel, and returns their results in the same order.
 func (w *Workspace) CheckAll(ctx context.Context, paths []string, progress Progress) []Result {
+	return w.checkEach(ctx, paths, progress, w.Check)
+}
+
+// checkEach gives neighbouring files to one core, as they need one another's traces, and then frees
+// what was cached for them, so that memory does not grow with the project.
+func (w *Workspace) checkEach(ctx context.Context, paths []string, progress Progress, check func(path string) Result) []Result {
 	results := make([]Result, len(paths))
-	w.inParallel(ctx, len(paths), progress, func(i int) { results[i] = w.Check(paths[i]) })
+	starts, advance := runsOfNeighbours(paths), progress.counter(len(paths))
+	w.inParallel(ctx, len(starts)-1, nil, func(run int) {
+		for i := starts[run]; i < starts[run+1] && ctx.Err() == nil; i++ {
+			results[i] = check(paths[i])
+			advance()
+		}
+		for i := starts[run]; i < starts[run+1] && len(paths) > longestRun; i++ {
+			// An editor goes on to show the findings, and to keep them up to date.
+			if shown := w.options.Background && len(results[i].Diagnostics) > 0; !shown && !w.lookup(paths[i]).isOpen() {
+				w.project.Release(paths[i])
+			}
+		}
+	})
 	return results
+}
+
+const longestRun = 24
+
+// runsOfNeighbours returns the index at which each run of files in one folder starts, and then the number of files.
+func runsOfNeighbours(paths []string) (starts []int) {
+	const runsForEachCore = 4
+	for i, path := range paths {
+		// Runs get shorter towards the end, so that the cores finish together.
+		longest := min(longestRun, (len(paths)-i)/(runsForEachCore*runtime.GOMAXPROCS(0)))
+		if i == 0 || i-starts[len(starts)-1] >= longest || filepath.Dir(path) != filepath.Dir(paths[i-1]) {
+			starts = append(starts, i)
+		}
+	}
+	return append(starts, len(paths))
 }
 
 func (w *Workspace) check(path string) Result { return w.checkWith(path, false) }

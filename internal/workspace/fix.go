@@ -41,10 +41,8 @@ type target struct {
 func (t *target) File(path string) *source.File { return t.w.project.File(path) }
 
 func (t *target) Findings(paths []string) (findings []diag.Diagnostic) {
-	results := make([][]diag.Diagnostic, len(paths))
-	t.w.inParallel(context.Background(), len(paths), t.progress, func(i int) { results[i] = t.w.check(paths[i]).Diagnostics })
-	for _, result := range results {
-		findings = append(findings, result...)
+	for _, result := range t.w.checkEach(context.Background(), paths, t.progress, t.w.check) {
+		findings = append(findings, result.Diagnostics...)
 	}
 	return findings
 }

@@ -137,6 +137,20 @@ func (w *Workspace) reachable(paths []string) []string {
 // Progress is told how many of a job's files are done. Calls do not overlap. It may be nil.
 type Progress func(done, total int)
 
+// counter returns a function to call, from any goroutine, as each of total files is done.
+func (p Progress) counter(total int) func() {
+	var reporting sync.Mutex
+	done := 0
+	return func() {
+		if p != nil {
+			reporting.Lock()
+			defer reporting.Unlock()
+			done++
+			p(done, total)
+		}
+	}
+}
+
 // inParallel calls work for each index below count, until ctx ends.
 func (w *Workspace) inParallel(ctx context.Context, count int, progress Progress, work func(i int)) {
 	workers := runtime.GOMAXPROCS(0)
@@ -144,17 +158,11 @@ func (w *Workspace) inParallel(ctx context.Context, count int, progress Progress
 		workers--
 	}
 	var next atomic.Int64
-	var reporting sync.Mutex
-	done := 0
+	advance := progress.counter(count)
 	drain := func() {
 		for i := int(next.Add(1)) - 1; i < count && ctx.Err() == nil; i = int(next.Add(1)) - 1 {
 			work(i)
-			if progress != nil {
-				reporting.Lock()
-				done++
-				progress(done, count)
-				reporting.Unlock()
-			}
+			advance()
 		}
 	}
 	var others sync.WaitGroup

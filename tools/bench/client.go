@@ -2,11 +2,13 @@ package main
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
 	"net/textproto"
 	"os/exec"
+	"slices"
 	"strconv"
 	"time"
 )
@@ -19,19 +21,24 @@ type client struct {
 	in       io.WriteCloser
 	out      *textproto.Reader
 	watchdog *time.Timer
+	body     []byte
 }
 
-type message struct {
+type head struct {
 	ID     json.RawMessage
 	Method string
-	Params struct {
-		URI         string
-		Version     int
-		Diagnostics []struct {
-			Severity int
-			Message  string
-		}
-	}
+}
+
+func headOf(body []byte) (h head) {
+	_ = json.Unmarshal(body, &h)
+	return h
+}
+
+// diagnoses reports whether a message holds a version's diagnostics. Decoding a long list would
+// leave the server idle for longer than a short one, and so with colder caches.
+func diagnoses(body []byte, version int) bool {
+	_, rest, found := bytes.Cut(body, fmt.Appendf(nil, `"version":%d`, version))
+	return found && (rest[0] == ',' || rest[0] == '}') && bytes.Contains(body, []byte(`"textDocument/publishDiagnostics"`))
 }
 
 const patience = 2 * time.Minute
@@ -49,7 +56,7 @@ func startClient(program string, args ...string) (*client, error) {
 	if err := server.Start(); err != nil {
 		return nil, err
 	}
-	return &client{server, in, textproto.NewReader(bufio.NewReader(out)), time.AfterFunc(patience, func() { _ = server.Process.Kill() })}, nil
+	return &client{server, in, textproto.NewReader(bufio.NewReader(out)), time.AfterFunc(patience, func() { _ = server.Process.Kill() }), nil}, nil
 }
 
 func (c *client) stop() {
@@ -68,7 +75,7 @@ func (c *client) send(m object) error {
 }
 
 // exchange sends m and returns the first message that awaited accepts, with the time until it had arrived in full.
-func (c *client) exchange(m object, awaited func(message) bool) (message, time.Duration, error) {
+func (c *client) exchange(m object, awaited func(body []byte) bool) ([]byte, time.Duration, error) {
 	c.watchdog.Reset(patience)
 	start := time.Now()
 	err := c.send(m)
@@ -78,15 +85,14 @@ func (c *client) exchange(m object, awaited func(message) bool) (message, time.D
 			break
 		}
 		elapsed := time.Since(start)
-		var received message
-		if err = json.Unmarshal(body, &received); err == nil && awaited(received) {
-			return received, elapsed, nil
+		if awaited(body) {
+			return body, elapsed, nil
 		}
-		if err == nil && received.ID != nil && received.Method != "" {
+		if received := headOf(body); received.ID != nil && received.Method != "" {
 			err = c.send(object{"id": received.ID, "result": nil})
 		}
 	}
-	return message{}, 0, fmt.Errorf("%s did not answer %s: %w", c.server.Path, m["method"], err)
+	return nil, 0, fmt.Errorf("%s did not answer %s: %w", c.server.Path, m["method"], err)
 }
 
 func (c *client) receive() ([]byte, error) {
@@ -98,9 +104,9 @@ func (c *client) receive() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	body := make([]byte, length)
-	_, err = io.ReadFull(c.out.R, body)
-	return body, err
+	c.body = slices.Grow(c.body[:0], length)[:length]
+	_, err = io.ReadFull(c.out.R, c.body)
+	return c.body, err
 }
 
 // peakMemory is the most that the server has held, in MB.

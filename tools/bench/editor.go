@@ -103,24 +103,20 @@ func (b bench) edit(path string, options object, program string, args ...string)
 	_, _, err = c.exchange(object{"id": 1, "method": "initialize", "params": object{
 		"processId": os.Getpid(), "rootUri": uri(cmp.Or(workspace.RootOfFile(path), filepath.Dir(path))), "initializationOptions": options,
 		"capabilities": object{"textDocument": object{"publishDiagnostics": object{"versionSupport": true, "relatedInformation": true}}},
-	}}, func(m message) bool { return m.Method == "" })
+	}}, func(body []byte) bool { return headOf(body).Method == "" })
 	if err := cmp.Or(err, c.send(object{"method": "initialized", "params": object{}})); err != nil {
 		return s, err
 	}
 	version := 1
-	diagnosed := func(m message) bool {
-		return m.Method == "textDocument/publishDiagnostics" && m.Params.Version == version
-	}
+	diagnosed := func(body []byte) bool { return diagnoses(body, version) }
 	first, open, err := c.exchange(object{"method": "textDocument/didOpen", "params": object{
 		"textDocument": object{"uri": uri(path), "languageId": "cuda-cpp", "version": version, "text": string(text)},
 	}}, diagnosed)
 	if err != nil {
 		return s, err
 	}
-	for _, d := range first.Params.Diagnostics {
-		if strings.Contains(d.Message, "file not found") {
-			log.Printf("%s lacks a header, which makes it look quicker than it is: %s", program, d.Message)
-		}
+	if missing := missingHeader.Find(first); missing != nil {
+		log.Printf("%s lacks a header, which makes it look quicker than it is: %s", program, missing)
 	}
 	s.open = open
 	for i := range b.edits {
@@ -128,6 +124,7 @@ func (b bench) edit(path string, options object, program string, args ...string)
 		at := object{"line": lines[(b.edits-1-i)*len(lines)/b.edits], "character": 0}
 		statement := fmt.Sprintf([]string{"int added%d = 0;\n", "cudaSetDevice(%d);\n"}[i%2], i)
 		version++
+		time.Sleep(b.pause)
 		_, elapsed, err := c.exchange(object{"method": "textDocument/didChange", "params": object{
 			"textDocument":   object{"uri": uri(path), "version": version},
 			"contentChanges": []object{{"range": object{"start": at, "end": at}, "text": statement}},
@@ -142,6 +139,7 @@ func (b bench) edit(path string, options object, program string, args ...string)
 }
 
 var (
+	missingHeader    = regexp.MustCompile(`'[^']*' file not found`)
 	callOrAssignment = regexp.MustCompile(`^\s+[a-z_][\w.>\[\]-]*(\(.*\)| [-+*]?= .*);\s*$`)
 	endOfStatement   = regexp.MustCompile(`[;{}]\s*$`)
 )

@@ -23,6 +23,7 @@ type bench struct {
 	binary, clangd, cppcheck string
 	edits, runs, peerFiles   int
 	generated                bool
+	pause                    time.Duration
 	scratch                  string
 }
 
@@ -33,6 +34,7 @@ func main() {
 	flag.StringVar(&b.clangd, "clangd", firstOnPath("clangd-22", "clangd"), "the clangd to compare with; empty for none")
 	flag.StringVar(&b.cppcheck, "cppcheck", firstOnPath("cppcheck"), "the cppcheck to compare with; empty for none")
 	flag.IntVar(&b.edits, "edits", 40, "edits to time in each file")
+	flag.DurationVar(&b.pause, "pause", 0, "time from one edit's diagnostics to the next edit")
 	flag.IntVar(&b.runs, "runs", 5, "runs of cuda-lsp to take the median of; a peer runs once")
 	flag.IntVar(&b.peerFiles, "cppcheck-files", 400, "give cppcheck an even sample of at most this many files of a folder")
 	flag.BoolVar(&b.generated, "generated", true, "measure generated programs too")

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -20,9 +21,7 @@ type Symbol struct {
 	File *File
 
 	body, calls, size stamp
-	// Findings is apart from the other memos, as every checked function has it.
-	Findings Memo[any]
-	memos    atomic.Pointer[[memoKeys]atomic.Value]
+	memos             atomic.Pointer[[memoKeys]atomic.Value]
 }
 
 // Location converts a span of the symbol's text to a place in its file.
@@ -65,13 +64,28 @@ type File struct {
 	Style      Memo[any]
 	Neighbours Memo[[]*File]
 
-	names func() map[string][]*Symbol
+	names atomic.Pointer[map[string][]*Symbol]
 	scope Memo[*Scope]
 	sweep sweep
 }
 
 // Declared returns the file's own symbols with a name.
-func (f *File) Declared(name string) []*Symbol { return f.names()[name] }
+func (f *File) Declared(name string) []*Symbol {
+	if names := f.names.Load(); names != nil {
+		return (*names)[name]
+	}
+	names := make(map[string][]*Symbol, len(f.Symbols))
+	for _, s := range f.Symbols {
+		s.eachName(func(name string) { names[name] = append(names[name], s) })
+		const most = 64
+		if s.Kind == syntax.Variable && s.Owner == "" && len(names[globalPointersKey]) < most &&
+			strings.Contains(s.Text[:min(len(s.Text), 200)], "*") {
+			names[globalPointersKey] = append(names[globalPointersKey], s)
+		}
+	}
+	f.names.Store(&names)
+	return names[name]
+}
 
 // Main returns the file's main function, or nil.
 func (f *File) Main() *Symbol {
@@ -96,6 +110,8 @@ type Index struct {
 	users       sync.Map // name to *Memo
 	sorted      Memo[[]*File]
 	programDirs Memo[map[string]bool]
+	// sweepers counts the goroutines that are busy with a Sweep.
+	sweepers atomic.Int32
 }
 
 // NewIndex returns an empty index.

@@ -82,17 +82,19 @@ func (s *Summary[T]) update(x *Index) T {
 }
 
 // SummaryOf returns a symbol's summary of type T for a key. One key must always be used with one type.
-func SummaryOf[T comparable](s *Symbol, key MemoKey) *Summary[T] { return slotOf[Summary[T]](s, key) }
+func SummaryOf[T comparable](s *Symbol, key MemoKey) *Summary[T] { return SlotOf[Summary[T]](s, key) }
 
 // MemoOf returns a symbol's memo of type T for a key. One key must always be used with one type.
-func MemoOf[T any](s *Symbol, key MemoKey) *Memo[T] { return slotOf[Memo[T]](s, key) }
+func MemoOf[T any](s *Symbol, key MemoKey) *Memo[T] { return SlotOf[Memo[T]](s, key) }
 
-func slotOf[T any](s *Symbol, key MemoKey) *T {
+// SlotOf returns what a symbol caches for a key, which starts as the zero value.
+func SlotOf[T any](s *Symbol, key MemoKey) *T {
 	// Most symbols are never asked about, and get no slots.
-	if s.memos.Load() == nil {
+	slots := s.memos.Load()
+	for ; slots == nil; slots = s.memos.Load() {
 		s.memos.CompareAndSwap(nil, new([memoKeys]atomic.Value))
 	}
-	slot := &s.memos.Load()[key]
+	slot := &slots[key]
 	if slot.Load() == nil {
 		slot.CompareAndSwap(nil, new(T))
 	}
@@ -114,5 +116,6 @@ const (
 	QualifiersMemo
 	CallersMemo
 	LaunchesMemo
+	OutcomeMemo
 	memoKeys
 )

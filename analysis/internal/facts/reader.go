@@ -40,8 +40,13 @@ func (s *stamp) bits() stampBits {
 	return stampBits{uint16(hash % footprintBits), uint16(hash >> 32 % footprintBits)}
 }
 
-func (f *footprint) mayHold(bits stampBits) bool {
-	return f[bits[0]/64]>>(bits[0]%64)&(f[bits[1]/64]>>(bits[1]%64))&1 != 0
+func (f *footprint) mayHoldAny(stamps []stampBits) bool {
+	for _, bits := range stamps {
+		if f[bits[0]/64]>>(bits[0]%64)&(f[bits[1]/64]>>(bits[1]%64))&1 != 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // nameStamps shares stamps between names. A collision costs a needless recheck, never a stale result.
@@ -58,20 +63,28 @@ type clock struct {
 	// structure is the revision of the last change outside a function body. Everything depends on it.
 	structure                     int64
 	referrerStamps, mentionStamps nameStamps
-	// touched holds the stamps that each of the latest revisions changed.
-	touched [16][]stampBits
+	// touched holds the stamps that the latest revisions changed, and touchedFrom where those of each revision start.
+	touched     []stampBits
+	touchedFrom []int
 	// recent holds results of the present structure.
 	recent *retain.Pool
 }
 
 func (c *clock) advance() {
+	const remembered = 64
+	if len(c.touchedFrom) == 2*remembered {
+		forgotten := c.touchedFrom[remembered]
+		c.touched, c.touchedFrom = slices.Delete(c.touched, 0, forgotten), slices.Delete(c.touchedFrom, 0, remembered)
+		for i := range c.touchedFrom {
+			c.touchedFrom[i] -= forgotten
+		}
+	}
 	c.revision++
-	c.touched[c.revision%int64(len(c.touched))] = nil
+	c.touchedFrom = append(c.touchedFrom, len(c.touched))
 }
 
 func (c *clock) touch(s *stamp) {
-	slot := &c.touched[c.revision%int64(len(c.touched))]
-	s.changedAt, *slot = c.revision, append(*slot, s.bits())
+	s.changedAt, c.touched = c.revision, append(c.touched, s.bits())
 }
 
 func (c *clock) restructured() {
@@ -79,17 +92,21 @@ func (c *clock) restructured() {
 	c.structure, c.recent = c.revision, &retain.Pool{Capacity: recentCapacity}
 }
 
-// mayHaveTouched reports whether a revision after since may have changed one of the stamps in a footprint.
+// touchedSince returns the stamps that the revisions after since changed, unless there are too many to remember.
+func (c *clock) touchedSince(since int64) (stamps []stampBits, known bool) {
+	switch count := int(c.revision - since); {
+	case count > len(c.touchedFrom):
+		return nil, false
+	case count == 0:
+		return nil, true
+	default:
+		return c.touched[c.touchedFrom[len(c.touchedFrom)-count]:], true
+	}
+}
+
 func (c *clock) mayHaveTouched(f *footprint, since int64) bool {
-	if c.revision-since >= int64(len(c.touched)) {
-		return true
-	}
-	for revision := since + 1; revision <= c.revision; revision++ {
-		if slices.ContainsFunc(c.touched[revision%int64(len(c.touched))], f.mayHold) {
-			return true
-		}
-	}
-	return false
+	stamps, known := c.touchedSince(since)
+	return !known || f.mayHoldAny(stamps)
 }
 
 // reading is what one computation read, and when.

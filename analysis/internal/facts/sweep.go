@@ -1,8 +1,10 @@
 package facts
 
 import (
+	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 )
 
 // sweep holds a result for each symbol of a file, and their footprints side by side. After an edit in a long file,
@@ -15,35 +17,81 @@ type sweep struct {
 	results    any
 }
 
-// Sweep returns a result for each symbol of a file. get must cache its own work, and do the same for equal keys.
-func Sweep[T any](r *Reader, file *File, key any, get func(*Reader, *Symbol) T) []T {
-	const fewestWorthKeeping = 64
-	if len(file.Symbols) < fewestWorthKeeping || !r.untracked {
-		results := make([]T, len(file.Symbols))
-		for i, symbol := range file.Symbols {
-			results[i] = get(r, symbol)
-		}
-		return results
-	}
-	s, x := &file.sweep, r.index
+// Sweep lends use a result for each symbol of a file, which it may replace with an equal one.
+// get must cache its own work, do the same for equal keys,
+// and not panic, as it may run on other goroutines.
+func Sweep[T any](x *Index, file *File, key any, get func(*Reader, *Symbol) T, use func(results []T, allNew bool)) {
+	s := &file.sweep
 	s.lock.Lock()
 	defer s.lock.Unlock()
 	results, kept := s.results.([]T)
 	if kept = kept && s.key == key && s.revision >= x.structure; !kept {
 		results, s.footprints = make([]T, len(file.Symbols)), make([]footprint, len(file.Symbols))
 	}
-	s.results = nil // so that a panic in get leaves no half-updated sweep
-	inner := Reader{index: x}
-	for i, symbol := range file.Symbols {
-		if kept && !x.mayHaveTouched(&s.footprints[i], s.revision) {
+	var large, others []int
+	tokens := 0
+	touched, known := x.touchedSince(s.revision)
+	for i := range file.Symbols {
+		if kept && known && !s.footprints[i].mayHoldAny(touched) {
 			continue
 		}
-		inner.inputs, inner.seen = inner.inputs[:0], nil
-		results[i], s.footprints[i] = get(&inner, symbol), footprint{}
-		for _, in := range inner.inputs {
-			in.addTo(&s.footprints[i])
+		decl := file.Symbols[i].Decl
+		if tokens += int(decl.Size); SizeOf(decl) == Large {
+			large = append(large, i)
+		} else {
+			others = append(others, i)
 		}
 	}
+	// A large function that began last would leave the other cores idle.
+	slices.SortFunc(large, func(a, b int) int { return int(file.Symbols[b].Size - file.Symbols[a].Size) })
+	// Neighbours often need the same traces, so they go to one core.
+	const runs = 16
+	batches := slices.AppendSeq(slices.Collect(slices.Chunk(large, 1)), slices.Chunk(others, 1+len(others)/runs))
+	x.share(len(batches), tokens, func(batch int) {
+		inner := Reader{index: x}
+		for _, i := range batches[batch] {
+			inner.inputs, inner.seen = inner.inputs[:0], nil
+			results[i], s.footprints[i] = get(&inner, file.Symbols[i]), footprint{}
+			for _, in := range inner.inputs {
+				in.addTo(&s.footprints[i])
+			}
+		}
+	})
 	s.key, s.revision, s.results = key, x.revision, results
-	return slices.Clone(results)
+	use(results, !kept)
+}
+
+// share calls work for each number below count, with help from the cores that no other sweep is using.
+func (x *Index) share(count, tokens int, work func(int)) {
+	const tokensForAHelper, mostHelpers = 1000, 3
+	var next atomic.Int64
+	drain := func() {
+		defer x.sweepers.Add(-1)
+		for i := int(next.Add(1)) - 1; i < count; i = int(next.Add(1)) - 1 {
+			work(i)
+		}
+	}
+	var helpers sync.WaitGroup
+	idle := runtime.GOMAXPROCS(0) - int(x.sweepers.Add(1))
+	for range min(idle, count-1, tokens/tokensForAHelper, mostHelpers) {
+		x.sweepers.Add(1)
+		helpers.Go(drain)
+	}
+	drain()
+	helpers.Wait()
+}
+
+// Release drops what is cached for a file and its symbols. Results that rest on any of it stay valid.
+func (f *File) Release() {
+	f.sweep.lock.Lock()
+	f.sweep.results, f.sweep.footprints = nil, nil
+	f.sweep.lock.Unlock()
+	f.Style.entry.Store(nil)
+	f.Neighbours.entry.Store(nil)
+	f.scope.entry.Store(nil)
+	f.names.Store(nil)
+	for _, s := range f.Symbols {
+		s.memos.Store(nil)
+		s.DropTree()
+	}
 }

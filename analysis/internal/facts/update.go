@@ -1,9 +1,6 @@
 package facts
 
 import (
-	"strings"
-	"sync"
-
 	"cuda-lsp/analysis/internal/cudaapi"
 	"cuda-lsp/analysis/internal/syntax"
 	"cuda-lsp/analysis/source"
@@ -25,7 +22,7 @@ func Prepare(file *source.File, previous Update) Update {
 	if file.Text == previous.Source.Text {
 		return Update{Source: file, Outline: previous.Outline}
 	}
-	if outline, ok := previous.Outline.Edited(previous.Source.Text, file.Text); ok {
+	if outline, ok := previous.Outline.Edited(previous.Source, file); ok {
 		return Update{Source: file, Outline: outline}
 	}
 	outline := syntax.ReadOutline(file.Text)
@@ -67,18 +64,6 @@ func (x *Index) Apply(update Update) {
 		symbols[i].Placed, symbols[i].File = update.Outline.Decls[i], file
 		file.Symbols[i] = &symbols[i]
 	}
-	file.names = sync.OnceValue(func() map[string][]*Symbol {
-		names := make(map[string][]*Symbol, len(file.Symbols))
-		for _, s := range file.Symbols {
-			s.eachName(func(name string) { names[name] = append(names[name], s) })
-			const most = 64
-			if s.Kind == syntax.Variable && s.Owner == "" && len(names[globalPointersKey]) < most &&
-				strings.Contains(s.Text[:min(len(s.Text), 200)], "*") {
-				names[globalPointersKey] = append(names[globalPointersKey], s)
-			}
-		}
-		return names
-	})
 	x.files[update.Source.Path] = file
 	x.list(file)
 	x.restructured()

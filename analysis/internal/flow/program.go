@@ -2,6 +2,7 @@ package flow
 
 import (
 	"slices"
+	"sync"
 	"weak"
 
 	"cuda-lsp/analysis/internal/facts"
@@ -9,21 +10,40 @@ import (
 	"cuda-lsp/analysis/internal/syntax"
 )
 
+// traceCache holds a function's trace for as long as something else does.
+type traceCache struct {
+	// tracing has a second goroutine wait instead of doing the same work. No trace needs another, so none waits for itself.
+	tracing sync.Mutex
+	memo    facts.Memo[weak.Pointer[Trace]]
+}
+
+func (c *traceCache) drop(r *facts.Reader) {
+	if trace := c.memo.Last().Value(); trace != nil {
+		r.Recent().Drop(&trace.ticket)
+	}
+}
+
 func cachedTrace(r *facts.Reader, function *facts.Symbol, key facts.MemoKey, mode mode) (trace *Trace) {
 	alive := func(cached weak.Pointer[Trace]) bool {
 		trace = cached.Value()
 		return trace != nil
 	}
-	memo := facts.MemoOf[weak.Pointer[Trace]](function, key)
-	memo.GetIf(r, alive, func(r *facts.Reader) weak.Pointer[Trace] {
-		if outdated := memo.Last().Value(); outdated != nil {
-			r.Recent().Drop(&outdated.ticket)
-		}
+	cache := facts.SlotOf[traceCache](function, key)
+	cache.tracing.Lock()
+	defer cache.tracing.Unlock()
+	cache.memo.GetIf(r, alive, func(r *facts.Reader) weak.Pointer[Trace] {
+		cache.drop(r)
 		trace = traceFunction(r, function, mode, nil, nil)
 		return weak.Make(trace)
 	})
 	r.Recent().Use(&trace.ticket, trace.weight)
 	return trace
+}
+
+// DropTraces stops keeping a function's traces.
+func DropTraces(r *facts.Reader, function *facts.Symbol) {
+	facts.SlotOf[traceCache](function, facts.TraceMemo).drop(r)
+	facts.SlotOf[traceCache](function, facts.OutlineTraceMemo).drop(r)
 }
 
 // TraceOf runs a function on unknown arguments.

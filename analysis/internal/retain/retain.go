@@ -22,6 +22,9 @@ type Pool struct {
 	weight     int
 }
 
+// mostValues bounds a generation, since a light value is quick to make again and yet has some bulk.
+const mostValues = 160
+
 // Use notes that the value with this ticket was just used. No one value may end a generation by itself,
 // or each use of it would drive all others out.
 func (p *Pool) Use(ticket *Ticket, weight int) {
@@ -34,14 +37,15 @@ func (p *Pool) Use(ticket *Ticket, weight int) {
 		p.young = map[*Ticket]int{}
 	}
 	p.young[ticket] = min(weight, p.Capacity/4)
-	if p.weight += p.young[ticket]; p.weight > p.Capacity {
+	if p.weight += p.young[ticket]; p.weight > p.Capacity || len(p.young) > mostValues {
 		p.young, p.old, p.weight = nil, p.young, 0
 		p.generation.Add(1)
 	}
 }
 
-// Drop lets go of a value that an edit has outdated, so that its successors do not drive out those still in use.
+// Drop lets go of a value that is not likely to be used again, so that it does not drive out those that are.
 func (p *Pool) Drop(ticket *Ticket) {
+	ticket.generation.Store(0)
 	p.lock.Lock()
 	defer p.lock.Unlock()
 	p.weight -= p.young[ticket]

@@ -43,6 +43,9 @@ type Finding struct {
 	at       anchor
 	related  []evidence
 	fixes    []fix
+	// These two spare Diagnostic, which runs on every keystroke, a look at the declaration and the message.
+	function  string
+	citesLine bool
 }
 
 type evidence struct {
@@ -107,14 +110,14 @@ const onLine = "\x00"
 
 // Diagnostic places the finding in the current text.
 func (f *Finding) Diagnostic(withFixes bool) diag.Diagnostic {
-	d := diag.Diagnostic{Location: f.at.location(), Rule: f.rule.ID, Severity: f.severity, Message: f.message, Function: f.at.symbol.QualifiedName()}
+	d := diag.Diagnostic{Location: f.at.location(), Rule: f.rule.ID, Severity: f.severity, Message: f.message, Function: f.function}
 	if len(f.related) > 0 {
 		d.Related = make([]diag.Related, len(f.related))
 	}
 	for i, e := range f.related {
 		d.Related[i] = diag.Related{Location: e.at.location(), Message: e.message}
 	}
-	if strings.Contains(d.Message, onLine) {
+	if f.citesLine {
 		d.Message = strings.ReplaceAll(d.Message, onLine, f.whereFirstEvidence())
 	}
 	if !withFixes || len(f.fixes) == 0 {

@@ -20,6 +20,7 @@ type Pass struct {
 	rule        *Rule
 	preferences style.Preferences
 	outcome     *Outcome
+	findings    []*Finding
 	reported    map[reportKey]bool
 
 	contexts, launches lazy
@@ -48,7 +49,7 @@ func (p *Pass) reportAt(at anchor, format string, args ...any) *Finding {
 			p.reported = map[reportKey]bool{}
 		}
 		p.reported[key] = true
-		p.outcome.Findings = append(p.outcome.Findings, finding)
+		p.findings = append(p.findings, finding)
 	}
 	return finding
 }

@@ -53,7 +53,7 @@ func (r *Rule) Page() string {
 
 // Outcome is what the rules found in one declaration.
 type Outcome struct {
-	Findings []*Finding
+	Findings []Finding
 	// Problems say what was not checked; Unparsed is set if that is due to a syntax error, near ProblemAt.
 	Problems  []string
 	Unparsed  bool
@@ -76,9 +76,14 @@ func Run(r *facts.Reader, symbol *facts.Symbol, enabled []*Rule, preferences sty
 			p.protect("rule "+rule.ID, func() { rule.OnFunction(p) })
 		}
 	}
-	slices.SortStableFunc(outcome.Findings, func(a, b *Finding) int {
+	slices.SortStableFunc(p.findings, func(a, b *Finding) int {
 		return cmp.Or(cmp.Compare(a.at.span.Start, b.at.span.Start), strings.Compare(a.rule.ID, b.rule.ID))
 	})
+	outcome.Findings = make([]Finding, len(p.findings))
+	for i, finding := range p.findings {
+		finding.function, finding.citesLine = symbol.QualifiedName(), strings.Contains(finding.message, onLine)
+		outcome.Findings[i] = *finding
+	}
 	return outcome
 }
 
@@ -99,10 +104,10 @@ func (p *Pass) trace() {
 
 // protect confines a panic to one rule on one declaration.
 func (p *Pass) protect(what string, run func()) {
-	before := len(p.outcome.Findings)
+	before := len(p.findings)
 	defer func() {
 		if failure := recover(); failure != nil {
-			p.outcome.Findings = slices.Delete(p.outcome.Findings, before, len(p.outcome.Findings))
+			p.findings = slices.Delete(p.findings, before, len(p.findings))
 			p.outcome.Problems = append(p.outcome.Problems, fmt.Sprintf("%s failed with an internal error: %v", what, failure))
 		}
 	}()

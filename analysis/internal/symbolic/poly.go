@@ -84,8 +84,11 @@ func (p Poly) Add(q Poly) Poly {
 
 // addTimes returns p + q * sign.
 func (p Poly) addTimes(q Poly, sign int64) Poly {
-	var buffer [8]Term
-	sum, a := buffer[:0], p.terms
+	length := len(p.terms) + len(q.terms)
+	if sign < 0 {
+		length = max(len(p.terms)-len(q.terms), 0) // most differences take a part from the whole
+	}
+	sum, a := make([]Term, 0, length), p.terms
 	for _, t := range q.terms {
 		for len(a) > 0 && a[0].hash < t.hash {
 			sum, a = append(sum, a[0]), a[1:]
@@ -97,15 +100,7 @@ func (p Poly) addTimes(q Poly, sign int64) Poly {
 			sum = append(sum, t)
 		}
 	}
-	return Poly{p.constant + sign*q.constant, joined(sum, a)}
-}
-
-// joined copies terms to a slice of just their size.
-func joined(a, b []Term) []Term {
-	if len(a)+len(b) == 0 {
-		return nil
-	}
-	return append(append(make([]Term, 0, len(a)+len(b)), a...), b...)
+	return Poly{p.constant + sign*q.constant, append(sum, a...)}
 }
 
 // Plus returns p + n.

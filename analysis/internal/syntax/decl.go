@@ -102,8 +102,9 @@ func (d *Decl) Tree() *Tree {
 	return tree
 }
 
-// DropTree stops keeping the tree of a declaration that an edit has replaced.
+// DropTree stops keeping the declaration's trees.
 func (d *Decl) DropTree() {
+	d.signature.Store(nil)
 	d.parsing.Lock()
 	defer d.parsing.Unlock()
 	if tree := d.tree.Value(); tree != nil {

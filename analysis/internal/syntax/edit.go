@@ -9,23 +9,23 @@ import (
 	"cuda-lsp/analysis/source"
 )
 
-// Edited returns the outline of newText if the change from oldText, which o describes, stays inside
+// Edited returns the outline of a file if the change from its earlier version, which o describes, stays inside
 // one function's body. It reads only that function.
 // When ok is false the caller must use ReadOutline.
-func (o *Outline) Edited(oldText, newText string) (next *Outline, ok bool) {
-	start := commonPrefix(oldText, newText)
-	end := len(oldText) - commonSuffix(oldText[start:], newText[start:])
+func (o *Outline) Edited(earlier, file *source.File) (next *Outline, ok bool) {
+	change := file.Changed(earlier)
+	start, end := change.Start, change.End
 	changed := sort.Search(len(o.Decls), func(i int) bool { return o.Decls[i].Offset > start }) - 1
 	if !o.balanced || o.Limit != "" || changed < 0 {
 		return nil, false
 	}
 	old := o.Decls[changed]
-	span, growth := old.Span(), len(newText)-len(oldText)
+	span, growth := old.Span(), len(file.Text)-len(earlier.Text)
 	if old.Kind != Function || start <= old.Offset+int(old.BodyAt) || end >= span.End {
 		return nil, false
 	}
 	// Cloned, or each function would keep a whole version of the file alive.
-	text := strings.Clone(newText[span.Start : span.End+growth])
+	text := strings.Clone(file.Text[span.Start : span.End+growth])
 	part := readAlone(text, old.Decl)
 	if part == nil {
 		return nil, false
@@ -93,31 +93,6 @@ func splice[T any](items, fresh []T, replaced source.Span, growth int, spanOf fu
 		result = append(result, item)
 	}
 	return append(result, later...)
-}
-
-// compareStride is how many bytes are compared at once, which is much faster than one by one.
-const compareStride = 1024
-
-func commonPrefix(a, b string) int {
-	limit, n := min(len(a), len(b)), 0
-	for n+compareStride <= limit && a[n:n+compareStride] == b[n:n+compareStride] {
-		n += compareStride
-	}
-	for n < limit && a[n] == b[n] {
-		n++
-	}
-	return n
-}
-
-func commonSuffix(a, b string) int {
-	limit, n := min(len(a), len(b)), 0
-	for n+compareStride <= limit && a[len(a)-n-compareStride:len(a)-n] == b[len(b)-n-compareStride:len(b)-n] {
-		n += compareStride
-	}
-	for n < limit && a[len(a)-n-1] == b[len(b)-n-1] {
-		n++
-	}
-	return n
 }
 
 // Reuse makes a new outline share the declarations that an earlier one of the same file has too,

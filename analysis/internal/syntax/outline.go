@@ -15,7 +15,7 @@ var tokenBuffers = sync.Pool{New: func() any { return new([]token) }}
 func withBuffer(l lexer, use func(tokens)) {
 	const largestKept = 1 << 20
 	buffer := tokenBuffers.Get().(*[]token)
-	all := l.run(slices.Grow((*buffer)[:0], min(len(l.text)/4, largestKept)))
+	all := l.run(slices.Grow((*buffer)[:0], min(len(l.text)/3, largestKept)))
 	use(all)
 	if cap(all.list) <= largestKept {
 		*buffer = all.list

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"cuda-lsp/analysis/source"
 )
 
 var kindNames = map[Kind]string{
@@ -168,7 +170,7 @@ func FuzzOutline(f *testing.F) {
 		if fresh.Prologue > len(edited) {
 			t.Fatalf("the prologue is at %d", fresh.Prologue)
 		}
-		if quick, ok := ReadOutline(text).Edited(text, edited); ok && summary(quick) != summary(fresh) {
+		if quick, ok := ReadOutline(text).Edited(source.NewFile("", text), source.NewFile("", edited)); ok && summary(quick) != summary(fresh) {
 			t.Fatalf("edited:\n%s\nfresh:\n%s", summary(quick), summary(fresh))
 		}
 	})

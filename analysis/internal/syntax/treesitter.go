@@ -55,7 +55,6 @@ import "C"
 import (
 	"context"
 	"fmt"
-	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -77,7 +76,11 @@ type cstNode struct {
 }
 
 var (
-	idleParsers = make(chan *sitter.Parser, runtime.NumCPU())
+	parsers = sync.Pool{New: func() any {
+		parser := sitter.NewParser()
+		parser.SetLanguage(cpp.GetLanguage())
+		return parser
+	}}
 	symbolNames = sync.OnceValue(func() []string {
 		language := cpp.GetLanguage()
 		names := make([]string, language.SymbolCount())
@@ -98,13 +101,7 @@ func bodyIn(cst []cstNode) int {
 // parseWhole returns the flattened tree, or the limit that stopped it.
 // One call flattens it, since a cgo call for each node would cost more than the parse.
 func parseWhole(skeleton []byte, deadline time.Time) (cst []cstNode, limit string) {
-	var parser *sitter.Parser
-	select {
-	case parser = <-idleParsers:
-	default:
-		parser = sitter.NewParser()
-		parser.SetLanguage(cpp.GetLanguage())
-	}
+	parser := parsers.Get().(*sitter.Parser)
 	parser.SetOperationLimit(int(max(1, time.Until(deadline).Microseconds())))
 	// A context that is cancelled later would break this parser's next parse.
 	tree, err := parser.ParseCtx(context.Background(), nil, skeleton)
@@ -113,11 +110,7 @@ func parseWhole(skeleton []byte, deadline time.Time) (cst []cstNode, limit strin
 		return nil, fmt.Sprintf("parsing took longer than the limit of %v", MaxParseTime)
 	}
 	defer tree.Close()
-	select {
-	case idleParsers <- parser:
-	default:
-		parser.Close()
-	}
+	parsers.Put(parser)
 	raw := *(*unsafe.Pointer)(unsafe.Pointer(tree.BaseTree)) // its first field is the TSTree
 	cst = make([]cstNode, C.count_nodes(raw))
 	count := C.flatten(raw, (*C.FlatNode)(unsafe.Pointer(&cst[0])), C.uint32_t(len(cst)))
