@@ -33,12 +33,17 @@ func timed(words ...string) (usage, error) {
 	return usage{wall.Seconds(), (state.UserTime() + state.SystemTime()).Seconds(), peakMemory(state)}, nil
 }
 
-// check measures `cuda-lsp check` on a folder, once for each prefix of the command in turn, over several runs.
-func (b bench) check(dir string, prefixes ...[]string) ([]usage, error) {
-	samples := make([][]usage, len(prefixes))
+// checkCommand checks a folder, after the words of a prefix.
+func (b bench) checkCommand(dir string, prefix ...string) []string {
+	return append(prefix, b.binary, "check", "--select", "ALL", "--format", "json", dir)
+}
+
+// compare measures commands in turn, over several runs, so that a slow spell of the machine falls on all of them.
+func (b bench) compare(commands ...[]string) ([]usage, error) {
+	samples := make([][]usage, len(commands))
 	for range b.runs {
-		for i, prefix := range prefixes {
-			cost, err := timed(append(prefix, b.binary, "check", "--select", "ALL", "--format", "json", dir)...)
+		for i, command := range commands {
+			cost, err := timed(command...)
 			if err != nil {
 				return nil, err
 			}
@@ -60,7 +65,7 @@ func (b bench) folder(dir string) error {
 	if runtime.NumCPU() < 2 {
 		return errors.New("a folder needs two cores")
 	}
-	costs, err := b.check(dir, []string{"taskset", "-c", "0"}, []string{"taskset", "-c", "0,1"})
+	costs, err := b.compare(b.checkCommand(dir, "taskset", "-c", "0"), b.checkCommand(dir, "taskset", "-c", "0,1"))
 	if err != nil {
 		return err
 	}

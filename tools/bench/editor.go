@@ -39,11 +39,11 @@ func costsOf(sessions ...session) editorCosts {
 }
 
 func (b bench) file(path string) error {
-	ours, err := b.ourEditorCosts(path)
+	costs, err := b.ourEditorCosts(path)
 	if err != nil {
 		return err
 	}
-	var theirs editorCosts
+	ours, theirs := costs[0], editorCosts{}
 	if b.clangd != "" {
 		s, err := b.edit(path, object{"fallbackFlags": clangdFlags(path)}, b.clangd, "--background-index=false", "--log=error")
 		if err != nil {
@@ -62,15 +62,22 @@ func (b bench) file(path string) error {
 	return nil
 }
 
-func (b bench) ourEditorCosts(path string) (editorCosts, error) {
-	sessions := make([]session, b.runs)
-	for i := range sessions {
-		var err error
-		if sessions[i], err = b.edit(path, object{"select": []string{"ALL"}}, b.binary, "serve"); err != nil {
-			return editorCosts{}, err
+// ourEditorCosts edits the files in turn, over several runs.
+func (b bench) ourEditorCosts(paths ...string) (costs []editorCosts, err error) {
+	sessions := make([][]session, len(paths))
+	for range b.runs {
+		for i, path := range paths {
+			s, err := b.edit(path, object{"select": []string{"ALL"}}, b.binary, "serve")
+			if err != nil {
+				return nil, err
+			}
+			sessions[i] = append(sessions[i], s)
 		}
 	}
-	return costsOf(sessions...), nil
+	for _, runs := range sessions {
+		costs = append(costs, costsOf(runs...))
+	}
+	return costs, nil
 }
 
 // clangdFlags serve where the project has no compile commands. Further headers may be named in CPATH.

@@ -106,19 +106,19 @@ func (b bench) editsBySize() error {
 		{"No findings at first", strings.Replace(unit, "cudaFree(device)", "CHECK(cudaFree(device))", 1)},
 		{"A finding every 25 lines", unit},
 	} {
-		var edit [2]float64
-		for i, lines := range []int{2000, 20000} {
+		var paths []string
+		for _, lines := range []int{2000, 20000} {
 			dir, err := b.write(oneFile(numbered(kind.unit, 0, lines/unitLines)))
 			if err != nil {
 				return err
 			}
-			costs, err := b.ourEditorCosts(filepath.Join(dir, "main.cu"))
-			if err != nil {
-				return err
-			}
-			edit[i] = costs.edit
+			paths = append(paths, filepath.Join(dir, "main.cu"))
 		}
-		row(kind.title, figure(edit[0], " ms"), figure(edit[1], " ms"), ratio(edit[1], edit[0]))
+		costs, err := b.ourEditorCosts(paths...)
+		if err != nil {
+			return err
+		}
+		row(kind.title, figure(costs[0].edit, " ms"), figure(costs[1].edit, " ms"), ratio(costs[1].edit, costs[0].edit))
 	}
 	return nil
 }
@@ -126,21 +126,20 @@ func (b bench) editsBySize() error {
 func (b bench) growth() error {
 	table("Generated projects, and ten times their size", "`check` on", "CPU time", "At ten times", "Ratio", "Memory", "At ten times", "Ratio")
 	for _, growth := range growths {
-		var cost [2]usage
+		var commands [][]string
 		note := ""
-		for i, count := range []int{growth.count, 10 * growth.count} {
+		for _, count := range []int{growth.count, 10 * growth.count} {
 			dir, err := b.write(growth.generate(count))
 			if err != nil {
 				return err
 			}
-			costs, err := b.check(dir, nil)
-			if err != nil {
-				return err
-			}
-			cost[i] = costs[0]
-			if b.skipsAny(dir) {
+			if commands = append(commands, b.checkCommand(dir)); b.skipsAny(dir) {
 				note = " (past a limit, so partly skipped)"
 			}
+		}
+		cost, err := b.compare(commands...)
+		if err != nil {
+			return err
 		}
 		row(fmt.Sprint(growth.count, " ", growth.what, note),
 			figure(1000*cost[0].cpu, " ms"), figure(1000*cost[1].cpu, " ms"), ratio(cost[1].cpu, cost[0].cpu),

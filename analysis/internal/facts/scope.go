@@ -131,19 +131,28 @@ func (v visible) filter(name string, all []*Symbol) []*Symbol {
 		return nil
 	}
 	var found []*Symbol
+	add := func(symbols []*Symbol) {
+		if len(found) == 0 {
+			found = slices.Clip(symbols) // there are seldom more, so this spares a copy
+		} else {
+			found = append(found, symbols...)
+		}
+	}
 	if len(all) <= len(v.files) {
-		for _, symbol := range all {
+		for i, symbol := range all {
 			if _, ok := v.through[symbol.File]; ok {
-				found = append(found, symbol)
+				add(all[i : i+1])
 			}
 		}
 	} else {
 		for _, file := range v.files {
-			found = append(found, file.Declared(name)...)
+			add(file.Declared(name))
 		}
 	}
-	slices.SortFunc(found, byPlace)
-	return found
+	if slices.IsSortedFunc(found, byPlace) {
+		return found
+	}
+	return slices.SortedFunc(slices.Values(found), byPlace)
 }
 
 // Callables returns the macros and function definitions that a name may stand for,

@@ -83,16 +83,21 @@ type lone struct {
 	terms [1]Term
 }
 
-func (a Atom) alone() Poly {
-	l := &lone{atom: a}
-	l.atoms[0] = &l.atom
-	l.terms[0] = Term{1, l.atoms[:], a.hash}
+func (l *lone) of(a Atom) Poly {
+	l.atom, l.atoms[0], l.terms[0] = a, &l.atom, Term{1, l.atoms[:], a.hash}
 	return Poly{terms: l.terms[:]}
+}
+
+// applied adds the atom's operation, and room for the usual number of arguments.
+type applied struct {
+	lone
+	operation operation
+	args      [2]Poly
 }
 
 // Unknown returns the unknown with the given identity.
 func Unknown(identity uint64, sources Sources) Poly {
-	return Atom{sources: sources, hash: mix(7, identity), weight: 1}.alone()
+	return new(lone).of(Atom{sources: sources, hash: mix(7, identity), weight: 1})
 }
 
 // Apply returns an operation on the arguments, about which only equality is known.
@@ -110,9 +115,10 @@ func Apply(op string, args ...Poly) Poly {
 	if weight > maxWeight {
 		return Unknown(atom.hash, atom.sources)
 	}
-	// The copy lets callers keep their arguments on the stack.
-	atom.operation, atom.weight = &operation{op, slices.Clone(args)}, uint16(weight)
-	return atom.alone()
+	whole := new(applied)
+	whole.operation = operation{op, append(whole.args[:0], args...)}
+	atom.operation, atom.weight = &whole.operation, uint16(weight)
+	return whole.of(atom)
 }
 
 // Same reports whether two atoms are equal.
