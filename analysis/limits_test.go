@@ -22,6 +22,7 @@ func TestPastALimitOnlyThatPartIsSkipped(t *testing.T) {
 	for name, c := range map[string]struct{ text, limit string }{
 		"nested brackets":   {body(strings.Repeat("(", 100_000) + "n" + strings.Repeat(")", 100_000)), "limit of 256"},
 		"a long chain":      {body("n" + strings.Repeat(" + n", 20_000)), "limit of 2000"},
+		"nested chains":     {"void hard(int n) { cudaFree(0);" + strings.Repeat(strings.Repeat("if (n); else ", 100)+"{", 30) + strings.Repeat("}", 31) + "\n", "limit of 2000"},
 		"a long function":   {"void hard(int n) { cudaFree(0);" + strings.Repeat("n = n + 1;", 100_000) + "}\n", "limit of 200000 tokens"},
 		"exponential macro": {exponential.String() + body("E40"), "limit of 400000 steps"},
 		"deep macros":       {chain.String() + body("C200(n)"), "limit of 64"},

@@ -2,7 +2,6 @@ package analysis_test
 
 import (
 	"fmt"
-	"maps"
 	"math/rand/v2"
 	"path/filepath"
 	"slices"
@@ -73,13 +72,6 @@ func randomEdit(text string, random *rand.Rand) string {
 
 func TestIncrementalResultEqualsAColdOne(t *testing.T) {
 	eachSample(t, func(t *testing.T, files map[string]string, random *rand.Rand) {
-		if random.IntN(2) == 0 {
-			// Files of many declarations are rechecked in a way of their own.
-			files = maps.Clone(files)
-			for path := range files {
-				files[path] += "\n" + strings.Repeat("int z;", 64)
-			}
-		}
 		p := newProject(files, allRules())
 		for step := range 30 {
 			path := p.paths[random.IntN(len(p.paths))]
@@ -87,7 +79,9 @@ func TestIncrementalResultEqualsAColdOne(t *testing.T) {
 			if step%5 == 4 {
 				text = files[path]
 			}
-			p.Update(path, text)
+			if p.Update(path, text); random.IntN(4) == 0 {
+				p.Release(p.paths[random.IntN(len(p.paths))])
+			}
 			cold := newProject(p.texts(), p.options)
 			for _, path := range p.paths {
 				result := p.Check(path, p.options)
@@ -100,6 +94,26 @@ func TestIncrementalResultEqualsAColdOne(t *testing.T) {
 			}
 		}
 	})
+}
+
+// The project remembers what only its latest edits changed, and a file may have gone unchecked for longer.
+func TestAFileCatchesUpWithAnyNumberOfEdits(t *testing.T) {
+	header := func(launchCheck string, edit int) string {
+		return fmt.Sprintf("inline void after() { %s }\ninline int other() { return %d; }\n", launchCheck, edit)
+	}
+	checks := []string{"", "if (cudaGetLastError() != cudaSuccess) abort();"}
+	p := newProject(map[string]string{
+		"a.cu":  "#include \"a.cuh\"\n__global__ void k() {}\nint main() { k<<<1, 1>>>(); after(); }\n",
+		"a.cuh": header(checks[1], 0),
+	}, analysis.Options{})
+	for round, edits := range []int{1, 2, 63, 64, 65, 127, 128, 129, 300, 1, 50, 50} {
+		for edit := range edits {
+			p.Update("a.cuh", header(checks[round%2], edit))
+		}
+		if found := p.Check("a.cu", p.options).Diagnostics; len(found) != 1-round%2 {
+			t.Errorf("after %d edits with %q: %v", edits, checks[round%2], p.describe(found))
+		}
+	}
 }
 
 func TestFixesConvergeAndBreakNothing(t *testing.T) {

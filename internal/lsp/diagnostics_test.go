@@ -1,8 +1,10 @@
 package lsp_test
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
+	"path"
 	"strings"
 	"testing"
 
@@ -54,6 +56,41 @@ func TestDiagnosticsFollowTheBuffer(t *testing.T) {
 	c.expectCodes("a.cu", uncheckedCall)
 	c.close("a.cu")
 	c.expectCodes("a.cu")
+}
+
+// Findings that only move are not worded again, and a long file's next text has its memory ready.
+func TestEditsInALongFileEndLikeOpeningItAfresh(t *testing.T) {
+	var text strings.Builder
+	text.WriteString(unguardedKernel + strings.TrimPrefix(roundedUpLaunch, `#include "fill.cuh"`))
+	for i := range 300 {
+		fmt.Fprintf(&text, "// %s\nvoid f%d(float* p) {\n    cudaSetDevice(%[2]d);\n    cudaFree(p);\n}\n", strings.Repeat("-", 500), i)
+	}
+	edited, fresh := start(t, setup{rootless: true}), start(t, setup{rootless: true})
+	edited.openAs("a.cu", text.String())
+	for _, edit := range [][2]string{
+		{"cudaSetDevice(7);", "cudaSetDevice(7);\n\n"},
+		{"cudaSetDevice(100);", "/* 🙂 */ cudaMemset(p, 0, 4); cudaSetDevice(100);"},
+		{"cudaSetDevice(299);", ""},
+		{"    out[i]", "\n    out[i]"},
+		{"cudaSetDevice(0);", "cudaSetDevice(0); cudaSetDevice(0);"},
+		{"void f200(", "void renamed("},
+	} {
+		edited.replace("a.cu", edit[0], edit[1])
+		fresh.openAs("a.cu", edited.text("a.cu"))
+		spelled := func(c *client) []string {
+			var lines []string
+			for _, found := range c.diagnostics("a.cu") {
+				found.CodeDescription.Href = path.Base(found.CodeDescription.Href)
+				lines = append(lines, strings.ReplaceAll(fmt.Sprintf("%+v", found), c.uri("a.cu"), "a.cu"))
+			}
+			return lines
+		}
+		want := spelled(fresh)
+		equal(t, "diagnostics after "+edit[1], spelled(edited), want)
+		equal(t, "there are hundreds", len(want) > 600, true)
+		fresh.close("a.cu")
+		fresh.expectCodes("a.cu")
+	}
 }
 
 func TestEditsOutOfRangeAreClamped(t *testing.T) {

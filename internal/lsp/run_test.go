@@ -142,6 +142,27 @@ func TestRunMarksFollowTheirLines(t *testing.T) {
 	equal(t, "marks after their line changed", c.markedLines(name), nil)
 }
 
+func TestTheFixForAFailuresCauseIsOfferedOnItsMark(t *testing.T) {
+	c := startWithNvcc(t, setup{capabilities: modern()})
+	c.openAs("a.cu", `#include <cstdlib>
+void check(cudaError_t status) { if (status != cudaSuccess) exit(1); }
+__global__ void k() {}
+int main() {
+    check(k<<<1, 1>>>());
+}
+`)
+	equal(t, "status", c.runResult(c.askToRun("a.cu")).Status, "failed")
+	offered := c.actions("a.cu", position{Line: 4, Character: 10}, "quickfix")[0]
+	var sources []string
+	for _, mended := range offered.Diagnostics {
+		sources = append(sources, mended.Source)
+	}
+	equal(t, "whose diagnostics the fix mends", sources, []string{"cuda-lsp", "cuda-lsp run"})
+	c.apply(offered)
+	contains(t, c.text("a.cu"), "k<<<1, 1>>>();\n    check(cudaGetLastError());")
+	c.expectCodes("a.cu")
+}
+
 func TestAnUnsavedHeaderIsBuiltAndTheNextRunClearsItsMarks(t *testing.T) {
 	c := startWithNvcc(t, setup{files: map[string]string{
 		"main.cu": "#include \"value.cuh\"\nint main() { return value; }\n", "value.cuh": "\nconst int value = undeclared;\n",

@@ -293,3 +293,24 @@ func TestConcurrentUseEndsLikeAColdStart(t *testing.T) {
 		f.expect(f.Included(f.path(name)), "inc/x.h")
 	}
 }
+
+// A batch frees caches as it goes, while other cores may be using them.
+func TestABatchEqualsItsFilesCheckedOneByOne(t *testing.T) {
+	files := map[string]string{"a/fill.cuh": "__global__ void fill(float* p, int n) { p[blockIdx.x * blockDim.x + threadIdx.x] = 0; }\n"}
+	for i := range 4 * longestRun {
+		files[fmt.Sprintf("%c/%d.cu", 'a'+i%3, i)] = "#include \"fill.cuh\"\n" + unchecked +
+			fmt.Sprintf("void run%d(float* p, int n) { fill<<<(n + 255) / 256, 256>>>(p, n); }\n", i)
+	}
+	f := newFixture(t, files).index()
+	paths, done := f.Members(), 0
+	results := f.CheckAll(t.Context(), paths, func(count, _ int) { done = count })
+	cold := fixture{New(Options{}), t, f.dir}.index()
+	for i, path := range paths {
+		if diff := cmp.Diff(cold.Check(path).Result, results[i].Result); diff != "" || len(results[i].Diagnostics) == 0 {
+			t.Errorf("%s: %d findings\n%s", path, len(results[i].Diagnostics), diff)
+		}
+	}
+	if done != len(files) {
+		t.Errorf("progress ended at %d of %d files", done, len(files))
+	}
+}

@@ -54,3 +54,19 @@ func TestSpellingsOfOneQuantityAreEqual(t *testing.T) {
 		t.Error("512 n is a multiple of 256, and n + 256 need not be")
 	}
 }
+
+func TestTermsThatCancelAreGone(t *testing.T) {
+	i, n := Unknown(1, 0), Unknown(2, 0)
+	if product := i.Add(n).Mul(i.Sub(n)); !product.Equal(i.Mul(i).Sub(n.Mul(n))) || len(product.Terms()) != 2 {
+		t.Errorf("(i + n) * (i - n) is %v", product)
+	}
+	if difference, known := n.Plus(5).Exceeds(n.Plus(2)); difference != 3 || !known {
+		t.Errorf("n + 5 exceeds n + 2 by %d", difference)
+	}
+	if _, known := n.Exceeds(i); known {
+		t.Error("n exceeds i by no known number")
+	}
+	if quotient, exact := i.Mul(n).Times(4).Add(n).Add(i).Quotient(n); !quotient.Equal(i.Times(4).Plus(1)) || exact {
+		t.Errorf("(4 i n + n + i) / n is %v, exact: %v", quotient, exact)
+	}
+}
