@@ -22,3 +22,19 @@ void fits(float** p, int w, int h, size_t rows) {
     CHECK(cudaMalloc(p, w * sizeof(float)));
     small(p, 640, 480);
 }
+void chosenByAnOption(float** p, char** argv) {
+    int n = 64, verbose = 0;
+    if (argv[1][0] == 'a') verbose = 1;
+    else if (argv[1][0] == 'b') verbose = 2;
+    else if (argv[1][0] == 'c') verbose = 3;
+    else if (argv[1][0] == 'd') verbose = 4;
+    else if (argv[1][0] == 'e') verbose = 5;
+    else if (argv[1][0] == 'f') verbose = 6;
+    else if (argv[1][0] == 'g') verbose = 7;
+    else if (argv[1][0] == 'h') verbose = 8;
+    else if (argv[1][0] == 'i') verbose = 9;
+    else if (argv[1][0] == 'j') verbose = 10;
+    else if (argv[1][0] == 'k') verbose = 11;
+    else if (argv[1][0] == 'l') n = 50000;
+    CHECK(cudaMalloc(p, n * n * sizeof(float)));  // WANT
+}

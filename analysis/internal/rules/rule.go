@@ -91,13 +91,11 @@ func (p *Pass) trace() {
 	if p.Symbol.Kind != syntax.Function || !flow.IsRelevant(p.Reader, p.Symbol) {
 		return
 	}
-	trace := flow.TraceOf(p.Reader, p.Symbol)
-	switch tree := trace.Tree; {
-	case tree.Problem != "":
+	if tree := p.Reader.Tree(p.Symbol); tree.Problem != "" {
 		p.outcome.Problems, p.outcome.Unparsed, p.outcome.ProblemAt = []string{tree.Problem}, !tree.OverLimit, int(tree.At)
-	case trace.Limit != "":
+	} else if trace := flow.TraceOf(p.Reader, p.Symbol); trace.Limit != "" {
 		p.outcome.Problems = []string{trace.Limit}
-	default:
+	} else {
 		p.Trace = trace
 	}
 }
