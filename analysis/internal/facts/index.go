@@ -41,7 +41,10 @@ func (s *Symbol) QualifiedName() string {
 }
 
 func byPlace(a, b *Symbol) int {
-	return cmp.Or(cmp.Compare(a.File.Source.Path, b.File.Source.Path), cmp.Compare(a.Offset, b.Offset))
+	if a.File == b.File {
+		return cmp.Compare(a.Offset, b.Offset)
+	}
+	return strings.Compare(a.File.Source.Path, b.File.Source.Path)
 }
 
 // IncludeName is an include as it is written.
@@ -60,13 +63,17 @@ type File struct {
 	// Problem says why the file cannot be read as source.
 	Problem string
 
-	// Style and Neighbours cache what fixes learn about the file and the headers near it.
-	Style      Memo[any]
-	Neighbours Memo[[]*File]
+	// Style, CheckerNames and Neighbours cache what fixes learn about the file and the headers near it.
+	Style        Memo[any]
+	CheckerNames Memo[[]string]
+	Neighbours   Memo[[]*File]
 
 	names atomic.Pointer[map[string][]*Symbol]
-	scope Memo[*Scope]
-	sweep sweep
+	// id is small, and the same for each version of a path.
+	id      int
+	targets Memo[[]*File]
+	scope   Memo[*Scope]
+	sweep   sweep
 }
 
 // Declared returns the file's own symbols with a name.
@@ -100,6 +107,7 @@ func (f *File) Main() *Symbol {
 // Index holds a project's files. Its owner must not change it while any Reader is in use.
 type Index struct {
 	files     map[string]*File
+	ids       map[string]int
 	links     map[string]map[IncludeName]string
 	includers map[string][]string
 	declared  map[string][]*Symbol
@@ -109,6 +117,7 @@ type Index struct {
 	outermost   Reader
 	users       sync.Map // name to *Memo
 	sorted      Memo[[]*File]
+	ordered     Memo[*byName]
 	programDirs Memo[map[string]bool]
 	// sweepers counts the goroutines that are busy with a Sweep.
 	sweepers atomic.Int32
@@ -117,7 +126,7 @@ type Index struct {
 // NewIndex returns an empty index.
 func NewIndex() *Index {
 	x := &Index{
-		files: map[string]*File{}, links: map[string]map[IncludeName]string{}, includers: map[string][]string{},
+		files: map[string]*File{}, ids: map[string]int{}, links: map[string]map[IncludeName]string{}, includers: map[string][]string{},
 		declared: map[string][]*Symbol{}, referrers: map[string][]*Symbol{},
 	}
 	x.outermost = Reader{index: x, untracked: true}

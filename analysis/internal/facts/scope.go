@@ -10,9 +10,6 @@ import (
 	"cuda-lsp/analysis/internal/syntax"
 )
 
-// MaxIncludeDepth is how deep includes are followed.
-const MaxIncludeDepth = 200
-
 // Scope is what a file can see.
 type Scope struct {
 	File *File
@@ -20,31 +17,52 @@ type Scope struct {
 	TooDeep bool
 
 	index *Index
-	// own is the file and all that it includes, each with the index of the include that brings it in.
-	own visible
+	// own is the file and all that it includes. ends holds how many of those are known after each of its includes.
+	own  visible
+	ends []int
 	// borrowed is what a header's includers can see, since many headers rely on that.
-	borrowed    func() visible
-	definitions sync.Map
+	borrowed           func() *visible
+	lookups, callables byName
 }
 
-type visible struct {
-	files   []*File
-	through map[*File]int
+// byName caches lists of symbols. Its methods are safe for concurrent use.
+type byName struct {
+	lock  sync.RWMutex
+	lists map[string][]*Symbol
 }
 
-const itself = -1
+func (b *byName) get(name string, compute func() []*Symbol) []*Symbol {
+	b.lock.RLock()
+	list, known := b.lists[name]
+	b.lock.RUnlock()
+	if known {
+		return list
+	}
+	list = slices.Clip(compute())
+	b.lock.Lock()
+	defer b.lock.Unlock()
+	if b.lists == nil {
+		b.lists = map[string][]*Symbol{}
+	}
+	// Cloned, or it would keep a version of some function's text alive.
+	b.lists[strings.Clone(name)] = list
+	return list
+}
 
 // Scope returns what a file can see.
 func (r *Reader) Scope(file *File) *Scope {
 	return file.scope.Get(r, func(r *Reader) *Scope {
-		s := &Scope{File: file, index: r.index, own: visible{through: map[*File]int{}}}
-		s.TooDeep = !r.index.gather(&s.own, file, itself, 0)
-		s.borrowed = sync.OnceValue(func() visible {
+		s := &Scope{File: file, index: r.index}
+		s.own.add(file)
+		for _, target := range r.index.targets(file) {
+			s.TooDeep = !r.index.gather(&s.own, target, 1) || s.TooDeep
+			s.ends = append(s.ends, len(s.own.files))
+		}
+		s.borrowed = sync.OnceValue(func() *visible {
 			const mostIncluders = 12
-			borrowed := visible{through: map[*File]int{}}
-			includers := s.Includers()
-			for _, includer := range includers[:min(len(includers), mostIncluders)] {
-				s.index.gather(&borrowed, includer, itself, 0)
+			borrowed := &visible{}
+			for _, includer := range s.Includers(mostIncluders) {
+				s.index.gather(borrowed, includer, 0)
 			}
 			return borrowed
 		})
@@ -52,107 +70,58 @@ func (r *Reader) Scope(file *File) *Scope {
 	})
 }
 
-func (x *Index) gather(v *visible, file *File, through, depth int) (complete bool) {
-	if _, seen := v.through[file]; seen {
-		return true
-	}
-	if depth > MaxIncludeDepth {
-		return false
-	}
-	v.files, v.through[file], complete = append(v.files, file), through, true
-	for i, include := range file.Outline.Includes {
-		if target := x.target(file, include); target != nil {
-			if depth == 0 {
-				through = i
-			}
-			complete = x.gather(v, target, through, depth+1) && complete
-		}
-	}
-	return complete
-}
-
-func (x *Index) target(file *File, include syntax.Include) *File {
-	return x.files[x.links[file.Source.Path][IncludeName{include.Name, include.Angled}]]
-}
-
-// Target returns the file that one of a file's includes names, or nil.
-func (r *Reader) Target(file *File, include syntax.Include) *File {
-	return r.index.target(file, include)
-}
-
 // Files returns the file and all that it includes.
 func (s *Scope) Files() []*File { return s.own.files }
 
 // Sees reports whether the file is, or includes, other.
-func (s *Scope) Sees(other *File) bool {
-	_, ok := s.own.through[other]
-	return ok
-}
-
-// Includers returns the files that include this one, the nearest first.
-func (s *Scope) Includers() []*File {
-	seen, queue := map[*File]bool{s.File: true}, []*File{s.File}
-	for i := 0; i < len(queue); i++ {
-		for _, path := range slices.Sorted(slices.Values(s.index.includers[queue[i].Source.Path])) {
-			if includer := s.index.files[path]; includer != nil && !seen[includer] {
-				seen[includer], queue = true, append(queue, includer)
-			}
-		}
-	}
-	return queue[1:]
-}
+func (s *Scope) Sees(other *File) bool { return s.own.has(other) }
 
 // Entry returns the offset in the file from which other's declarations are known.
 func (s *Scope) Entry(other *File) (offset int, ok bool) {
-	through, ok := s.own.through[other]
-	if !ok || through == itself {
-		return 0, ok
+	if other == s.File || !s.Sees(other) {
+		return 0, other == s.File
 	}
+	through, _ := slices.BinarySearch(s.ends, slices.Index(s.own.files, other)+1)
 	return s.File.Outline.Includes[through].Offset, true
 }
 
 // Lookup returns the visible symbols with a name, ordered by place. The caller must not change the slice.
 func (s *Scope) Lookup(name string) []*Symbol {
 	all := s.index.declared[name]
-	if len(all) == 0 {
-		return nil
+	if len(all) == 0 || len(all) == 1 && s.Sees(all[0].File) {
+		return all
 	}
-	if found := s.own.filter(name, all); len(found) > 0 || len(s.index.includers[s.File.Source.Path]) == 0 {
-		return found
-	}
-	return s.borrowed().filter(name, all)
+	return s.lookups.get(name, func() []*Symbol {
+		if found := s.index.visibleNamed(&s.own, name); len(found) > 0 || len(s.index.includers[s.File.Source.Path]) == 0 {
+			return found
+		}
+		return s.index.visibleNamed(s.borrowed(), name)
+	})
 }
 
-func (v visible) filter(name string, all []*Symbol) []*Symbol {
-	if len(all) == 1 {
-		if _, ok := v.through[all[0].File]; ok {
-			return all
-		}
-		return nil
-	}
-	var found []*Symbol
-	add := func(symbols []*Symbol) {
-		if len(found) == 0 {
-			found = slices.Clip(symbols) // there are seldom more, so this spares a copy
-		} else {
-			found = append(found, symbols...)
-		}
-	}
-	if len(all) <= len(v.files) {
-		for i, symbol := range all {
-			if _, ok := v.through[symbol.File]; ok {
-				add(all[i : i+1])
-			}
-		}
-	} else {
+func (x *Index) visibleNamed(v *visible, name string) (found []*Symbol) {
+	const testsForOneLookup = 16
+	if len(x.declared[name]) > testsForOneLookup*len(v.files) {
 		for _, file := range v.files {
-			add(file.Declared(name))
+			found = append(found, file.Declared(name)...)
 		}
-	}
-	if slices.IsSortedFunc(found, byPlace) {
+		slices.SortStableFunc(found, byPlace)
 		return found
 	}
-	return slices.SortedFunc(slices.Values(found), byPlace)
+	for _, symbol := range x.everywhere(name) {
+		if v.has(symbol.File) {
+			found = append(found, symbol)
+		}
+	}
+	return found
+}
+
+func (x *Index) everywhere(name string) []*Symbol {
+	if all := x.declared[name]; len(all) < 2 {
+		return all
+	}
+	ordered := x.ordered.Get(x.Reader(), func(*Reader) *byName { return &byName{} })
+	return ordered.get(name, func() []*Symbol { return slices.SortedStableFunc(slices.Values(x.declared[name]), byPlace) })
 }
 
 // Callables returns the macros and function definitions that a name may stand for,
@@ -161,10 +130,11 @@ func (s *Scope) Callables(name string) []*Symbol {
 	if len(s.index.declared[name]) == 0 {
 		return nil
 	}
-	if cached, ok := s.definitions.Load(name); ok {
-		return cached.([]*Symbol)
-	}
-	var found, prototypes []*Symbol
+	return s.callables.get(name, func() []*Symbol { return s.findCallables(name) })
+}
+
+func (s *Scope) findCallables(name string) (found []*Symbol) {
+	var prototypes []*Symbol
 	for _, symbol := range s.Lookup(name) {
 		switch symbol.Kind {
 		case syntax.Function, syntax.Macro:
@@ -174,12 +144,31 @@ func (s *Scope) Callables(name string) []*Symbol {
 		default:
 		}
 	}
-	for _, prototype := range prototypes {
-		if !slices.ContainsFunc(found, func(f *Symbol) bool { return f.Owner == prototype.Owner && f.Kind != syntax.Prototype }) {
-			found = append(found, s.definitionsOf(prototype)...)
-		}
+	if len(prototypes) == 0 {
+		return found
 	}
-	s.definitions.Store(name, found)
+	defined := map[string]bool{}
+	for _, symbol := range found {
+		defined[symbol.Owner] = true
+	}
+	type declarer struct {
+		owner string
+		file  *File
+	}
+	searched := map[declarer]bool{}
+	for _, prototype := range prototypes {
+		if defined[prototype.Owner] {
+			continue
+		}
+		var definitions []*Symbol
+		if key := (declarer{prototype.Owner, prototype.File}); !searched[key] {
+			definitions, searched[key] = s.definitionsOf(prototype), true
+		}
+		if defined[prototype.Owner] = len(definitions) > 0; len(definitions) == 0 {
+			found = append(found, prototype)
+		}
+		found = append(found, definitions...)
+	}
 	return found
 }
 
@@ -187,8 +176,14 @@ func (s *Scope) Callables(name string) []*Symbol {
 // many programs that use the same names, so a definition counts only if it is plausibly linked in.
 func (s *Scope) definitionsOf(prototype *Symbol) (best []*Symbol) {
 	bestRank := 0
-	for _, candidate := range s.index.declared[prototype.Name] {
-		if candidate.Kind != syntax.Function || candidate.Owner != prototype.Owner ||
+	candidates := s.index.declared[prototype.Name]
+	if prototype.Owner != "" {
+		if members := s.index.declared[MembersKey(prototype.Owner)]; len(members) < len(candidates) {
+			candidates = members
+		}
+	}
+	for _, candidate := range candidates {
+		if candidate.Kind != syntax.Function || candidate.Name != prototype.Name || candidate.Owner != prototype.Owner ||
 			candidate.Is(syntax.Static) && !candidate.Is(syntax.Member) || candidate.File.Main() != nil && s.File.Main() != nil {
 			continue
 		}
@@ -207,9 +202,6 @@ func (s *Scope) definitionsOf(prototype *Symbol) (best []*Symbol) {
 		if rank == bestRank {
 			best = append(best, candidate)
 		}
-	}
-	if len(best) == 0 {
-		return []*Symbol{prototype}
 	}
 	slices.SortFunc(best, byPlace)
 	return best
@@ -310,6 +302,4 @@ func (r *Reader) Mentioning(name string, candidates []*Symbol) (found []*Symbol)
 }
 
 // Everywhere returns the symbols of any file that have a name, ordered by place.
-func (r *Reader) Everywhere(name string) []*Symbol {
-	return slices.SortedFunc(slices.Values(r.index.declared[name]), byPlace)
-}
+func (r *Reader) Everywhere(name string) []*Symbol { return slices.Clone(r.index.everywhere(name)) }

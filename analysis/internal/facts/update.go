@@ -58,6 +58,10 @@ func (x *Index) Apply(update Update) {
 		file.Outline.DropTreesNotIn(update.Outline)
 	}
 	file = &File{Source: update.Source, Kind: source.KindOf(update.Source.Path), Outline: update.Outline, Problem: update.Problem}
+	if _, known := x.ids[update.Source.Path]; !known {
+		x.ids[update.Source.Path] = len(x.ids)
+	}
+	file.id = x.ids[update.Source.Path]
 	symbols := make([]Symbol, len(update.Outline.Decls))
 	file.Symbols = make([]*Symbol, len(symbols))
 	for i := range symbols {

@@ -114,41 +114,6 @@ func (m *machine) isType(name *syntax.Node) bool {
 	})
 }
 
-// overloads narrows a name's functions to those that a call with this qualifier and argument count can mean.
-func (m *machine) overloads(callables []*facts.Symbol, qualifier string, count int) (found []*facts.Symbol) {
-	var free []*facts.Symbol
-	for _, s := range callables {
-		switch {
-		case s.Kind == syntax.Macro && m.isExpanding(s): // it names a function of its own name
-		case s.Kind != syntax.Macro && !accepts(s, count, m.frame.scope):
-		case s.Owner != "" && (s.Owner == qualifier || qualifier == "" && s.Owner == m.frame.owner):
-			found = append(found, s)
-		case s.Owner == "" && (qualifier == "" || qualifier == s.Namespace),
-			qualifier == "" && s.Owner != "" && s.Owner == m.frame.Symbol.Namespace:
-			free = append(free, s)
-		}
-	}
-	if len(found) > 0 {
-		return found
-	}
-	return free
-}
-
-func accepts(function *facts.Symbol, count int, scope *facts.Scope) bool {
-	signature := function.Signature()
-	if count >= len(signature.Params) || signature.Variadic {
-		return count == len(signature.Params) || signature.Variadic
-	}
-	// Default arguments stand in the prototype.
-	return slices.ContainsFunc(append(slices.Clip(scope.Lookup(function.Name)), function), func(s *facts.Symbol) bool {
-		if s.Kind != syntax.Prototype && s != function {
-			return false
-		}
-		params := s.Signature().Params
-		return len(params) == len(signature.Params) && params[count].Kid(0) != nil
-	})
-}
-
 func (m *machine) methodCall(n, callee *syntax.Node) *Value {
 	name := callee.Kids[1].Text
 	var receiver place
@@ -159,12 +124,11 @@ func (m *machine) methodCall(n, callee *syntax.Node) *Value {
 	}
 	args := m.arguments(n.Args())
 	var candidates []*facts.Symbol
-	for _, s := range m.frame.scope.Callables(name) {
-		if s.Owner != "" && (receiver.typ == nil || m.record(receiver.typ.Name) == nil && !receiver.typ.Is("vector") ||
-			s.Owner == receiver.typ.Name) &&
-			accepts(s, len(args.values), m.frame.scope) {
-			candidates = append(candidates, s)
-		}
+	if callables := m.frame.scope.Callables(name); len(callables) > 0 {
+		anyClass := receiver.typ == nil || m.record(receiver.typ.Name) == nil && !receiver.typ.Is("vector")
+		candidates = m.accepting(callables, len(args.values), func(s *facts.Symbol) bool {
+			return s.Owner != "" && (anyClass || s.Owner == receiver.typ.Name)
+		})
 	}
 	if len(candidates) > 0 && receiver.typ != nil && candidates[0].Owner == receiver.typ.Name {
 		return m.invoke(n, name, candidates, args, m.addressOf(receiver, n))

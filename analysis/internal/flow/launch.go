@@ -1,8 +1,6 @@
 package flow
 
 import (
-	"slices"
-
 	"cuda-lsp/analysis/internal/facts"
 	"cuda-lsp/analysis/internal/syntax"
 )
@@ -34,9 +32,7 @@ func (m *machine) launch(n *syntax.Node) {
 	e := Event{Kind: Launch, Site: m.site(n), Args: args, Config: config}
 	if kernel := m.kernelValue(n.Kids[0]); kernel.Op == OpConstant {
 		e.Name = kernel.Text
-		e.Candidates = slices.DeleteFunc(slices.Clone(m.frame.scope.Callables(e.Name)), func(s *facts.Symbol) bool {
-			return s.Kind != syntax.Function || !accepts(s, len(args), m.frame.scope)
-		})
+		e.Candidates = m.accepting(m.frame.scope.Callables(e.Name), len(args), func(s *facts.Symbol) bool { return s.Kind == syntax.Function })
 		if len(e.Candidates) == 1 {
 			config.Kernel = e.Candidates[0]
 		}

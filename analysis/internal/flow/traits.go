@@ -61,6 +61,9 @@ func traitsOfName(name string) (traits Traits) {
 	return 0
 }
 
+// mostReachable bounds the callees by which a function is judged.
+const mostReachable = 200
+
 // callGraphNode is a function's own traits and the declarations that it refers to.
 type callGraphNode struct {
 	traits  Traits
@@ -83,7 +86,7 @@ func calleesOf(r *facts.Reader, function *facts.Symbol) callGraphNode {
 			for _, callee := range callables {
 				if callee.Kind == syntax.Prototype {
 					node.traits |= traitsOfName(name)
-				} else if !callee.Is(syntax.Global) && callee != function {
+				} else if !callee.Is(syntax.Global) && callee != function && len(node.callees) < mostReachable {
 					node.callees = append(node.callees, callee)
 				}
 			}
@@ -94,7 +97,6 @@ func calleesOf(r *facts.Reader, function *facts.Symbol) callGraphNode {
 
 // Reachable returns a function and what it may call, nearest first, up to a bounded number.
 func Reachable(r *facts.Reader, function *facts.Symbol) []*facts.Symbol {
-	const most = 200
 	queue := []*facts.Symbol{function}
 	var seen map[*facts.Symbol]bool
 	for i := 0; i < len(queue); i++ {
@@ -102,7 +104,7 @@ func Reachable(r *facts.Reader, function *facts.Symbol) []*facts.Symbol {
 			if seen == nil {
 				seen = map[*facts.Symbol]bool{function: true}
 			}
-			if len(queue) == most {
+			if len(queue) == mostReachable {
 				return queue
 			}
 			if !seen[callee] {

@@ -1,6 +1,7 @@
 package style
 
 import (
+	"math"
 	"slices"
 	"strings"
 
@@ -55,7 +56,7 @@ func (p Place) mayBeC() bool {
 	if file.Kind != source.Header || !strings.HasSuffix(file.Source.Path, ".h") {
 		return file.Kind == source.C
 	}
-	includers := p.Reader.Scope(file).Includers()
+	includers := p.Reader.Scope(file).Includers(math.MaxInt)
 	return len(includers) == 0 || slices.ContainsFunc(includers, func(f *facts.File) bool { return f.Kind == source.C })
 }
 
@@ -84,10 +85,13 @@ func (p Place) define(family cudaapi.Family) (Choice, bool) {
 // isTaken reports whether a name means something to this file or to one that includes it.
 func (p Place) isTaken(name string) bool {
 	scope := p.Reader.Scope(p.file())
+	if len(p.Reader.Everywhere(name))+len(p.Reader.Referrers(name)) == 0 {
+		return false
+	}
 	if len(scope.Lookup(name)) > 0 || p.Reader.UsesIn(p.file(), name) > 0 {
 		return true
 	}
-	return slices.ContainsFunc(scope.Includers(), func(includer *facts.File) bool {
+	return slices.ContainsFunc(scope.Includers(math.MaxInt), func(includer *facts.File) bool {
 		return len(p.Reader.Scope(includer).Lookup(name)) > 0 || p.Reader.UsesIn(includer, name) > 0
 	})
 }

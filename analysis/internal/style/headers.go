@@ -17,7 +17,7 @@ func (p Place) fromAnotherHeader(family cudaapi.Family, call string) (best Choic
 	bestRank := -1
 	for _, header := range nearbyHeaders(p.Reader, p.file()) {
 		scope := p.Reader.Scope(header)
-		for _, name := range checkerNames(header) {
+		for _, name := range checkerNames(p.Reader, header) {
 			for _, checker := range flow.CheckersNamed(p.Reader, scope, name) {
 				rank := candidate{Checker: checker}.rank()
 				if name == p.Checker {

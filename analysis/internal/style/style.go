@@ -68,12 +68,12 @@ func candidates(r *facts.Reader, file *facts.File) []candidate {
 	return file.Style.Get(r, func(r *facts.Reader) any {
 		scope := r.Scope(file)
 		files := scope.Files()
-		if includers := scope.Includers(); len(includers) > 0 {
+		if includers := scope.Includers(1); len(includers) > 0 {
 			files = slices.Concat(files, r.Scope(includers[0]).Files())
 		}
 		var names []string
 		for _, visible := range files {
-			names = append(names, checkerNames(visible)...)
+			names = append(names, checkerNames(r, visible)...)
 		}
 		for name, external := range cudaapi.ExternalCheckers {
 			if r.UsesIn(file, name) > 0 || includesAny(scope, external.Header) {
@@ -93,15 +93,17 @@ func candidates(r *facts.Reader, file *facts.File) []candidate {
 }
 
 // checkerNames lists what may be a checker by its head alone, so that editing other functions changes nothing here.
-func checkerNames(file *facts.File) (names []string) {
-	for _, s := range file.Symbols {
-		if s.Kind == syntax.Macro && len(s.Refs) > 0 ||
-			(s.Kind == syntax.Function || s.Kind == syntax.Prototype) &&
-				(flow.MentionsStatus(s.Head()[min(s.ParamsAt, s.BodyAt):]) || cudaapi.LooksLikeCheck(s.Name)) {
-			names = append(names, s.Name)
+func checkerNames(r *facts.Reader, file *facts.File) []string {
+	return file.CheckerNames.Get(r, func(*facts.Reader) (names []string) {
+		for _, s := range file.Symbols {
+			if s.Kind == syntax.Macro && len(s.Refs) > 0 ||
+				(s.Kind == syntax.Function || s.Kind == syntax.Prototype) &&
+					(flow.MentionsStatus(s.Head()[min(s.ParamsAt, s.BodyAt):]) || cudaapi.LooksLikeCheck(s.Name)) {
+				names = append(names, s.Name)
+			}
 		}
-	}
-	return names
+		return names
+	})
 }
 
 func (c candidate) isMacro() bool { return c.Symbol == nil || c.Symbol.Kind == syntax.Macro }
@@ -297,7 +299,7 @@ func isUnconditional(file *facts.File, offset, use int, name string) bool {
 
 func (p Place) everyIncluderDeclares(declaration *facts.Symbol) bool {
 	const most = 12
-	includers := p.Reader.Scope(p.file()).Includers()
+	includers := p.Reader.Scope(p.file()).Includers(most + 1)
 	return len(includers) <= most && !slices.ContainsFunc(includers, func(includer *facts.File) bool {
 		scope := p.Reader.Scope(includer)
 		declared, sees := scope.Entry(declaration.File)
