@@ -25,3 +25,15 @@ void launches(float* p, double* d) {
     cast<<<1, 32, 256>>>(d);
     fixedSize<<<1, 32>>>(p);
 }
+
+struct Plain {
+    struct Storage {};
+    __device__ void operator()(float* p, Storage&) { p[0] = 1; }
+};
+template <class Operator> __global__ void generic(float* p) {
+    extern __shared__ int base[];
+    typename Operator::Storage* storage = reinterpret_cast<typename Operator::Storage*>(base);
+    Operator op;
+    op(p, *storage);
+}
+void needsNoStorage(float* p) { generic<Plain><<<1, 32>>>(p); }

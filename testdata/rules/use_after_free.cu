@@ -47,3 +47,16 @@ int right(int n, bool failed, float** many) {
 #endif
     return 0;
 }
+
+template <class F> struct OnFailure {
+    F release;
+};
+struct Failure {
+    template <class F> OnFailure<F> operator+(F release) { return {release}; }
+};
+#define JOINED(a, b) a##b
+#define SCOPE(kind) auto JOINED(guard, kind) = kind() + [&]
+void guarded(float* p) {
+    SCOPE(Failure) { CHECK(cudaFree(p)); };
+    CHECK(cudaMemset(p, 0, 4));
+}

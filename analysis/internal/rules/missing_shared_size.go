@@ -3,6 +3,7 @@ package rules
 import (
 	"cuda-lsp/analysis/diag"
 	"cuda-lsp/analysis/internal/flow"
+	"cuda-lsp/analysis/internal/syntax"
 )
 
 var missingSharedSize = &Rule{
@@ -18,7 +19,7 @@ var missingSharedSize = &Rule{
 			}
 			binding := flow.Binding{Event: launch, Host: p.Trace}
 			for _, access := range kernel.Of(flow.Access) {
-				if access.Object.Dynamic && binding.Ensures(kernel, access.Guard) {
+				if access.Object.Dynamic && !mayOnlyBindAReference(access) && binding.Ensures(kernel, access.Guard) {
 					p.report(launch.Site, "%s uses the extern __shared__ array %s, but this launch gives it 0 bytes: pass its size as the third value in <<< >>>",
 						launchName(launch), quote(access.Object.Site.Node.Text)).see(access.Object.Site, "It is declared here")
 					break
@@ -26,4 +27,9 @@ var missingSharedSize = &Rule{
 			}
 		}
 	},
+}
+
+// mayOnlyBindAReference is true of a struct that is passed whole, as a generic kernel passes storage that may be empty.
+func mayOnlyBindAReference(access *flow.Event) bool {
+	return !access.Write && access.Site.Node.Outer().Parent.Is(syntax.Call) && !access.Args[0].Type.Element().IsScalar()
 }

@@ -7,6 +7,7 @@ import (
 	"cuda-lsp/analysis/diag"
 	"cuda-lsp/analysis/internal/cudaapi"
 	"cuda-lsp/analysis/internal/flow"
+	"cuda-lsp/analysis/internal/syntax"
 )
 
 var useAfterFree = &Rule{
@@ -57,6 +58,9 @@ func (p *Pass) isFreedOnEveryPass(free *flow.Event, object *flow.Object) bool {
 	loop := free.Loop
 	if loop == nil || p.Trace.Escapes(object) || withinOneCallee(free.Site, p.Trace.Events[loop.First].Site) {
 		return false
+	}
+	if p.Trace.Events[loop.First].Site.Node.Is(syntax.MacroBlock) {
+		return false // a block under a macro that is not understood may be a scope guard
 	}
 	fromBefore := object.Param > 0 || object.Origin != nil && !loop.Holds(object.Origin)
 	allocates := func(e *flow.Event) bool { return e.Does(cudaapi.Allocates) }

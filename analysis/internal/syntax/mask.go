@@ -112,7 +112,9 @@ func (m *masker) statement(i, end int) int {
 	case ";":
 		m.put(";", i)
 		return i + 1
-	case "else", "do", "try", "break", "continue":
+	case "try":
+		return m.try(i, end)
+	case "else", "do", "break", "continue":
 		m.put(word+" ", i)
 		if i+1 == end && m.lenient {
 			m.put(";", i)
@@ -152,6 +154,19 @@ func (m *masker) statement(i, end int) int {
 		return semicolon + 1
 	}
 	return m.simpleStatement(i, end)
+}
+
+// try supplies a handler where a macro stands for them.
+func (m *masker) try(keyword, end int) int {
+	m.put("try ", keyword)
+	if keyword+1 >= end || m.char(keyword+1) != '{' {
+		return keyword + 1
+	}
+	next := m.block(keyword + 1)
+	if next < end && IsMacroStyle(m.word(next)) && m.isName(next) {
+		m.put("catch(...){}", next-1)
+	}
+	return next
 }
 
 func (m *masker) terminate(semicolon, end int) int {

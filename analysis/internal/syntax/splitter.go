@@ -160,7 +160,7 @@ func (s *splitter) parenthesesEnd(open int) int {
 			return i - 1
 		case '{':
 			end := s.closer(i)
-			if !s.charIn(end+1, ",)(.") {
+			if !s.charIn(end+1, ",)(.+-*/%<>?|&^") && (s.kind(end+1) != tokPair || s.word(end+1) == "::") {
 				return i - 1
 			}
 			i = end

@@ -54,6 +54,9 @@ func TestStatements(t *testing.T) {
 		"for (auto& x : xs) delete[] x;":          "(each (auto x) xs (do (delete x)))",
 		"switch (m) { case 1: f(); break; }":      "(switch m (block (case 1) (do (call f)) (break)))",
 		"RUN(t, [&] { f(); });":                   "(do (call RUN t (lambda (block (do (call f))))))",
+		"b = bits_v<T> > 8;":                      "(do (= b (> bits_v 8)))",
+		"int class = f(); g(class, a[class]);":    "(decls (int class (call f))) (do (call g class (index a class)))",
+		"try { f(); } CATCH_ALL\nreturn 0;":       "(try (block (do (call f)))) (do CATCH_ALL) (return 0)",
 		"#if 0\nf();\n#else\ng();\n#endif":        "(do (call g))",
 		"#ifdef A\nf();\n#else\ng();\n#endif":     "(if (opaque) (block (do (call f))) (block (do (call g))) _)",
 		"f(1,\n#ifdef A\n2\n#else\n3\n#endif\n);": "(do (call f 1 2))",
@@ -101,6 +104,15 @@ std::function<void(int)> outer::Box::callback() { return {}; }
 	if kernel := outline.Decls[2]; !kernel.Is(Global) || !kernel.RefersTo("helper") || kernel.Namespace != "outer" || !outline.Guarded ||
 		len(outline.Branches) > 0 {
 		t.Errorf("kernel %+v, branches %v", kernel.Decl, outline.Branches)
+	}
+}
+
+func TestBracesInAnAssertionOpenNoFunction(t *testing.T) {
+	outline := ReadOutline("struct S {\n    static_assert(A{} % B{} == 0);\n    void f() {}\n};")
+	for _, d := range outline.Decls {
+		if (d.Kind == Function) != (d.Name == "f") {
+			t.Errorf("%q is of kind %d", d.Text, d.Kind)
+		}
 	}
 }
 

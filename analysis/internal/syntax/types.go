@@ -90,7 +90,8 @@ func (t *tokens) followsTemplate(open, next int, hasComma, hasLogic bool) bool {
 	case t.word(next) == "::" || t.charIn(next, "{;,)}?:=.") || t.opensLaunch(next) || next >= len(t.list):
 		return true
 	case t.char(next) == '>':
-		return t.char(next+2) == '>' && t.char(next+3) == '(' // just before the ">>>" of a launch
+		endsLaunch := t.char(next+2) == '>' && t.char(next+3) == '('
+		return endsLaunch || strings.HasSuffix(name, "_v") && !t.touches(next-1)
 	case t.kind(next) == tokNumber || t.kind(next) == tokString || t.charIn(next, "-+!~"):
 		return strings.HasSuffix(name, "_v")
 	case !hasLogic || strings.HasSuffix(name, "_t") || strings.HasSuffix(name, "_v"):

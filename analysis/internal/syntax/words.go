@@ -37,7 +37,11 @@ func (t *tokens) class(i int) wordClass {
 	if !t.isName(i) {
 		return plainWord
 	}
-	return wordClasses[t.word(i)]
+	class := wordClasses[t.word(i)]
+	if class == classKey && t.word(i) == "class" && !t.isName(i+1) && !t.charIn(i+1, "{:[.") && t.word(i+1) != "::" {
+		return plainWord // a variable, in C
+	}
+	return class
 }
 
 var wordFlags = map[string]Flags{
