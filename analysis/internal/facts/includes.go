@@ -1,8 +1,6 @@
 package facts
 
 import (
-	"slices"
-
 	"cuda-lsp/analysis/internal/syntax"
 )
 
@@ -65,7 +63,7 @@ func (s *Scope) Includers(most int) []*File {
 	var found visible
 	found.add(s.File)
 	for i := 0; i < len(found.files); i++ {
-		for _, path := range slices.Sorted(slices.Values(s.index.includers[found.files[i].Source.Path])) {
+		for _, path := range s.index.includers[found.files[i].Source.Path] {
 			if len(found.files) > most {
 				return found.files[1:]
 			}

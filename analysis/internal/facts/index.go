@@ -68,7 +68,8 @@ type File struct {
 	CheckerNames Memo[[]string]
 	Neighbours   Memo[[]*File]
 
-	names atomic.Pointer[map[string][]*Symbol]
+	names    atomic.Pointer[map[string][]*Symbol]
+	mentions atomic.Pointer[mentions]
 	// id is small, and the same for each version of a path.
 	id      int
 	targets Memo[[]*File]
@@ -155,7 +156,8 @@ func (x *Index) Link(path string, targets map[IncludeName]string) {
 		delete(x.links, path)
 	}
 	for _, target := range targets {
-		x.includers[target] = append(x.includers[target], path)
+		at, _ := slices.BinarySearch(x.includers[target], path)
+		x.includers[target] = slices.Insert(x.includers[target], at, path)
 	}
 	x.restructured()
 }

@@ -271,8 +271,12 @@ func (r *Reader) Users(target *Symbol) []*Symbol {
 // UsesIn counts the declarations of a file whose Refs hold a name.
 func (r *Reader) UsesIn(file *File, name string) (count int) {
 	r.depend(r.index.referrerStamps.of(name))
-	for _, s := range file.Symbols {
-		if s.RefersTo(name) {
+	candidates := r.index.referrers[name]
+	if len(file.Symbols) < len(candidates) {
+		candidates = file.Symbols
+	}
+	for _, s := range candidates {
+		if s.File == file && s.RefersTo(name) {
 			count++
 		}
 	}
@@ -287,18 +291,13 @@ func (r *Reader) FilesUnder(dir string) []*File {
 	return files[:sort.Search(len(files), func(i int) bool { return !strings.HasPrefix(files[i].Source.Path, dir) })]
 }
 
-// Mentioning returns the functions among candidates whose text holds a name.
-// It depends on which do, not on the rest of their text.
-func (r *Reader) Mentioning(name string, candidates []*Symbol) (found []*Symbol) {
-	if len(candidates) > 0 {
-		r.depend(r.index.mentionStamps.of(name))
+// FilesDeclaring returns the files that declare a name, ordered by path.
+func (r *Reader) FilesDeclaring(name string) (files []*File) {
+	for symbols := r.index.everywhere(name); len(symbols) > 0; {
+		file := symbols[0].File
+		files, symbols = append(files, file), symbols[sort.Search(len(symbols), func(i int) bool { return symbols[i].File != file }):]
 	}
-	for _, s := range candidates {
-		if s.Kind == syntax.Function && syntax.HasToken(s.Text, name) {
-			found = append(found, s)
-		}
-	}
-	return found
+	return files
 }
 
 // Everywhere returns the symbols of any file that have a name, ordered by place.

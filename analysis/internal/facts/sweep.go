@@ -90,6 +90,7 @@ func (f *File) Release() {
 	f.Neighbours.entry.Store(nil)
 	f.scope.entry.Store(nil)
 	f.names.Store(nil)
+	f.mentions.Store(nil)
 	for _, s := range f.Symbols {
 		s.memos.Store(nil)
 		s.DropTree()

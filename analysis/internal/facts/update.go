@@ -45,11 +45,15 @@ func (x *Index) Apply(update Update) {
 	if file != nil && file.Problem == update.Problem && file.Outline.SameShape(update.Outline) {
 		x.advance()
 		file.Source, file.Outline = update.Source, update.Outline
+		replaced := map[*Symbol]*syntax.Decl{}
 		for i, s := range file.Symbols {
-			old := s.Decl
-			if s.Placed = update.Outline.Decls[i]; s.Decl != old {
-				x.bodyChanged(s, old)
+			if s.Decl != update.Outline.Decls[i].Decl {
+				replaced[s] = s.Decl
 			}
+			s.Placed = update.Outline.Decls[i]
+		}
+		for s, old := range replaced {
+			x.bodyChanged(s, old)
 		}
 		return
 	}
@@ -98,19 +102,7 @@ func (x *Index) bodyChanged(s *Symbol, old *syntax.Decl) {
 			refChanged(name)
 		}
 	}
-	const before, after = 1, 2
-	mentioned := map[string]uint8{}
-	for _, name := range syntax.Names(old.Text) {
-		mentioned[name] |= before
-	}
-	for _, name := range syntax.Names(s.Text) {
-		mentioned[name] |= after
-	}
-	for name, when := range mentioned {
-		if when != before|after {
-			x.touch(x.mentionStamps.of(name))
-		}
-	}
+	x.mentionsChanged(s, old)
 }
 
 // IsNotable reports whether a name that the project does not declare still tells what a function does.

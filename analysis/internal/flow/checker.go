@@ -152,6 +152,9 @@ func requiredParams(symbol *facts.Symbol, tree *syntax.Tree) int {
 // CheckersNamed returns the checkers that a name may stand for in a file.
 func CheckersNamed(r *facts.Reader, scope *facts.Scope, name string) (found []*Checker) {
 	callables := scope.Callables(name)
+	if len(callables) > mostOverloads {
+		return nil
+	}
 	for _, symbol := range callables {
 		if checker := CheckerOf(r, symbol); checker != nil {
 			found = append(found, checker)

@@ -22,7 +22,8 @@ func (m *machine) spelled(v *Value, n *syntax.Node) *Value {
 	if m.frame.spellings != nil && v.Object == nil && v.Status == nil && n.Kind != syntax.Number && n.Kind != syntax.Cast &&
 		n.Kind != syntax.Paren &&
 		(n.Parent.Is(syntax.Binary) || n.Parent.Is(syntax.Call) || n.Parent.Is(syntax.Cast) || n.Parent.Is(syntax.Paren)) {
-		m.frame.spellings[v.Uncast()] = append(m.frame.spellings[v.Uncast()], m.site(n))
+		key := spelling{v.Uncast(), n.Statement()}
+		m.frame.spellings[key] = append(m.frame.spellings[key], m.site(n))
 	}
 	return v
 }

@@ -105,7 +105,7 @@ func traceFunction(reader *facts.Reader, function *facts.Symbol, mode mode, call
 	m := newMachine(reader, function, mode)
 	m.trace.Caller, m.trace.Call = caller, call
 	if call == nil && function.Is(syntax.Launches) {
-		m.frame.spellings = map[*Value][]Site{}
+		m.frame.spellings = map[spelling][]Site{}
 	}
 	entry := &callEntry{}
 	if call != nil {

@@ -6,11 +6,18 @@ import (
 	"cuda-lsp/analysis/internal/syntax"
 )
 
+// spelling is a value that a statement reads.
+type spelling struct {
+	value     *Value
+	statement *syntax.Node
+}
+
 // Spelling returns where the traced function itself writes the count of a quotient: in the division,
 // or as an argument of the helper or macro that divides. Its Node is nil if it does not.
 func Spelling(q Quotient) Site {
-	for _, use := range q.Division.Site.Frame.root().spellings[q.Count.Uncast()] {
-		if q.Division.Site.Own().Node.Holds(use.Node) {
+	division := q.Division.Site.Own().Node
+	for _, use := range q.Division.Site.Frame.root().spellings[spelling{q.Count.Uncast(), division.Statement()}] {
+		if division.Holds(use.Node) {
 			return use
 		}
 	}

@@ -83,7 +83,7 @@ func calleesOf(r *facts.Reader, function *facts.Symbol) callGraphNode {
 				node.traits |= traitsOfName(name)
 				continue
 			}
-			for _, callee := range callables {
+			for _, callee := range callables[:min(len(callables), mostReachable)] {
 				if callee.Kind == syntax.Prototype {
 					node.traits |= traitsOfName(name)
 				} else if !callee.Is(syntax.Global) && callee != function && len(node.callees) < mostReachable {
@@ -209,8 +209,11 @@ func usesCUDAVariable(r *facts.Reader, function *facts.Symbol) bool {
 				return syntax.HasName(function.Text, name) && isAllocated(r, variable)
 			})
 	}
-	if function.Owner != "" && slices.ContainsFunc(scope.Lookup(facts.MembersKey(function.Owner)), isUsed) {
-		return true
+	if function.Owner != "" {
+		const most = 400
+		if members := scope.Lookup(facts.MembersKey(function.Owner)); slices.ContainsFunc(members[:min(len(members), most)], isUsed) {
+			return true
+		}
 	}
 	return slices.ContainsFunc(function.File.GlobalPointers(), isUsed)
 }
@@ -218,9 +221,8 @@ func usesCUDAVariable(r *facts.Reader, function *facts.Symbol) bool {
 // isAllocated reports whether a function that calls a CUDA allocator names one of a declaration's variables.
 func isAllocated(r *facts.Reader, variable *facts.Symbol) bool {
 	return facts.SummaryOf[bool](variable, facts.RelevanceMemo).Get(r, func(r *facts.Reader) bool {
-		candidates := assigners(r, variable)
 		return slices.ContainsFunc(variable.Names(), func(name string) bool {
-			return slices.ContainsFunc(r.Mentioning(name, candidates), func(s *facts.Symbol) bool {
+			return slices.ContainsFunc(assigners(r, variable, name), func(s *facts.Symbol) bool {
 				return calleesOf(r, s).traits&Allocates != 0
 			})
 		})

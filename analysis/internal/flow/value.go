@@ -204,7 +204,7 @@ type Frame struct {
 	templates map[string]templateArg
 	this      *Value
 	// spellings holds, in the outermost frame, where its own text reads each integer.
-	spellings map[*Value][]Site
+	spellings map[spelling][]Site
 }
 
 // Site is a node in a frame.

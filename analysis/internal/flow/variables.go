@@ -27,7 +27,7 @@ func OriginOf(r *facts.Reader, v *Value) (origin *Object) {
 		return v.Object
 	}
 	const most = 24
-	functions := r.Mentioning(name, assigners(r, variable))
+	functions := assigners(r, variable, name)
 	if len(functions) > most {
 		return nil
 	}
@@ -58,13 +58,11 @@ func keepsInitialValue(r *facts.Reader, variable *facts.Symbol) bool {
 	return facts.SummaryOf[bool](variable, facts.ConstancyMemo).Get(r, func(r *facts.Reader) bool {
 		const most = 16
 		for _, name := range variable.Names() {
-			users := r.Mentioning(name, variable.File.Symbols)
-			inMacro := func(s *facts.Symbol) bool {
-				return s.Kind != syntax.Function && s != variable && syntax.HasName(s.Text, name)
-			}
-			if len(users) > most || slices.ContainsFunc(variable.File.Symbols, inMacro) ||
+			users := r.Mentioning(name, variable.File)
+			isMacro := func(s *facts.Symbol) bool { return s.Kind != syntax.Function && s != variable }
+			if len(users) > 1+most || slices.ContainsFunc(users, isMacro) ||
 				slices.ContainsFunc(r.Everywhere(name), func(s *facts.Symbol) bool { return s.Is(syntax.Extern) }) ||
-				slices.ContainsFunc(users, func(s *facts.Symbol) bool { return mayChange(r.Tree(s), name) }) {
+				slices.ContainsFunc(users, func(s *facts.Symbol) bool { return s != variable && mayChange(r.Tree(s), name) }) {
 				return false
 			}
 		}
@@ -109,16 +107,21 @@ func initializesInList(constructor *facts.Symbol, member string) bool {
 	return i >= 0 && i+1 < len(words) && words[i+1] != "nullptr" && words[i+1] != "NULL"
 }
 
-// assigners returns the declarations among which all that assign a member or global are taken to be.
+// assigners returns the functions that name a member or global, among which all that assign it are taken to be.
 // Anyone may assign the fields of a plain struct, and one struct often serves for host and device copies, so those have none.
-func assigners(r *facts.Reader, variable *facts.Symbol) []*facts.Symbol {
-	switch {
-	case variable.Owner != "":
-		return slices.DeleteFunc(r.Everywhere(facts.MembersKey(variable.Owner)), func(s *facts.Symbol) bool {
-			return s.Kind != syntax.Function || !r.Scope(s.File).Sees(variable.File)
-		})
-	case variable.File.Kind.IsHeader():
-		return nil
+func assigners(r *facts.Reader, variable *facts.Symbol, name string) (functions []*facts.Symbol) {
+	var files []*facts.File
+	if variable.Owner != "" {
+		files = slices.DeleteFunc(r.FilesDeclaring(facts.MembersKey(variable.Owner)), func(f *facts.File) bool { return !r.Scope(f).Sees(variable.File) })
+	} else if !variable.File.Kind.IsHeader() {
+		files = []*facts.File{variable.File}
 	}
-	return variable.File.Symbols
+	for _, file := range files {
+		for _, s := range r.Mentioning(name, file) {
+			if s.Kind == syntax.Function && (variable.Owner == "" || s.Owner == variable.Owner) {
+				functions = append(functions, s)
+			}
+		}
+	}
+	return functions
 }

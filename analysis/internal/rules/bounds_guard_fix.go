@@ -148,7 +148,7 @@ func (p *Pass) offerGuard(finding *Finding, overruns []overrun) {
 // guardEdits returns early where surplus threads have nothing else to do, and otherwise guards each access alone.
 func (p *Pass) guardEdits(overruns []overrun, definition *syntax.Node, inside, outside string) (edits []edit) {
 	var statements []*syntax.Node
-	neutralWrites := false
+	neutralWrites, taken := false, map[*syntax.Node]bool{}
 	for _, access := range p.Trace.Of(flow.Access) {
 		indexes, _ := indexesOf(p.Trace, access)
 		if !slices.ContainsFunc(indexes, func(index flow.GlobalIndex) bool {
@@ -162,8 +162,8 @@ func (p *Pass) guardEdits(overruns []overrun, definition *syntax.Node, inside, o
 		}
 		if len(p.overrunsOf(access)) == 0 {
 			neutralWrites = neutralWrites || access.Write && !isBoundedAt(access, indexes[0])
-		} else if !slices.Contains(statements, statement) {
-			statements = append(statements, statement)
+		} else if !taken[statement] {
+			statements, taken[statement] = append(statements, statement), true
 		}
 	}
 	collective := len(p.Trace.Of(flow.Barrier))+len(p.Trace.Of(flow.Collective)) > 0 ||
@@ -174,8 +174,9 @@ func (p *Pass) guardEdits(overruns []overrun, definition *syntax.Node, inside, o
 		}
 		return []edit{onStatement(p.Trace.Site(definition), diag.InsertAfter, "if ("+outside+") return;")}
 	}
+	const mostEnclosed = 64
 	for _, statement := range statements {
-		if !p.onlyStoresToBuffer(statement) {
+		if len(statements) > mostEnclosed || !p.onlyStoresToBuffer(statement) {
 			return nil
 		}
 		edits = append(edits, onStatement(p.Trace.Site(statement), diag.Enclose, "if ("+inside+")"))

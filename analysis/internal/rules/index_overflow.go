@@ -103,16 +103,18 @@ func coversNarrowCount(b flow.Binding, kernel *flow.Trace, v *flow.Value) bool {
 
 // wideCountOf returns the 64-bit parameter with which the kernel compares a value, or nil.
 func (p *Pass) wideCountOf(v *flow.Value) *flow.Value {
-	for _, test := range p.Trace.Of(flow.Test) {
-		for i, side := range test.Args {
-			if symbolic.IsComparison(test.Name) && side.Poly.Sub(side.Poly.Part(symbolic.Iteration)).Equal(v.Poly) {
-				if count := test.Args[1-i]; count.Type.IsWide() && slices.Contains(p.Trace.Params, count) {
-					return count
+	return p.wideCounts.get(func() map[uint64]*flow.Value {
+		counts := map[uint64]*flow.Value{}
+		for _, test := range slices.Backward(p.Trace.Of(flow.Test)) {
+			for i, count := range test.Args {
+				if symbolic.IsComparison(test.Name) && count.Type.IsWide() && slices.Contains(p.Trace.Params, count) {
+					side := test.Args[1-i].Poly
+					counts[side.Sub(side.Part(symbolic.Iteration)).Hash()] = count
 				}
 			}
 		}
-	}
-	return nil
+		return counts
+	})[v.Poly.Hash()]
 }
 
 // hasOneThreadPerElement reports whether the grid is one-dimensional and not looped over, so that it must be as long as the data.

@@ -108,9 +108,11 @@ func isBoundedAt(access *flow.Event, index flow.GlobalIndex) bool {
 
 // isCompared reports whether anything in the kernel may bound an index, or a value derived from it.
 func (p *Pass) isCompared(index flow.GlobalIndex) bool {
-	return slices.ContainsFunc(p.Trace.Of(flow.Test), func(test *flow.Event) bool {
-		return test.Name != "%" && slices.ContainsFunc(test.Args, func(v *flow.Value) bool { return v.Poly.Has(index.Source()) && v.Object == nil }) &&
-			mayBound(test.Name, test.Args, index)
+	return p.comparedAxes[index.Axis].get(func() bool {
+		return slices.ContainsFunc(p.Trace.Of(flow.Test), func(test *flow.Event) bool {
+			return test.Name != "%" && slices.ContainsFunc(test.Args, func(v *flow.Value) bool { return v.Poly.Has(index.Source()) && v.Object == nil }) &&
+				mayBound(test.Name, test.Args, index)
+		})
 	})
 }
 

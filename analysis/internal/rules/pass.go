@@ -23,10 +23,12 @@ type Pass struct {
 	findings    []*Finding
 	reported    map[reportKey]bool
 
-	contexts, launches lazy
-	contextTraces      []*flow.Trace
-	kernelLaunches     []flow.Launched
-	callers            *flow.Aftermath
+	contexts     lazy[listed[*flow.Trace]]
+	launches     lazy[listed[flow.Launched]]
+	callers      lazy[flow.Aftermath]
+	comparedAxes [len(flow.Axes)]lazy[bool]
+	// wideCounts holds the 64-bit parameter that each value is compared with, by the value's hash.
+	wideCounts lazy[map[uint64]*flow.Value]
 }
 
 type reportKey struct {
@@ -34,8 +36,24 @@ type reportKey struct {
 	at   anchor
 }
 
-// lazy records whether a list was computed, and whether it is known to be complete.
-type lazy struct{ done, complete bool }
+// lazy is an answer that is worked out when a rule first asks.
+type lazy[T any] struct {
+	value T
+	known bool
+}
+
+func (l *lazy[T]) get(compute func() T) T {
+	if !l.known {
+		l.value, l.known = compute(), true
+	}
+	return l.value
+}
+
+// listed is a list, and whether it is known to be complete.
+type listed[T any] struct {
+	items    []T
+	complete bool
+}
 
 // report adds a finding at the node of this function that led to a site. A second one at the same place is dropped.
 func (p *Pass) report(site flow.Site, format string, args ...any) *Finding {
@@ -72,12 +90,14 @@ func withinOneCallee(a, b flow.Site) bool {
 
 // inContexts returns the function's traces for its visible calls.
 func (p *Pass) inContexts() (traces []*flow.Trace, complete bool) {
-	takesInput := len(p.Trace.Params) > 0 || len(p.Trace.Tree.TemplateParams) > 0 || p.Symbol.Owner != ""
-	if !p.contexts.done && takesInput && p.Symbol.Name != "main" {
-		p.contextTraces, p.contexts.complete = flow.Contexts(p.Reader, p.Symbol)
-	}
-	p.contexts.done = true
-	return p.contextTraces, p.contexts.complete
+	contexts := p.contexts.get(func() (found listed[*flow.Trace]) {
+		takesInput := len(p.Trace.Params) > 0 || len(p.Trace.Tree.TemplateParams) > 0 || p.Symbol.Owner != ""
+		if takesInput && p.Symbol.Name != "main" {
+			found.items, found.complete = flow.Contexts(p.Reader, p.Symbol)
+		}
+		return found
+	})
+	return contexts.items, contexts.complete
 }
 
 // bindings returns one of the function's launches as each visible call of the function makes it.
@@ -90,11 +110,13 @@ func (p *Pass) isKernel() bool { return flow.Qualifiers(p.Reader, p.Symbol)&synt
 
 // launchesOfKernel returns the visible launches of this function, if it is a kernel.
 func (p *Pass) launchesOfKernel() (launches []flow.Launched, complete bool) {
-	if !p.launches.done && p.isKernel() {
-		p.kernelLaunches, p.launches.complete = flow.LaunchesOf(p.Reader, p.Symbol)
-	}
-	p.launches.done = true
-	return p.kernelLaunches, p.launches.complete
+	all := p.launches.get(func() (found listed[flow.Launched]) {
+		if p.isKernel() {
+			found.items, found.complete = flow.LaunchesOf(p.Reader, p.Symbol)
+		}
+		return found
+	})
+	return all.items, all.complete
 }
 
 // allBindings returns every visible launch of this kernel in every context.

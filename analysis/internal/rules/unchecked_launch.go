@@ -36,11 +36,7 @@ var uncheckedLaunch = &Rule{
 }
 
 func (p *Pass) aftermath() flow.Aftermath {
-	if p.callers == nil {
-		callers := flow.AfterReturn(p.Reader, p.Symbol)
-		p.callers = &callers
-	}
-	return *p.callers
+	return p.callers.get(func() flow.Aftermath { return flow.AfterReturn(p.Reader, p.Symbol) })
 }
 
 // checkPoint returns the statement after which a launch's check belongs: its own, or the macro or dispatch call that holds it.

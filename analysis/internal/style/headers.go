@@ -114,7 +114,7 @@ func (p Place) canInclude(header *facts.Scope) bool {
 }
 
 func (p Place) mentions(name string) bool {
-	return len(p.Reader.Mentioning(name, p.file().Symbols)) > 0
+	return slices.ContainsFunc(p.Reader.Mentioning(name, p.file()), func(s *facts.Symbol) bool { return s.Kind == syntax.Function })
 }
 
 func (p Place) includesResolve(file *facts.File, own *facts.Scope) bool {

@@ -63,6 +63,14 @@ type Place struct {
 
 func (p Place) file() *facts.File { return p.Trace.Function.File }
 
+var checkerHeaders = func() map[string]bool {
+	headers := map[string]bool{}
+	for _, external := range cudaapi.ExternalCheckers {
+		headers[external.Header] = true
+	}
+	return headers
+}()
+
 // candidates lists the checkers that a file can see, those that it uses most first.
 func candidates(r *facts.Reader, file *facts.File) []candidate {
 	return file.Style.Get(r, func(r *facts.Reader) any {
@@ -75,8 +83,16 @@ func candidates(r *facts.Reader, file *facts.File) []candidate {
 		for _, visible := range files {
 			names = append(names, checkerNames(r, visible)...)
 		}
+		included := map[string]bool{}
+		for _, visible := range scope.Files() {
+			for _, include := range visible.Outline.Includes {
+				if checkerHeaders[include.Name] {
+					included[include.Name] = true
+				}
+			}
+		}
 		for name, external := range cudaapi.ExternalCheckers {
-			if r.UsesIn(file, name) > 0 || includesAny(scope, external.Header) {
+			if r.UsesIn(file, name) > 0 || included[external.Header] {
 				names = append(names, name)
 			}
 		}
@@ -288,12 +304,15 @@ func (p Place) isDeclaredHere(c candidate) bool {
 func isUnconditional(file *facts.File, offset, use int, name string) bool {
 	return !slices.ContainsFunc(file.Outline.Branches, func(b syntax.Branch) bool {
 		holds := func(at int) bool { return b.Span.Start <= at && at < b.Span.End }
+		if !holds(offset) || holds(use) {
+			return false
+		}
 		harmless := syntax.HasName(b.Condition, name) || strings.Contains(b.Condition, "__DRIVER_TYPES_H__") ||
 			strings.Contains(b.Condition, "__CUDA_RUNTIME_H__")
 		bringsCUDA := func(i syntax.Include) bool {
 			return holds(i.Offset) && i.Offset != offset && strings.HasPrefix(i.Name, "cuda_runtime")
 		}
-		return holds(offset) && !holds(use) && !harmless && (name == "" || !slices.ContainsFunc(file.Outline.Includes, bringsCUDA))
+		return !harmless && (name == "" || !slices.ContainsFunc(file.Outline.Includes, bringsCUDA))
 	})
 }
 

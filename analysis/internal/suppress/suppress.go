@@ -87,14 +87,16 @@ func Apply(file *facts.File, diagnostics []diag.Diagnostic, enabled []*rules.Rul
 	}
 	isSuppressed := func(finding diag.Diagnostic) (suppressed bool) {
 		first, last := file.Source.LineOf(finding.Span.Start), file.Source.LineOf(finding.Span.End)
-		candidates := slices.Clip(ranges)
-		for line := first; line <= last; line++ {
-			candidates = append(candidates, byLine[line]...)
-		}
-		for _, d := range candidates {
-			if d.first <= last && first <= d.last && d.names(finding.Rule) {
-				d.used, suppressed = append(d.used, finding.Rule), true
+		apply := func(candidates []*directive) {
+			for _, d := range candidates {
+				if d.first <= last && first <= d.last && d.names(finding.Rule) {
+					d.used, suppressed = append(d.used, finding.Rule), true
+				}
 			}
+		}
+		apply(ranges)
+		for line := first; line <= last; line++ {
+			apply(byLine[line])
 		}
 		return suppressed
 	}

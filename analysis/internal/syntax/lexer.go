@@ -266,16 +266,6 @@ func Names(text string) []string {
 	return names
 }
 
-// HasToken reports whether name is among the Names of a text, and so not only in a comment or string.
-func HasToken(text, name string) (found bool) {
-	if HasName(text, name) {
-		withBuffer(lexer{text: text, inMacro: true}, func(t tokens) {
-			found = slices.ContainsFunc(t.list, func(tok token) bool { return tok.kind == tokName && text[tok.start:tok.end] == name })
-		})
-	}
-	return found
-}
-
 // HasName reports whether name occurs in text as a whole word.
 func HasName(text, name string) bool {
 	for at := 0; name != ""; {
