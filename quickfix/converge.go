@@ -56,20 +56,26 @@ const maxRounds = 50
 // Converge applies fixes to the findings in paths until nothing changes.
 func Converge(target Target, paths []string, policy Policy) Outcome {
 	outcome := Outcome{Originals: map[string]*source.File{}}
+	unsettled := paths
 	for round := 0; ; round++ {
-		outcome.Remaining = target.Findings(paths)
+		outcome.Remaining = target.Findings(unsettled)
 		var fixes []diag.Fix
+		fixable := map[string]bool{}
 		outcome.HeldBack = 0
 		for _, finding := range outcome.Remaining {
 			if fix, ok := policy.Choose(finding); !ok && len(finding.Fixes) > 0 {
 				outcome.HeldBack++
 			} else if ok && !slices.ContainsFunc(fix.Intents, func(intent diag.Intent) bool { return !target.Writable(intent.Path) }) {
-				fixes = append(fixes, fix)
+				fixes, fixable[finding.Path] = append(fixes, fix), true
 			}
 		}
 		edits, applied := Edits(target.File, headersFirst(fixes)...)
-		if len(edits) == 0 || round == maxRounds {
-			return outcome
+		if len(edits) == 0 || round >= maxRounds {
+			if len(unsettled) == len(paths) {
+				return outcome
+			}
+			unsettled = paths
+			continue
 		}
 		outcome.Applied += applied
 		for _, path := range slices.Sorted(maps.Keys(edits)) {
@@ -79,6 +85,8 @@ func Converge(target Target, paths []string, policy Policy) Outcome {
 			}
 			target.Update(path, Apply(file.Text, edits[path]))
 		}
+		// In a large project few files have fixes. The others are checked again once those have settled.
+		unsettled = slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !fixable[path] && edits[path] == nil })
 	}
 }
 

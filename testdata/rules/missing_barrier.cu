@@ -121,3 +121,11 @@ __global__ void downSweep(float* a, int tiles) {
         a[tile * 512 + 2 * t] = s[2 * t];
     }
 }
+
+#define PADDED(i) padded[(i) + 1]
+__global__ void throughAMacro(float* p) {
+    __shared__ float padded[257];
+    int mirror = 255 - threadIdx.x;
+    PADDED(threadIdx.x) = p[threadIdx.x];
+    p[threadIdx.x] = PADDED(mirror);  // WANT
+}

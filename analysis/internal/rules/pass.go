@@ -172,6 +172,9 @@ func launchArgSite(launch *flow.Event, index int) flow.Site {
 // bufferOf names the pointer through which an access goes.
 func bufferOf(access *flow.Event) string {
 	node := access.Site.Node.Uncast()
+	if declared := access.Object.Site.Node; isMacroCall(node) && declared.Is(syntax.Var) {
+		return quote(declared.Text)
+	}
 	if node.Is(syntax.Call) && len(node.Args()) > 0 && access.Name == "" {
 		node = node.Args()[0].Uncast()
 	}

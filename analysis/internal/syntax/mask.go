@@ -137,7 +137,7 @@ func (m *masker) statement(i, end int) int {
 	case "goto":
 		m.emit("goto x", i, i+1, m.leaf(Goto, i, i+1))
 		return m.terminate(m.find(i, end, ";"), end)
-	case "return":
+	case "return", "co_return":
 		semicolon := m.find(i, end, ";")
 		m.put("return ", i)
 		m.expression(i+1, semicolon)

@@ -77,7 +77,7 @@ func (m *masker) prefix(i, end int) (next int, isOperand bool) {
 // wordOperand masks an operand or prefix operator that starts with a word.
 func (m *masker) wordOperand(i, end int) (next int, isOperand bool) {
 	switch m.word(i) {
-	case "typename", "struct", "const", "__extension__":
+	case "typename", "struct", "const", "__extension__", "co_await", "co_yield":
 		return i + 1, false
 	case "throw":
 		m.operand(m.leaf(Throw, i, i), i, i+1)
@@ -369,7 +369,8 @@ func (m *masker) argument(start, end int, callee string) {
 		m.emit("0", start, start, m.leaf(Opaque, start, start))
 		return
 	}
-	if m.find(start, end, ";") < end || m.char(start) == '{' && m.closer(start) == end-1 && m.holdsStatements(start) {
+	declares := m.class(start) == builtinType && m.isName(start+1) && m.char(start+2) == '=' && IsMacroStyle(callee)
+	if declares || m.find(start, end, ";") < end || m.char(start) == '{' && m.closer(start) == end-1 && m.holdsStatements(start) {
 		m.statementsAsValue(start, end)
 		return
 	}

@@ -57,6 +57,8 @@ func TestStatements(t *testing.T) {
 		"b = bits_v<T> > 8;":                      "(do (= b (> bits_v 8)))",
 		"int class = f(); g(class, a[class]);":    "(decls (int class (call f))) (do (call g class (index a class)))",
 		"try { f(); } CATCH_ALL\nreturn 0;":       "(try (block (do (call f)))) (do CATCH_ALL) (return 0)",
+		"co_await f(); co_return g();":            "(do (call f)) (return (call g))",
+		"THROWS(auto a = f(), E);":                "(do (call THROWS (lambda (block (decls (auto a (call f))))) E))",
 		"#if 0\nf();\n#else\ng();\n#endif":        "(do (call g))",
 		"#ifdef A\nf();\n#else\ng();\n#endif":     "(if (opaque) (block (do (call f))) (block (do (call g))) _)",
 		"f(1,\n#ifdef A\n2\n#else\n3\n#endif\n);": "(do (call f 1 2))",

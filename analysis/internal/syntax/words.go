@@ -24,7 +24,7 @@ var wordClasses = func() map[string]wordClass {
 			"__cluster_dims__ __maxnreg__ _Pragma __pragma noexcept requires",
 		classKey: "struct class union enum",
 		statementWord: "if else for while do switch case default break continue return goto throw try catch new delete " +
-			"sizeof using typedef namespace template operator asm __asm __asm__ and or not co_await co_return",
+			"sizeof using typedef namespace template operator asm __asm __asm__ and or not co_await co_return co_yield",
 	} {
 		for word := range strings.FieldsSeq(words) {
 			classes[word] = class
