@@ -88,6 +88,7 @@ func outcomeOf(r *facts.Reader, symbol *facts.Symbol, s setup) (outcome rules.Ou
 	// The rules guard themselves, but finding out whether their outcome still holds runs some of the analysis too.
 	defer func() {
 		if failure := recover(); failure != nil {
+			r.UseBody(symbol)
 			outcome.Problems = []string{fmt.Sprintf("the analysis failed with an internal error: %v", failure)}
 		}
 	}()

@@ -1,10 +1,8 @@
 package lsp
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
-	"fmt"
 	"hash/maphash"
 	"maps"
 	"slices"
@@ -124,36 +122,26 @@ func (s *server) publish(path string, always bool) {
 	doc := s.documents.open[path]
 	last, wasShown := s.publisher.shown[path]
 	next := publication{uri: cmp.Or(last.uri, uri.File(path))}
-	data := append(s.publisher.buffer[:0], '{')
+	var version *int32
 	if doc != nil {
-		next.uri, data = doc.uri, fmt.Appendf(data, `"version":%d,`, doc.version)
+		next.uri, version = doc.uri, &doc.version
 	}
-	data = append(appendEncoded(append(data, `"uri":`...), string(next.uri)), `,"diagnostics":[`...)
-	emptyLength := len(data)
-	var others []protocol.Diagnostic
+	var result workspace.Result
 	if doc != nil || s.publisher.listed[path] {
-		result := s.findings(path)
-		wordings := realign(last.wordings, result.Diagnostics)
-		if len(wordings) > 0 {
-			data = appendFindings(data, result.Diagnostics, wordings, s.viewOf(result.File), func(finding diag.Diagnostic) protocol.Diagnostic {
-				return s.diagnostic(finding, sourceCheck, result.File, s.workspace.File)
-			})
-		}
-		if others = skippedNotices(result); doc != nil {
-			next.wordings = wordings
-		}
+		result = s.findings(path)
 	}
-	others = append(others, s.runDiagnostics(path)...)
+	others := append(skippedNotices(result), s.runDiagnostics(path)...)
 	if known, ok := s.publisher.configErrors[path]; ok {
 		others = append(others, configDiagnostic(known.fault))
 	}
-	for i := range others {
-		data = append(appendEncoded(data, &others[i]), ',')
+	wordings := realign(last.wordings, result.Diagnostics)
+	if doc != nil {
+		next.wordings = wordings
 	}
-	hasAny := len(data) > emptyLength
-	data = append(bytes.TrimSuffix(data, []byte(",")), "]}"...)
+	data := appendPublicationStart(s.publisher.buffer[:0], next.uri, version)
+	data = appendPublicationEnd(s.appendFindings(data, result, wordings), others)
 	s.publisher.buffer, next.digest = data, maphash.Bytes(s.publisher.seed, data)
-	if doc != nil || hasAny {
+	if doc != nil || len(result.Diagnostics)+len(others) > 0 {
 		s.publisher.shown[path] = next
 	} else if delete(s.publisher.shown, path); !wasShown {
 		return

@@ -73,6 +73,16 @@ var growths = []struct {
 	{"launches of one kernel", 1000, func(count int) map[string]string {
 		return oneFunction("  scale0<<<(n + 255) / 256, 256>>>(data, @, n);\n", count)
 	}},
+	{"kernels that main runs through a function each", 400, func(count int) map[string]string {
+		return oneFile(numbered(unit, 0, count) + "int main() {\n  float host[8];\n" + numbered("  run@(host, 8);\n", 0, count) + "}\n")
+	}},
+	{"lines in one kernel", 1000, func(count int) map[string]string {
+		return oneFile("__global__ void all(float *data, int n) {\n  int i = blockIdx.x * blockDim.x + threadIdx.x;\n" +
+			numbered("  if (n > @) data[i] += data[i + @];\n", 0, count) + "}\n")
+	}},
+	{"functions with a global each", 400, func(count int) map[string]string {
+		return oneFile(numbered("float *p@;\nint n@ = 64;\nvoid make@() { CHECK(cudaMalloc(&p@, n@ * sizeof(float))); }\n", 0, count))
+	}},
 	{"files that share a header", 400, func(count int) map[string]string {
 		files := map[string]string{"include/check.cuh": prelude}
 		for i := range count {

@@ -105,6 +105,22 @@ func (f *File) Main() *Symbol {
 	return nil
 }
 
+// Release drops what is cached for a file and its symbols. Results that rest on any of it stay valid.
+func (f *File) Release() {
+	f.sweep.lock.Lock()
+	f.sweep.results, f.sweep.footprints = nil, nil
+	f.sweep.lock.Unlock()
+	f.Style.entry.Store(nil)
+	f.Neighbours.entry.Store(nil)
+	f.scope.entry.Store(nil)
+	f.names.Store(nil)
+	f.mentions.Store(nil)
+	for _, s := range f.Symbols {
+		s.memos.Store(nil)
+		s.DropTree()
+	}
+}
+
 // Index holds a project's files. Its owner must not change it while any Reader is in use.
 type Index struct {
 	files     map[string]*File

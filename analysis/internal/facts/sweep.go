@@ -18,8 +18,7 @@ type sweep struct {
 }
 
 // Sweep lends use a result for each symbol of a file, which it may replace with an equal one.
-// get must cache its own work, do the same for equal keys,
-// and not panic, as it may run on other goroutines.
+// get must cache its own work, do the same for equal keys, and not panic, as it may run on other goroutines.
 func Sweep[T any](x *Index, file *File, key any, get func(*Reader, *Symbol) T, use func(results []T, allNew bool)) {
 	s := &file.sweep
 	s.lock.Lock()
@@ -79,20 +78,4 @@ func (x *Index) share(count, tokens int, work func(int)) {
 	}
 	drain()
 	helpers.Wait()
-}
-
-// Release drops what is cached for a file and its symbols. Results that rest on any of it stay valid.
-func (f *File) Release() {
-	f.sweep.lock.Lock()
-	f.sweep.results, f.sweep.footprints = nil, nil
-	f.sweep.lock.Unlock()
-	f.Style.entry.Store(nil)
-	f.Neighbours.entry.Store(nil)
-	f.scope.entry.Store(nil)
-	f.names.Store(nil)
-	f.mentions.Store(nil)
-	for _, s := range f.Symbols {
-		s.memos.Store(nil)
-		s.DropTree()
-	}
 }

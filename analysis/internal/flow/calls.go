@@ -14,7 +14,7 @@ type callEntry struct {
 	this     *Value
 	template []templateArg
 	pointees map[*Object]*Value
-	// trace is the callee run from here. It lasts as long as the caller's own.
+	// trace is the callee run from here.
 	trace facts.Memo[*Trace]
 }
 

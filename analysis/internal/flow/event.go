@@ -3,6 +3,7 @@ package flow
 import (
 	"iter"
 	"sort"
+	"sync/atomic"
 
 	"cuda-lsp/analysis/internal/cudaapi"
 	"cuda-lsp/analysis/internal/facts"
@@ -181,13 +182,14 @@ type Trace struct {
 	regions func() []region
 	inProbe bool
 	// products holds the hash of each product of a quotient.
-	products   map[uint64]bool
-	remainders []*Event
-	launchesAt map[[2]*syntax.Node][]*Event
-	calls      map[*facts.Symbol][]*Event
-	uses       map[*Object][]*Event
-	weight     int
-	ticket     retain.Ticket
+	products     map[uint64]bool
+	remainders   []*Event
+	launchesAt   map[[2]*syntax.Node][]*Event
+	calls        map[*facts.Symbol][]*Event
+	uses         map[*Object][]*Event
+	keptContexts atomic.Int32
+	weight       int
+	ticket       retain.Ticket
 }
 
 // Of returns the events of one kind.

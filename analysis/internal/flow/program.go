@@ -137,9 +137,7 @@ func contexts(r *facts.Reader, function *facts.Symbol, levels int) (traces []*Tr
 					return traces, false
 				}
 				if call.Callee == function {
-					traces = append(traces, call.entry.trace.Get(r, func(r *facts.Reader) *Trace {
-						return traceFunction(r, function, outline, trace, call)
-					}))
+					traces = append(traces, trace.contextOf(r, call))
 				} else {
 					complete = false
 				}
@@ -147,6 +145,17 @@ func contexts(r *facts.Reader, function *facts.Symbol, levels int) (traces []*Tr
 		}
 	}
 	return traces, complete && len(traces) > 0
+}
+
+// contextOf runs the callee of one of the trace's calls. The result lasts as long as the trace,
+// but only for its first calls, or a main that calls a whole program would keep all of it.
+func (t *Trace) contextOf(r *facts.Reader, call *Event) *Trace {
+	const mostKept = 128
+	run := func(r *facts.Reader) *Trace { return traceFunction(r, call.Callee, outline, t, call) }
+	if call.entry.trace.Last() == nil && t.keptContexts.Add(1) > mostKept {
+		return run(r)
+	}
+	return call.entry.trace.Get(r, run)
 }
 
 // Aftermath is what a function's callers do once it returns.

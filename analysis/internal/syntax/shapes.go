@@ -94,9 +94,10 @@ func (a *assembler) readShape(start, end int, blocks []emptied) (_ []emptied, ne
 func blockLength(text []byte) int {
 	depth := 0
 	for i, c := range text {
-		if c == '{' {
+		switch c {
+		case '{':
 			depth++
-		} else if c == '}' {
+		case '}':
 			if depth--; depth < 0 {
 				return i
 			}

@@ -2,12 +2,15 @@ package lsp
 
 import (
 	"bytes"
+	"fmt"
 	"slices"
 	"strconv"
 
 	"go.lsp.dev/protocol"
+	"go.lsp.dev/uri"
 
 	"cuda-lsp/analysis/diag"
+	"cuda-lsp/internal/workspace"
 )
 
 // wording is the JSON of a finding after its range. The protocol sends all of a file's findings on every edit,
@@ -39,18 +42,41 @@ func realign(earlier []wording, findings []diag.Diagnostic) []wording {
 	return slices.Replace(earlier, before, len(earlier)-after, fresh...)
 }
 
-// appendFindings adds the JSON of each finding, with a comma after it.
-func appendFindings(data []byte, findings []diag.Diagnostic, wordings []wording, v view, convert func(diag.Diagnostic) protocol.Diagnostic) []byte {
+// appendPublicationStart writes the parameters of publishDiagnostics up to the first diagnostic.
+func appendPublicationStart(data []byte, file uri.URI, version *int32) []byte {
+	data = appendEncoded(append(data, `{"uri":`...), string(file))
+	if version != nil {
+		data = fmt.Appendf(data, `,"version":%d`, *version)
+	}
+	return append(data, `,"diagnostics":[`...)
+}
+
+func appendPublicationEnd(data []byte, last []protocol.Diagnostic) []byte {
+	for i := range last {
+		data = append(appendEncoded(data, &last[i]), ',')
+	}
+	return append(bytes.TrimSuffix(data, []byte(",")), "]}"...)
+}
+
+// appendFindings writes each finding, with a comma after it.
+func (s *server) appendFindings(data []byte, result workspace.Result, wordings []wording) []byte {
+	if len(result.Diagnostics) == 0 {
+		return data
+	}
+	findings, v := result.Diagnostics, s.viewOf(result.File)
+	appendWhole := func(data []byte, finding *diag.Diagnostic) []byte {
+		return appendEncoded(data, new(s.diagnostic(*finding, sourceCheck, result.File, s.workspace.File)))
+	}
 	for i := range findings {
 		finding, known := &findings[i], &wordings[i]
 		if len(finding.Related) > 0 {
-			data = append(appendEncoded(data, new(convert(*finding))), ',')
+			data = append(appendWhole(data, finding), ',')
 			continue
 		}
 		start := len(data)
 		if data = appendOpening(data, v.rangeOf(finding.Span)); known.json == nil {
 			opened := len(data)
-			data = appendEncoded(data[:start], new(convert(*finding)))
+			data = appendWhole(data[:start], finding)
 			known.json, data = bytes.Clone(data[opened:]), data[:opened]
 		}
 		data = append(append(data, known.json...), ',')
