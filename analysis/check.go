@@ -48,6 +48,8 @@ type Options struct {
 	Throw bool
 	// OmitFixes leaves the diagnostics without their fixes, which is quicker where they are only shown.
 	OmitFixes bool
+	// Buffer is overwritten with the diagnostics if it has room, which spares an editor an allocation for each edit.
+	Buffer []diag.Diagnostic
 }
 
 // setup is Options in the form that decides whether a cached outcome still serves.
@@ -114,7 +116,7 @@ func (p *Project) Check(path string, options Options) (result Result) {
 			if allNew && options.OmitFixes {
 				gather(outcomes)
 			}
-			diagnostics := place(outcomes, !options.OmitFixes)
+			diagnostics := place(outcomes, options)
 			skipped, unchecked := declarationProblems(file, outcomes)
 			if len(file.Outline.Notes) > 0 {
 				diagnostics = suppress.Apply(file, diagnostics, s.rules(), unchecked)
@@ -154,11 +156,11 @@ func gather(outcomes []rules.Outcome) {
 	}
 }
 
-func place(outcomes []rules.Outcome, withFixes bool) []diag.Diagnostic {
-	diagnostics := make([]diag.Diagnostic, 0, countFindings(outcomes))
+func place(outcomes []rules.Outcome, options Options) []diag.Diagnostic {
+	diagnostics := slices.Grow(options.Buffer[:0], countFindings(outcomes))
 	for i := range outcomes {
 		for j := range outcomes[i].Findings {
-			diagnostics = append(diagnostics, outcomes[i].Findings[j].Diagnostic(withFixes))
+			diagnostics = append(diagnostics, outcomes[i].Findings[j].Diagnostic(!options.OmitFixes))
 		}
 	}
 	return diagnostics

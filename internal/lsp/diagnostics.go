@@ -6,6 +6,7 @@ import (
 	"hash/maphash"
 	"maps"
 	"slices"
+	"sync"
 
 	"go.lsp.dev/jsonrpc2"
 	"go.lsp.dev/protocol"
@@ -34,8 +35,8 @@ type publisher struct {
 	// shown has the open files, and the closed ones that have diagnostics.
 	shown map[string]publication
 	seed  maphash.Seed
-	// buffer spares each keystroke the growing of a new one.
-	buffer []byte
+	// findings spares each keystroke the growing of a new slice.
+	findings []diag.Diagnostic
 	// stale queues the files whose diagnostics may have changed through no edit of their own.
 	stale []string
 	// listed holds the files whose findings stay on show while closed, since a check of the workspace.
@@ -53,8 +54,8 @@ type configError struct {
 type publication struct {
 	uri    uri.URI
 	digest uint64
-	// wordings are kept for an open file.
-	wordings []wording
+	// draft is kept for an open file.
+	draft *draft
 }
 
 func newPublisher() publisher {
@@ -134,20 +135,22 @@ func (s *server) publish(path string, always bool) {
 	if known, ok := s.publisher.configErrors[path]; ok {
 		others = append(others, configDiagnostic(known.fault))
 	}
-	wordings := realign(last.wordings, result.Diagnostics)
-	if doc != nil {
-		next.wordings = wordings
+	draft := last.draft
+	if doc == nil || draft == nil || draft.uri != next.uri {
+		draft = newDraft(next.uri)
 	}
-	data := appendPublicationStart(s.publisher.buffer[:0], next.uri, version)
-	data = appendPublicationEnd(s.appendFindings(data, result, wordings), others)
-	s.publisher.buffer, next.digest = data, maphash.Bytes(s.publisher.seed, data)
-	if doc != nil || len(result.Diagnostics)+len(others) > 0 {
-		s.publisher.shown[path] = next
-	} else if delete(s.publisher.shown, path); !wasShown {
-		return
-	}
-	if always || next.digest != last.digest {
+	s.redraft(draft, result)
+	data := draft.finished(others, version)
+	isShown := doc != nil || len(result.Diagnostics)+len(others) > 0
+	digest := sync.OnceValue(func() uint64 { return maphash.Bytes(s.publisher.seed, data) })
+	if (isShown || wasShown) && (always || digest() != last.digest) {
 		s.connection.send(jsonrpc2.NewNotification(protocol.MethodTextDocumentPublishDiagnostics, data))
+	}
+	if next.digest = digest(); doc != nil {
+		next.draft = draft
+	}
+	if s.publisher.shown[path] = next; !isShown {
+		delete(s.publisher.shown, path)
 	}
 }
 
@@ -157,7 +160,11 @@ func (s *server) findings(path string) workspace.Result {
 	if s.workspace.Excluded(path) {
 		return workspace.Result{}
 	}
-	return s.workspace.Show(path)
+	result := s.workspace.Show(path, s.publisher.findings)
+	if result.Diagnostics != nil {
+		s.publisher.findings = result.Diagnostics
+	}
+	return result
 }
 
 func skippedNotices(result workspace.Result) (notices []protocol.Diagnostic) {

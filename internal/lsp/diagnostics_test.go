@@ -61,10 +61,10 @@ func TestDiagnosticsFollowTheBuffer(t *testing.T) {
 // Findings that only move are not worded again, and a long file's next text has its memory ready.
 func TestEditsInALongFileEndLikeOpeningItAfresh(t *testing.T) {
 	var text strings.Builder
-	text.WriteString(unguardedKernel + strings.TrimPrefix(roundedUpLaunch, `#include "fill.cuh"`))
 	for i := range 300 {
 		fmt.Fprintf(&text, "// %s\nvoid f%d(float* p) {\n    cudaSetDevice(%[2]d);\n    cudaFree(p);\n}\n", strings.Repeat("-", 500), i)
 	}
+	text.WriteString(unguardedKernel + strings.TrimPrefix(roundedUpLaunch, `#include "fill.cuh"`))
 	edited, fresh := start(t, setup{rootless: true}), start(t, setup{rootless: true})
 	edited.openAs("a.cu", text.String())
 	for _, edit := range [][2]string{
@@ -73,6 +73,7 @@ func TestEditsInALongFileEndLikeOpeningItAfresh(t *testing.T) {
 		{"cudaSetDevice(299);", ""},
 		{"    out[i]", "\n    out[i]"},
 		{"cudaSetDevice(0);", "cudaSetDevice(0); cudaSetDevice(0);"},
+		{"\n    cudaSetDevice(150);", "     cudaSetDevice(150);"},
 		{"void f200(", "void renamed("},
 	} {
 		edited.replace("a.cu", edit[0], edit[1])
@@ -90,6 +91,18 @@ func TestEditsInALongFileEndLikeOpeningItAfresh(t *testing.T) {
 		equal(t, "there are hundreds", len(want) > 600, true)
 		fresh.close("a.cu")
 		fresh.expectCodes("a.cu")
+	}
+}
+
+func TestAFindingComesAndGoesAmongOthersThatStayPut(t *testing.T) {
+	c := start(t, setup{files: map[string]string{"helper.cuh": idleHelper}})
+	c.open("helper.cuh")
+	c.openAs("main.cu", oneCall+usesHelper+"void later() {\n    cudaSetDevice(0);\n    cudaSetDevice(1);\n}\n")
+	for range 2 {
+		c.expectCodes("main.cu", uncheckedCall, uncheckedLaunch, uncheckedCall, uncheckedCall)
+		c.rewrite("helper.cuh", checkingHelper)
+		c.expectCodes("main.cu", uncheckedCall, uncheckedCall, uncheckedCall)
+		c.rewrite("helper.cuh", idleHelper)
 	}
 }
 

@@ -30,10 +30,11 @@ func (w *Workspace) Check(path string) Result {
 }
 
 // Show is Check without the findings' fixes, which is quicker where the findings are only shown.
-func (w *Workspace) Show(path string) Result {
+// They go in buffer if it has room.
+func (w *Workspace) Show(path string, buffer []diag.Diagnostic) Result {
 	w.trial.RLock()
 	defer w.trial.RUnlock()
-	return w.checkWith(path, true)
+	return w.checkWith(path, true, buffer)
 }
 
 // CheckAll checks files in parallel, and returns their results in the same order.
@@ -76,9 +77,9 @@ func runsOfNeighbours(paths []string) (starts []int) {
 	return append(starts, len(paths))
 }
 
-func (w *Workspace) check(path string) Result { return w.checkWith(path, false) }
+func (w *Workspace) check(path string) Result { return w.checkWith(path, false, nil) }
 
-func (w *Workspace) checkWith(path string, omitFixes bool) (result Result) {
+func (w *Workspace) checkWith(path string, omitFixes bool, buffer []diag.Diagnostic) (result Result) {
 	f := w.lookup(path)
 	if f == nil {
 		return result
@@ -91,7 +92,7 @@ func (w *Workspace) checkWith(path string, omitFixes bool) (result Result) {
 	folders := w.folders.Load()
 	folder := folders.of(path)
 	options := folder.options
-	options.OmitFixes = omitFixes
+	options.OmitFixes, options.Buffer = omitFixes, buffer
 	result.File, result.Result = w.analyse(f, options)
 	// Of what can be read, the analysis refuses binary and UTF-16 files.
 	result.Refused = len(result.Skipped) > 0 && len(result.Diagnostics) == 0 && strings.Contains(result.File.Text, "\x00")
