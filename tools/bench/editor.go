@@ -15,6 +15,9 @@ import (
 	"cuda-lsp/internal/workspace"
 )
 
+// buffer is a file as an editor has it.
+type buffer struct{ path, text string }
+
 // session is what one server cost for one file.
 type session struct {
 	open   time.Duration
@@ -39,13 +42,18 @@ func costsOf(sessions ...session) editorCosts {
 }
 
 func (b bench) file(path string) error {
-	costs, err := b.ourEditorCosts(path)
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	file, long := buffer{path, string(text)}, buffer{path, tenfold(string(text))}
+	costs, err := b.ourEditorCosts(file, long)
 	if err != nil {
 		return err
 	}
 	ours, theirs := costs[0], editorCosts{}
 	if b.clangd != "" {
-		s, err := b.edit(path, object{"fallbackFlags": clangdFlags(path)}, b.clangd, "--background-index=false", "--log=error")
+		s, err := b.edit(file, object{"fallbackFlags": clangdFlags(path)}, b.clangd, "--background-index=false", "--log=error")
 		if err != nil {
 			return err
 		}
@@ -59,15 +67,17 @@ func (b bench) file(path string) error {
 	compare("An edit, 95th percentile", ours.slowEdit, theirs.slowEdit, " ms")
 	compare("Open to first diagnostics", ours.open, theirs.open, " ms")
 	compare("Peak memory", ours.memory, theirs.memory, " MB")
+	table("The same file, ten times as long", "An edit, median", "As it is", fmt.Sprint(strings.Count(long.text, "\n"), " lines"), "Ratio")
+	row(filepath.Base(path), figure(ours.edit, " ms"), figure(costs[1].edit, " ms"), ratio(costs[1].edit, ours.edit))
 	return nil
 }
 
 // ourEditorCosts edits the files in turn, over several runs.
-func (b bench) ourEditorCosts(paths ...string) (costs []editorCosts, err error) {
-	sessions := make([][]session, len(paths))
+func (b bench) ourEditorCosts(files ...buffer) (costs []editorCosts, err error) {
+	sessions := make([][]session, len(files))
 	for range b.runs {
-		for i, path := range paths {
-			s, err := b.edit(path, object{"select": []string{"ALL"}}, b.binary, "serve")
+		for i, file := range files {
+			s, err := b.edit(file, object{"select": []string{"ALL"}}, b.binary, "serve")
 			if err != nil {
 				return nil, err
 			}
@@ -92,12 +102,8 @@ func clangdFlags(path string) []string {
 }
 
 // edit opens a file in its project, and then adds statements all over it.
-func (b bench) edit(path string, options object, program string, args ...string) (s session, err error) {
-	text, err := os.ReadFile(path)
-	if err != nil {
-		return s, err
-	}
-	lines := statementLines(string(text))
+func (b bench) edit(file buffer, options object, program string, args ...string) (s session, err error) {
+	path, lines := file.path, statementLines(file.text)
 	if len(lines) == 0 {
 		return s, errors.New("found no statement to edit")
 	}
@@ -117,7 +123,7 @@ func (b bench) edit(path string, options object, program string, args ...string)
 	version := 1
 	diagnosed := func(body []byte) bool { return diagnoses(body, version) }
 	first, open, err := c.exchange(object{"method": "textDocument/didOpen", "params": object{
-		"textDocument": object{"uri": uri(path), "languageId": "cuda-cpp", "version": version, "text": string(text)},
+		"textDocument": object{"uri": uri(path), "languageId": "cuda-cpp", "version": version, "text": file.text},
 	}}, diagnosed)
 	if err != nil {
 		return s, err

@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 )
 
@@ -53,6 +54,29 @@ func numbered(template string, first, count int) string {
 		text.WriteString(strings.ReplaceAll(template, "@", fmt.Sprint(first+i)))
 	}
 	return text.String()
+}
+
+var (
+	identifier = regexp.MustCompile(`\w+`)
+	definition = regexp.MustCompile(`(?m)^(?:\w[^(\n]*?\b(\w+)\([^;{]*\{|\} (\w+);|(?:struct|class) (\w+))`)
+)
+
+// tenfold repeats real code. Each copy's functions and types have their own names, or every call would be ambiguous.
+func tenfold(text string) string {
+	defined := map[string]bool{}
+	for _, match := range definition.FindAllStringSubmatch(text, -1) {
+		defined[match[1]+match[2]+match[3]] = true
+	}
+	whole := text
+	for i := range 9 {
+		whole += identifier.ReplaceAllStringFunc(text, func(name string) string {
+			if defined[name] {
+				return fmt.Sprint(name, "_", i)
+			}
+			return name
+		})
+	}
+	return whole
 }
 
 func oneFile(text string) map[string]string { return map[string]string{"main.cu": prelude + text} }
@@ -116,15 +140,16 @@ func (b bench) editsBySize() error {
 		{"No findings at first", strings.Replace(unit, "cudaFree(device)", "CHECK(cudaFree(device))", 1)},
 		{"A finding every 25 lines", unit},
 	} {
-		var paths []string
+		var files []buffer
 		for _, lines := range []int{2000, 20000} {
-			dir, err := b.write(oneFile(numbered(kind.unit, 0, lines/unitLines)))
+			project := oneFile(numbered(kind.unit, 0, lines/unitLines))
+			dir, err := b.write(project)
 			if err != nil {
 				return err
 			}
-			paths = append(paths, filepath.Join(dir, "main.cu"))
+			files = append(files, buffer{filepath.Join(dir, "main.cu"), project["main.cu"]})
 		}
-		costs, err := b.ourEditorCosts(paths...)
+		costs, err := b.ourEditorCosts(files...)
 		if err != nil {
 			return err
 		}
