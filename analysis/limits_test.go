@@ -20,15 +20,16 @@ func TestPastALimitOnlyThatPartIsSkipped(t *testing.T) {
 	}
 	body := func(expression string) string { return "void hard(int n) { cudaSetDevice(" + expression + "); }\n" }
 	for name, c := range map[string]struct{ text, limit string }{
-		"nested brackets":   {body(strings.Repeat("(", 100_000) + "n" + strings.Repeat(")", 100_000)), "limit of 256"},
-		"a long chain":      {body("n" + strings.Repeat(" + n", 20_000)), "limit of 2000"},
-		"nested chains":     {"void hard(int n) { cudaFree(0);" + strings.Repeat(strings.Repeat("if (n); else ", 100)+"{", 30) + strings.Repeat("}", 31) + "\n", "limit of 2000"},
-		"a long function":   {"void hard(int n) { cudaFree(0);" + strings.Repeat("n = n + 1;", 100_000) + "}\n", "limit of 200000 tokens"},
-		"exponential macro": {exponential.String() + body("E40"), "limit of 400000 steps"},
-		"deep macros":       {chain.String() + body("C200(n)"), "limit of 64"},
-		"self-reference":    {"#define A A + B\n#define B A\n#define F(x) F(F(x))\ntypedef T U; typedef U T;\nconst int k = k + 1;\n" + body("(T)F(A) + k"), ""},
-		"recursion":         {"int even(int n) { return odd(n - 1); }\nint odd(int n) { return even(n - 1); }\n" + body("even(n)"), ""},
-		"a huge table":      {"void hard() { static int t[] = {" + strings.Repeat("12345, ", 700_000) + "}; cudaSetDevice(t[0]); }\n", ""},
+		"nested brackets":      {body(strings.Repeat("(", 100_000) + "n" + strings.Repeat(")", 100_000)), "limit of 256"},
+		"a long chain":         {body("n" + strings.Repeat(" + n", 20_000)), "limit of 2000"},
+		"nested chains":        {"void hard(int n) { cudaFree(0);" + strings.Repeat(strings.Repeat("if (n); else ", 100)+"{", 30) + strings.Repeat("}", 31) + "\n", "limit of 2000"},
+		"a long function":      {"void hard(int n) { cudaFree(0);" + strings.Repeat("n = n + 1;", 100_000) + "}\n", "limit of 200000 tokens"},
+		"exponential macro":    {exponential.String() + body("E40"), "limit of 400000 steps"},
+		"deep macros":          {chain.String() + body("C200(n)"), "limit of 64"},
+		"self-reference":       {"#define A A + B\n#define B A\n#define F(x) F(F(x))\ntypedef T U; typedef U T;\nconst int k = k + 1;\n" + body("(T)F(A) + k"), ""},
+		"recursion":            {"int even(int n) { return odd(n - 1); }\nint odd(int n) { return even(n - 1); }\n" + body("even(n)"), ""},
+		"a huge table of rows": {"void hard() { static float t[][2][2] = {" + strings.Repeat("{{1,-2.5f},{-3,4}},", 700_000) + "}; cudaSetDevice(t[0][0][0]); }\n", ""},
+		"a huge table":         {"void hard() { static int t[] = {" + strings.Repeat("1,", 7_000_000) + "}; cudaSetDevice(t[0]); }\n", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := newProject(map[string]string{"a.cu": c.text + "void easy() { cudaSetDevice(0); }\n"}, analysis.Options{})
@@ -51,6 +52,7 @@ func TestWhatIsNotSourceIsRefusedByName(t *testing.T) {
 		"i\x00n\x00t\x00 \x00":                         "UTF-16",
 		"\x7fELF\x02\x01\x01\x00\x00":                  "binary",
 		strings.Repeat(" ", analysis.MaxFileSize+1):    "limit of 16 MiB",
+		strings.Repeat("a;", 1_000_000):                "limit of 2000000 tokens",
 		strings.Repeat("namespace a {", 100_000) + "}": "limit of 256",
 	} {
 		p := newProject(map[string]string{"a.cu": text}, analysis.Options{})

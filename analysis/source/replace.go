@@ -1,7 +1,6 @@
 package source
 
 import (
-	"os"
 	"slices"
 	"unsafe"
 	"weak"
@@ -51,10 +50,10 @@ func (f *File) Replace(span Span, text string) *File {
 // Reserve gets the memory for the next Replace ready. In a long file that takes longer than the rest of an edit,
 // so an editor calls it while it waits for one.
 func (f *File) Reserve() {
-	const moreBytes, moreLines = 4096, 256
+	const smallestPage, moreBytes, moreLines = 4096, 4096, 256
 	spare := &room{make([]byte, len(f.Text)+moreBytes), make([]int32, f.LineCount()+moreLines)}
 	// The system supplies a page only when it is first written.
-	for i := 0; i < len(spare.text); i += os.Getpagesize() {
+	for i := 0; i < len(spare.text); i += smallestPage {
 		spare.text[i] = 1
 	}
 	copy(spare.starts, f.starts())

@@ -55,6 +55,19 @@ func mustAll(t *testing.T, errs ...error) {
 	}
 }
 
+// Of a gigabyte of address space, Go's runtime leaves the heap about a fifth.
+func TestTheDensestFilesFitInAGigabyteOfAddressSpace(t *testing.T) {
+	t.Setenv("GOMAXPROCS", "2")
+	dir := testtools.Tree(t, map[string]string{
+		"table.cu":  "const int table[] = {" + strings.Repeat("1,", analysis.MaxFileSize/2-100) + "};\n" + uncheckedCall,
+		"tokens.cu": strings.Repeat(";", analysis.MaxFileSize),
+	})
+	result := runIn(t, dir, limited("-v", "1048576", testtools.Binary(t), "check", "--format", "gcc")...)
+	if output := result.stdout + result.stderr; result.status != 1 || !strings.Contains(output, "table.cu:3:5") || !strings.Contains(output, "limit of 2000000 tokens") {
+		t.Errorf("%.2000v", result)
+	}
+}
+
 func TestOddFilesAreNamedAndTheRestIsChecked(t *testing.T) {
 	utf16 := func(order unicode.Endianness, mark unicode.BOMPolicy) string {
 		text, err := unicode.UTF16(order, mark).NewEncoder().String(uncheckedCall)
@@ -69,7 +82,7 @@ func TestOddFilesAreNamedAndTheRestIsChecked(t *testing.T) {
 		"big.cpp":     utf16(unicode.BigEndian, unicode.UseBOM),
 		"nomark.cu":   utf16(unicode.LittleEndian, unicode.IgnoreBOM),
 		"huge.cu":     "",
-		"table.cu":    "const int table[] = {" + strings.Repeat("1234,", (analysis.MaxFileSize-1000)/5) + "};\n" + uncheckedCall,
+		"table.cu":    "const int table[] = {" + strings.Repeat("{1,-2},", (analysis.MaxFileSize-1000)/7) + "};\n" + uncheckedCall,
 		"cycle.cu":    "#include \"cycle.cu\"\n#include \"x.h\"\n#include \"loop/loop/x.h\"\n#include \"pipe.cu\"\n" + uncheckedCall,
 		"x.h":         "#include \"y.h\"\n#include \"loop/x.h\"\n",
 		"y.h":         "#include \"x.h\"\n",

@@ -66,6 +66,7 @@ func withDefaultCommand(args []string) []string {
 }
 
 func main() {
+	fitAddressSpace()
 	root := newRootCommand()
 	root.SetArgs(withDefaultCommand(os.Args[1:]))
 	command, err := root.ExecuteC()

@@ -64,10 +64,12 @@ type selector struct {
 	branches []Branch
 	// ragged is set if a conditional starts or ends outside the text.
 	ragged bool
+	// lexed counts the tokens of all branches.
+	lexed int
 }
 
 func selectBranches(t tokens) *selector {
-	s := &selector{tokens: tokens{text: t.text, list: t.list[:0]}}
+	s := &selector{tokens: tokens{text: t.text, list: t.list[:0]}, lexed: len(t.list)}
 	for _, tok := range t.list {
 		switch {
 		case tok.kind == tokDirective:

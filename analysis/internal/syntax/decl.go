@@ -159,4 +159,6 @@ type Outline struct {
 
 	balanced, parenthesesBalance bool
 	placement                    string
+	// mostTokens is no less than the number of tokens in the file.
+	mostTokens int
 }

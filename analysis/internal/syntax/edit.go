@@ -27,7 +27,7 @@ func (o *Outline) Edited(earlier, file *source.File) (next *Outline, ok bool) {
 	// Cloned, or each function would keep a whole version of the file alive.
 	text := strings.Clone(file.Text[span.Start : span.End+growth])
 	part := readAlone(text, old.Decl)
-	if part == nil {
+	if part == nil || o.mostTokens+part.mostTokens >= MaxFileTokens {
 		return nil, false
 	}
 	// An open parenthesis changes which branches of a conditional around the function are read.
@@ -39,6 +39,7 @@ func (o *Outline) Edited(earlier, file *source.File) (next *Outline, ok bool) {
 	}
 
 	next = &Outline{Undefined: o.Undefined, Prologue: o.Prologue, Guarded: o.Guarded, balanced: true, placement: o.placement}
+	next.mostTokens = o.mostTokens + part.mostTokens
 	next.Decls = slices.Clone(o.Decls)
 	next.Decls[changed].Decl = part.Decls[0].Decl
 	for i := changed + 1; i < len(next.Decls); i++ {

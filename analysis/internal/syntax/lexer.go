@@ -85,7 +85,8 @@ func (l lexer) run(list []token) tokens {
 	if strings.HasPrefix(text, source.BOM) {
 		i = len(source.BOM)
 	}
-	for i < len(text) {
+	tableStart := 0
+	for i < len(text) && len(list) < MaxFileTokens {
 		c := text[i]
 		tok := token{start: int32(i), startsALine: startsALine}
 		switch {
@@ -116,9 +117,44 @@ func (l lexer) run(list []token) tokens {
 			tok.kind, tok.char, i = tokPunct, c, i+1
 		}
 		tok.end, startsALine = int32(i), false
+		if len(list) == cap(list) && len(list) > MaxFileTokens/4 {
+			// Growing by steps would leave several times as much behind as garbage.
+			list = append(make([]token, 0, MaxFileTokens), list...)
+		}
 		list = append(list, tok)
+		if tok.kind != tokNumber && tok.char != ',' && tok.char != '-' && tok.char != '{' && tok.char != '}' {
+			tableStart = len(list)
+		} else if tok.char == ',' && len(list)-tableStart > 2*longestList {
+			list = withoutLastElement(list)
+		}
 	}
 	return tokens{text: text, list: list}
+}
+
+// MaxFileTokens is the number of tokens at which a file is skipped. Tables of numbers do not count.
+const MaxFileTokens = 2_000_000
+
+// withoutLastElement shortens a table that is too long to be read anyway. The list ends in a comma,
+// and before it a number goes, alone or in the braces that are left of a row.
+func withoutLastElement(list []token) []token {
+	const deepest = 8
+	i, depth := len(list)-2, 0
+	for ; list[i].char == '}' && depth < deepest; depth++ {
+		i--
+	}
+	if list[i].kind == tokNumber {
+		i--
+	}
+	if list[i].char == '-' {
+		i--
+	}
+	for ; depth > 0 && list[i].char == '{'; depth-- {
+		i--
+	}
+	if depth > 0 || list[i].char != ',' && list[i].char != '{' {
+		return list
+	}
+	return list[:i+1]
 }
 
 func isPair(text string, i int) bool {

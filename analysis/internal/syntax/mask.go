@@ -47,6 +47,8 @@ func (m *masker) operand(node *Node, first, next int) {
 	m.emit(text, first, next-1, node)
 }
 
+func (m *masker) isTooLong() bool { return len(m.out) > 2*MaxFunctionTokens }
+
 func (m *masker) fail() {
 	if m.tree.Problem == "" {
 		m.tree.Problem = doesNotParse
@@ -70,7 +72,7 @@ func (m *masker) find(start, end int, chars string) int {
 }
 
 func (m *masker) statements(start, end int) {
-	for i := start; i < end; {
+	for i := start; i < end && !m.isTooLong(); {
 		i = max(i+1, m.statement(i, end))
 	}
 }

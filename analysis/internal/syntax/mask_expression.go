@@ -10,7 +10,7 @@ var spelledOperators = map[string]string{"and": "&&", "or": "||", "not": "!", "x
 // expression masks the tokens [start, end).
 func (m *masker) expression(start, end int) {
 	wantsOperand := true
-	for i := start; i < end; {
+	for i := start; i < end && !m.isTooLong(); {
 		word := m.word(i)
 		next := i + 1
 		var isOperand bool

@@ -2,6 +2,7 @@ package syntax
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -46,6 +47,10 @@ func readOutline(text string, within scope) (outline *Outline, ragged bool) {
 		}
 	}
 	withTokens(l, func(s *selector) {
+		if outline.mostTokens = s.lexed; s.lexed >= MaxFileTokens {
+			outline.Limit, outline.Notes = fmt.Sprintf("it is longer than the limit of %d tokens", MaxFileTokens), nil
+			return
+		}
 		ragged, outline.parenthesesBalance = s.ragged, s.depth == 0
 		outline.Branches = s.branches
 		code := outline.takeDirectives(s.tokens)

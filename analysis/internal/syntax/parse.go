@@ -189,7 +189,7 @@ func (m *masker) parse(mask func()) *Node {
 	m.put(skeletonHead, 0)
 	mask()
 	m.put("}", len(m.list)-1)
-	if len(m.out) > 2*MaxFunctionTokens {
+	if m.isTooLong() {
 		m.tree.Problem, m.tree.OverLimit = fmt.Sprintf("it is longer than the limit of %d tokens", MaxFunctionTokens), true
 		return nil
 	}

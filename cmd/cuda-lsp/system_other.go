@@ -5,3 +5,5 @@ package main
 import "os"
 
 func widenPipe(*os.File) {}
+
+func fitAddressSpace() {}
