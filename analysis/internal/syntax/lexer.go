@@ -85,7 +85,7 @@ func (l lexer) run(list []token) tokens {
 	if strings.HasPrefix(text, source.BOM) {
 		i = len(source.BOM)
 	}
-	tableStart := 0
+	var table numberTable
 	for i < len(text) && len(list) < MaxFileTokens {
 		c := text[i]
 		tok := token{start: int32(i), startsALine: startsALine}
@@ -122,9 +122,9 @@ func (l lexer) run(list []token) tokens {
 			list = append(make([]token, 0, MaxFileTokens), list...)
 		}
 		list = append(list, tok)
-		if tok.kind != tokNumber && tok.char != ',' && tok.char != '-' && tok.char != '{' && tok.char != '}' {
-			tableStart = len(list)
-		} else if tok.char == ',' && len(list)-tableStart > 2*longestList {
+		if !table.continuesWith(tok) {
+			table = numberTable{start: len(list)}
+		} else if tok.char == ',' && len(list)-table.start > 2*longestList {
 			list = withoutLastElement(list)
 		}
 	}
@@ -133,6 +133,22 @@ func (l lexer) run(list []token) tokens {
 
 // MaxFileTokens is the number of tokens at which a file is skipped. Tables of numbers do not count.
 const MaxFileTokens = 2_000_000
+
+// numberTable is a run of tokens that may be a table of numbers. It ends with its outermost brace,
+// so that it never reaches from one declaration into the next.
+type numberTable struct{ start, depth int }
+
+func (t *numberTable) continuesWith(tok token) bool {
+	switch tok.char {
+	case '{':
+		t.depth++
+		return true
+	case '}':
+		t.depth--
+		return t.depth > 0
+	}
+	return tok.kind == tokNumber || tok.char == ',' || tok.char == '-'
+}
 
 // withoutLastElement shortens a table that is too long to be read anyway. The list ends in a comma,
 // and before it a number goes, alone or in the braces that are left of a row.

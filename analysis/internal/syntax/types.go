@@ -6,7 +6,7 @@ import (
 
 // leaf makes a node of the tokens from first to last.
 func (t *tokens) leaf(kind Kind, first, last int) *Node {
-	return &Node{Kind: kind, Start: t.at(first).start, End: t.at(last).end, Text: t.word(last)}
+	return &Node{Kind: kind, Start: t.at(first).start, End: max(t.at(first).start, t.at(last).end), Text: t.word(last)}
 }
 
 // split cuts the tokens [start, end) at the commas outside brackets and template arguments.
