@@ -28,7 +28,8 @@ func CrossesThreads(kernel *Trace, first, second *Event, all []*Event) bool {
 	switch {
 	case soleThreadOf(write) != nil:
 		// One thread writes for the block. That matters only to those who come after it.
-		disjoint := written.Sub(used).IsConstant() && !written.Equal(used)
+		distance, known := written.Exceeds(used)
+		disjoint := known && distance != 0
 		return writeFirst && soleThreadOf(other) == nil && !disjoint && !written.Has(symbolic.Thread) && !ownsElement(other, all)
 	case written.Any(isWarpArithmetic) || used.Any(isWarpArithmetic), first.Seq >= second.Seq && alternates(written, used),
 		first.Loop != second.Loop && changesStride(a.Offset()):
@@ -170,8 +171,8 @@ func stepsOverBlock(e *Event, shift symbolic.Poly) bool {
 func isBoundedBy(e *Event, limit symbolic.Poly) bool {
 	for g := range e.Guard.All() {
 		if relation, ok := RelationOf(g.Condition, g.Holds, symbolic.Thread); ok {
-			if bound, ok := relation.Limit(ThreadIdx[0]); ok &&
-				(bound.Equal(limit) || limit.Sub(bound).IsConstant() && limit.Sub(bound).Constant() > 0) {
+			bound, bounds := relation.Limit(ThreadIdx[0])
+			if room, known := limit.Exceeds(bound); bounds && known && room >= 0 {
 				return true
 			}
 		}
