@@ -67,3 +67,15 @@ func TestStatementsOfOneShapeShareATree(t *testing.T) {
 		t.Errorf("%d shapes for %s", len(shapes.trees), describe(tree.Body))
 	}
 }
+
+// The deadline has passed at the start, so that the test does not depend on the machine's speed.
+func TestAParsePastItsDeadlineNamesTheLimitAndSpoilsNoOther(t *testing.T) {
+	long := []byte(skeletonHead + strings.Repeat("0 (0 );", 10_000) + "}")
+	if cst, limit := parseWhole(long, time.Time{}); cst != nil || !strings.Contains(limit, "limit of 1.5s") {
+		t.Errorf("%d nodes, limit %q", len(cst), limit)
+	}
+	short := []byte(skeletonHead + "0 ;}")
+	if cst, limit := parseWhole(short, time.Now().Add(time.Minute)); limit != "" || cst[0].broken || int(cst[0].end) != len(short) {
+		t.Errorf("the next parse gave %v, limit %q", cst, limit)
+	}
+}
