@@ -10,7 +10,6 @@ import (
 	"cuda-lsp/analysis/internal/facts"
 	"cuda-lsp/analysis/internal/flow"
 	"cuda-lsp/analysis/internal/rules"
-	"cuda-lsp/analysis/internal/style"
 	"cuda-lsp/analysis/internal/suppress"
 	"cuda-lsp/analysis/internal/syntax"
 )
@@ -36,47 +35,6 @@ func Rules() []Rule {
 	return list
 }
 
-// Options choose the rules and the style of fixes. The zero value runs the default rules.
-type Options struct {
-	// Rules are the ids to run; nil means those that are on by default.
-	Rules []string
-	// Severity overrides the severity of a rule's findings.
-	Severity map[string]diag.Severity
-	// Checker names the status checker that fixes should prefer.
-	Checker string
-	// Throw makes a checker that a fix defines throw instead of exit.
-	Throw bool
-	// OmitFixes leaves the diagnostics without their fixes, which is quicker where they are only shown.
-	OmitFixes bool
-	// Buffer is overwritten with the diagnostics if it has room, which spares an editor an allocation for each edit.
-	Buffer []diag.Diagnostic
-}
-
-// setup is Options in the form that decides whether a cached outcome still serves.
-type setup struct {
-	enabled     uint64 // a bit for each of rules.All
-	preferences style.Preferences
-}
-
-func (o Options) setup() setup {
-	s := setup{preferences: style.Preferences{Checker: o.Checker, Throw: o.Throw}}
-	for i, rule := range rules.All {
-		if o.Rules == nil && !rule.OptIn || slices.Contains(o.Rules, rule.ID) {
-			s.enabled |= 1 << i
-		}
-	}
-	return s
-}
-
-func (s setup) rules() (enabled []*rules.Rule) {
-	for i, rule := range rules.All {
-		if s.enabled&(1<<i) != 0 {
-			enabled = append(enabled, rule)
-		}
-	}
-	return enabled
-}
-
 type cachedOutcome struct {
 	setup setup
 	rules.Outcome
@@ -95,8 +53,8 @@ func outcomeOf(r *facts.Reader, symbol *facts.Symbol, s setup) (outcome rules.Ou
 		}
 	}()
 	fits := func(cached cachedOutcome) bool { return cached.setup == s }
-	return facts.MemoOf[cachedOutcome](symbol, facts.OutcomeMemo).GetIf(r, fits, func(r *facts.Reader) cachedOutcome {
-		return cachedOutcome{s, rules.Run(r, symbol, s.rules(), s.preferences)}
+	return facts.MemoOf[cachedOutcome](symbol, s.memo()).GetIf(r, fits, func(r *facts.Reader) cachedOutcome {
+		return cachedOutcome{s, rules.Run(r, symbol, s.rules(), s.preferences, s.fixes)}
 	}).Outcome
 }
 
@@ -112,7 +70,7 @@ func (p *Project) Check(path string, options Options) (result Result) {
 	p.read(path, func(r *facts.Reader, file *facts.File) {
 		s := options.setup()
 		get := func(r *facts.Reader, symbol *facts.Symbol) rules.Outcome { return outcomeOf(r, symbol, s) }
-		facts.Sweep(p.index, file, s, get, func(outcomes []rules.Outcome, allNew bool) {
+		facts.Sweep(p.index, file, s.memo(), s, get, func(outcomes []rules.Outcome, allNew bool) {
 			if allNew && options.OmitFixes {
 				gather(outcomes)
 			}
@@ -192,6 +150,9 @@ func fileProblems(r *facts.Reader, file *facts.File) (skipped []diag.Skipped) {
 }
 
 func finish(diagnostics []diag.Diagnostic, options Options) []diag.Diagnostic {
+	if !options.Strict {
+		diagnostics = slices.DeleteFunc(diagnostics, func(d diag.Diagnostic) bool { return d.Strict })
+	}
 	if len(diagnostics) == 0 {
 		return nil
 	}

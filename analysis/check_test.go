@@ -11,7 +11,7 @@ import (
 func TestAPanicOutsideTheRulesCostsOneFunction(t *testing.T) {
 	p := NewProject()
 	p.Set(source.NewFile("a.cu", "void f() { cudaSetDevice(0); }\nvoid g() { cudaSetDevice(1); }\n"))
-	facts.MemoOf[int](p.index.File("a.cu").Symbols[0], facts.OutcomeMemo) // the wrong type for that key
+	facts.MemoOf[int](p.index.File("a.cu").Symbols[0], facts.FixedOutcomeMemo) // the wrong type for that key
 	result := p.Check("a.cu", Options{})
 	if len(result.Diagnostics) != 1 || result.Diagnostics[0].Function != "g" ||
 		len(result.Skipped) != 1 || !strings.Contains(result.Skipped[0].Reason, "internal error") {

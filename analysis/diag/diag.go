@@ -42,6 +42,8 @@ type Diagnostic struct {
 	Rule     string
 	Severity Severity
 	Message  string
+	// Strict marks advice that is given only to those who ask for all of it.
+	Strict bool
 	// Function is the qualified name of the function or macro that holds the finding, if any.
 	Function string
 	Related  []Related

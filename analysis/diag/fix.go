@@ -29,6 +29,9 @@ const (
 	Declare
 	// Remove deletes the span, and its line if nothing else is on it.
 	Remove
+	// Create adds a file that does not exist yet, with Text as its content. The span is empty.
+	// Equal creations merge into one; two that differ conflict.
+	Create
 )
 
 // Intent is one change, stated without regard to the file's layout.

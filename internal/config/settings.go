@@ -58,9 +58,10 @@ func (s Settings) Over(lower Settings) Settings {
 	if s.Select == nil {
 		s.Ignore = slices.Concat(lower.Ignore, s.Ignore)
 		if s.Profile == "" {
-			s.Select, s.Profile = lower.Select, lower.Profile
+			s.Select = lower.Select
 		}
 	}
+	s.Profile = cmp.Or(s.Profile, lower.Profile)
 	if lower.Severity != nil {
 		severity := maps.Clone(lower.Severity)
 		maps.Copy(severity, s.Severity)
@@ -102,7 +103,10 @@ func firstSet(upper, lower []string) []string {
 
 // Options returns what the analysis needs to know of the settings.
 func (s Settings) Options() analysis.Options {
-	options := analysis.Options{Rules: []string{}, Severity: s.Severity, Checker: s.Checker, Throw: s.MacroStyle == "throw"}
+	options := analysis.Options{
+		Rules: []string{}, Strict: s.Profile == "strict" || slices.Contains(s.Select, AllRules), Severity: s.Severity,
+		Checker: s.Checker, Throw: s.MacroStyle == "throw", Exit: s.MacroStyle == "exit",
+	}
 	for _, rule := range analysis.Rules() {
 		selected := rule.Default || s.Profile == "strict"
 		if s.Select != nil {

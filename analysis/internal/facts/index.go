@@ -74,7 +74,7 @@ type File struct {
 	id      int
 	targets Memo[[]*File]
 	scope   Memo[*Scope]
-	sweep   sweep
+	sweeps  sync.Map // MemoKey to *sweep
 }
 
 // Declared returns the file's own symbols with a name.
@@ -107,9 +107,7 @@ func (f *File) Main() *Symbol {
 
 // Release drops what is cached for a file and its symbols. Results that rest on any of it stay valid.
 func (f *File) Release() {
-	f.sweep.lock.Lock()
-	f.sweep.results, f.sweep.footprints = nil, nil
-	f.sweep.lock.Unlock()
+	f.sweeps.Clear()
 	f.Style.entry.Store(nil)
 	f.Neighbours.entry.Store(nil)
 	f.scope.entry.Store(nil)

@@ -117,5 +117,6 @@ const (
 	CallersMemo
 	LaunchesMemo
 	OutcomeMemo
+	FixedOutcomeMemo
 	memoKeys
 )

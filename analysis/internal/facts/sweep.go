@@ -17,10 +17,11 @@ type sweep struct {
 	results    any
 }
 
-// Sweep lends use a result for each symbol of a file, which it may replace with an equal one.
+// Sweep lends use a result for each symbol of a file, which it may replace with an equal one. Each memo has its own results.
 // get must cache its own work, do the same for equal keys, and not panic, as it may run on other goroutines.
-func Sweep[T any](x *Index, file *File, key any, get func(*Reader, *Symbol) T, use func(results []T, allNew bool)) {
-	s := &file.sweep
+func Sweep[T any](x *Index, file *File, memo MemoKey, key any, get func(*Reader, *Symbol) T, use func(results []T, allNew bool)) {
+	stored, _ := file.sweeps.LoadOrStore(memo, &sweep{})
+	s := stored.(*sweep)
 	s.lock.Lock()
 	defer s.lock.Unlock()
 	results, kept := s.results.([]T)

@@ -39,6 +39,7 @@ func (a anchor) location() diag.Location {
 type Finding struct {
 	rule     *Rule
 	severity diag.Severity
+	strict   bool
 	message  string
 	at       anchor
 	related  []evidence
@@ -80,6 +81,12 @@ func (f *Finding) unless(doubtful bool) *Finding {
 	return f
 }
 
+// strictIf makes the finding a hint of the strict profile, if it is advice that few would act on.
+func (f *Finding) strictIf(unwanted bool) *Finding {
+	f.strict = f.strict || unwanted
+	return f.unless(unwanted)
+}
+
 // see adds a related place.
 func (f *Finding) see(site flow.Site, format string, args ...any) *Finding {
 	if site.Node != nil && site.Node.End > site.Node.Start && anchorOf(site) != f.at {
@@ -110,7 +117,7 @@ const onLine = "\x00"
 
 // Diagnostic places the finding in the current text.
 func (f *Finding) Diagnostic(withFixes bool) diag.Diagnostic {
-	d := diag.Diagnostic{Location: f.at.location(), Rule: f.rule.ID, Severity: f.severity, Message: f.message, Function: f.function}
+	d := diag.Diagnostic{Location: f.at.location(), Rule: f.rule.ID, Severity: f.severity, Message: f.message, Strict: f.strict, Function: f.function}
 	if len(f.related) > 0 {
 		d.Related = make([]diag.Related, len(f.related))
 	}

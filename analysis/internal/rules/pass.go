@@ -19,6 +19,7 @@ type Pass struct {
 
 	rule        *Rule
 	preferences style.Preferences
+	withFixes   bool
 	outcome     *Outcome
 	findings    []*Finding
 	reported    map[reportKey]bool

@@ -60,9 +60,9 @@ type Outcome struct {
 	ProblemAt int
 }
 
-// Run applies rules to a function or macro.
-func Run(r *facts.Reader, symbol *facts.Symbol, enabled []*Rule, preferences style.Preferences) (outcome Outcome) {
-	p := &Pass{Reader: r, Symbol: symbol, preferences: preferences, outcome: &outcome}
+// Run applies rules to a function or macro. Without withFixes, a rule may spare itself the work of its fixes.
+func Run(r *facts.Reader, symbol *facts.Symbol, enabled []*Rule, preferences style.Preferences, withFixes bool) (outcome Outcome) {
+	p := &Pass{Reader: r, Symbol: symbol, preferences: preferences, withFixes: withFixes, outcome: &outcome}
 	p.protect("the analysis", p.trace)
 	if len(outcome.Problems) > 0 {
 		return outcome

@@ -17,7 +17,7 @@ func TestAPanicCostsOnlyItsRuleAndIsReported(t *testing.T) {
 		p.report(p.Trace.Of(flow.API)[0].Site, "half done")
 		panic("out of range")
 	}}
-	outcome := Run(index.Reader(), index.File("a.cu").Symbols[0], []*Rule{faulty, uncheckedCall}, style.Preferences{})
+	outcome := Run(index.Reader(), index.File("a.cu").Symbols[0], []*Rule{faulty, uncheckedCall}, style.Preferences{}, true)
 	if len(outcome.Findings) != 1 || outcome.Findings[0].rule != uncheckedCall {
 		t.Errorf("findings: %v", outcome.Findings)
 	}

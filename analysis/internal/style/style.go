@@ -15,8 +15,8 @@ import (
 
 // Preferences are the user's wishes.
 type Preferences struct {
-	Checker string
-	Throw   bool
+	Checker               string
+	Throw, Exit, NewFiles bool
 }
 
 // Choice is a checker to use at one place.
