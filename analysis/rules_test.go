@@ -16,7 +16,8 @@ import (
 	"cuda-lsp/quickfix"
 )
 
-var wantMarker = regexp.MustCompile(`\bWANT(?: (error|warning|hint))?`)
+// wantMarker marks a finding on its line. "WANT strict" is a hint that only the strict profile gives.
+var wantMarker = regexp.MustCompile(`\bWANT(?: (error|warning|hint|strict))?`)
 
 // These need several files or rules, and are covered by the projects in testdata.
 var testedInProjects = []string{"thrust-error-across-units", "unused-suppression"}
@@ -29,6 +30,32 @@ func ruleFixture(t testing.TB, id string) (name string, files map[string]string)
 	}
 }
 
+// markedLevels lists the findings that a fixture's markers ask for, in the form of levels.
+func markedLevels(name, text string, usual diag.Severity) (levels []string) {
+	for i, line := range strings.Split(text, "\n") {
+		for _, match := range wantMarker.FindAllStringSubmatch(line, -1) {
+			level := match[1]
+			if level == "" {
+				level = usual.String()
+			}
+			levels = append(levels, fmt.Sprintf("%s:%d: %s", name, i+1, level))
+		}
+	}
+	return levels
+}
+
+// levels gives each finding's line, and its severity or that it is strict.
+func (p *project) levels(findings []diag.Diagnostic) (levels []string) {
+	for _, f := range findings {
+		level := f.Severity.String()
+		if f.Strict {
+			level = "strict"
+		}
+		levels = append(levels, fmt.Sprintf("%s:%d: %s", f.Path, p.line(f.Location), level))
+	}
+	return levels
+}
+
 func TestRuleFixtures(t *testing.T) {
 	for _, rule := range analysis.Rules() {
 		if slices.Contains(testedInProjects, rule.ID) {
@@ -39,22 +66,15 @@ func TestRuleFixtures(t *testing.T) {
 			name, files := ruleFixture(t, rule.ID)
 			p := newProject(files, analysis.Options{Rules: []string{rule.ID}})
 			p.wantNothingSkipped(t)
-			var want, got []string
-			for i, line := range strings.Split(files[name], "\n") {
-				for _, match := range wantMarker.FindAllStringSubmatch(line, -1) {
-					severity := match[1]
-					if severity == "" {
-						severity = rule.Severity.String()
-					}
-					want = append(want, fmt.Sprintf("%s:%d: %s", name, i+1, severity))
-				}
+			want := markedLevels(name, files[name], rule.Severity)
+			byDefault := slices.DeleteFunc(slices.Clone(want), func(level string) bool { return strings.HasSuffix(level, " strict") })
+			if diff := cmp.Diff(byDefault, p.levels(p.Findings(p.paths))); diff != "" || len(byDefault) == 0 {
+				t.Errorf("findings of the default profile (-want +got):\n%s", diff)
 			}
+			p.options.Strict = true
 			findings := p.Findings(p.paths)
-			for _, f := range findings {
-				got = append(got, fmt.Sprintf("%s:%d: %s", f.Path, p.line(f.Location), f.Severity))
-			}
-			if diff := cmp.Diff(want, got); diff != "" || len(want) == 0 {
-				t.Fatalf("findings (-want +got):\n%s", diff)
+			if diff := cmp.Diff(want, p.levels(findings)); diff != "" {
+				t.Fatalf("findings of the strict profile (-want +got):\n%s", diff)
 			}
 			messages := strings.Join(p.describe(findings), "\n") + "\n"
 			if applied := p.fixAll(t, quickfix.Policy{Unsafe: true}).Applied; applied > 0 != rule.Fixable {
