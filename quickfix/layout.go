@@ -167,7 +167,7 @@ func (l layout) declare(intents []diag.Intent) Edit {
 		if strings.HasPrefix(intent.Text, "#include") {
 			includes = append(includes, intent.Text)
 		} else {
-			definitions = append(definitions, l.alignContinuations(intent.Text))
+			definitions = append(definitions, l.reindent(intent.Text))
 		}
 	}
 	line := l.LineOf(at)
@@ -187,16 +187,35 @@ func (l layout) declare(intents []diag.Intent) Edit {
 	return insertion(at, strings.ReplaceAll(text, "\n", l.newline))
 }
 
-func (l layout) alignContinuations(definition string) string {
-	const tabWidth = 4
-	lines := strings.Split(strings.ReplaceAll(definition, "\t", l.unit()), " \\\n")
-	width := func(line string) int { return len(line) + (tabWidth-1)*strings.Count(line, "\t") }
-	widest := 0
-	for _, line := range lines {
-		widest = max(widest, width(line))
-	}
-	for i, line := range lines[:len(lines)-1] {
-		lines[i] = line + strings.Repeat(" ", widest-width(line)) + " \\"
+// restyle gives the text of an intent the file's indentation and line ends.
+func (l layout) restyle(text string) string {
+	return strings.ReplaceAll(l.reindent(text), "\n", l.newline)
+}
+
+// reindent puts the file's indentation for tabs, and the backslashes of each macro in one column.
+func (l layout) reindent(text string) string {
+	lines := strings.Split(strings.ReplaceAll(text, "\t", l.unit()), "\n")
+	first := 0
+	for i, line := range lines {
+		if !strings.HasSuffix(line, continuation) {
+			alignContinuations(lines[first : i+1])
+			first = i + 1
+		}
 	}
 	return strings.Join(lines, "\n")
+}
+
+const continuation = ` \`
+
+func alignContinuations(macro []string) {
+	const tabWidth = 4
+	width := func(line string) int { return len(line) + (tabWidth-1)*strings.Count(line, "\t") }
+	widest := 0
+	for i, line := range macro {
+		macro[i] = strings.TrimSuffix(line, continuation)
+		widest = max(widest, width(macro[i]))
+	}
+	for i, line := range macro[:len(macro)-1] {
+		macro[i] = line + strings.Repeat(" ", widest-width(line)) + continuation
+	}
 }

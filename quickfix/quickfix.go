@@ -3,6 +3,7 @@ package quickfix
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"sort"
 	"strings"
@@ -28,58 +29,99 @@ type plan struct {
 	declarations []diag.Intent
 }
 
+// batch is fixes that can be applied together.
+type batch struct {
+	files    Files
+	plans    map[string]*plan
+	accepted map[diag.Intent]bool
+	// created holds the text of each new file.
+	created map[string]string
+}
+
+func newBatch(files Files) *batch {
+	return &batch{files, map[string]*plan{}, map[diag.Intent]bool{}, map[string]string{}}
+}
+
 // Edits returns, by path, sorted and disjoint edits that carry out the fixes.
 // A fix that collides with an earlier one is left out; applied counts the others.
+// A file that a fix creates, and that files therefore lacks, has one edit: its whole text.
 func Edits(files Files, fixes ...diag.Fix) (edits map[string][]Edit, applied int) {
-	plans := map[string]*plan{}
-	accepted := map[diag.Intent]bool{}
+	b := newBatch(files)
 	for _, fix := range fixes {
-		fresh := slices.DeleteFunc(slices.Clone(fix.Intents), func(intent diag.Intent) bool { return accepted[intent] })
-		planned, ok := planFix(files, plans, fresh)
-		if !ok {
-			continue
-		}
-		applied++
-		for i, intent := range fresh {
-			if p := plans[intent.Path]; intent.Action == diag.Declare && !accepted[intent] {
-				p.declarations = append(p.declarations, intent)
-			} else {
-				p.add(planned[i])
-			}
-			accepted[intent] = true
+		if b.add(fix) {
+			applied++
 		}
 	}
-	edits = map[string][]Edit{}
-	for path, p := range plans {
+	return b.edits(), applied
+}
+
+// add takes a fix in, unless it is stale or collides with an earlier one.
+func (b *batch) add(fix diag.Fix) bool {
+	fresh := slices.DeleteFunc(slices.Clone(fix.Intents), func(intent diag.Intent) bool { return b.accepted[intent] })
+	planned := make([][]Edit, len(fresh))
+	for i, intent := range fresh {
+		var ok bool
+		if planned[i], ok = b.editsFor(intent); !ok {
+			return false
+		}
+	}
+	for i, intent := range fresh {
+		switch p := b.plans[intent.Path]; {
+		case b.accepted[intent]:
+		case intent.Action == diag.Create:
+			b.created[intent.Path] = b.modelFor(fix).restyle(intent.Text)
+		case intent.Action == diag.Declare:
+			p.declarations = append(p.declarations, intent)
+		default:
+			p.add(planned[i])
+		}
+		b.accepted[intent] = true
+	}
+	return true
+}
+
+func (b *batch) editsFor(intent diag.Intent) (edits []Edit, ok bool) {
+	if intent.Action == diag.Create {
+		_, taken := b.created[intent.Path]
+		return nil, !taken && b.files(intent.Path) == nil
+	}
+	p := b.plans[intent.Path]
+	if p == nil {
+		file := b.files(intent.Path)
+		if file == nil {
+			return nil, false
+		}
+		p = &plan{layout: newLayout(file)}
+		b.plans[intent.Path] = p
+	}
+	if intent.Span.Start < 0 || intent.Span.Start > intent.Span.End || intent.Span.End > len(p.Text) {
+		return nil, false
+	}
+	edits = p.editsFor(intent)
+	return edits, !slices.ContainsFunc(edits, p.collides)
+}
+
+// modelFor returns the layout that a fix's new files follow: that of the first file that it edits.
+func (b *batch) modelFor(fix diag.Fix) layout {
+	for _, intent := range fix.Intents {
+		if intent.Action != diag.Create {
+			return b.plans[intent.Path].layout
+		}
+	}
+	return newLayout(source.NewFile("", ""))
+}
+
+func (b *batch) edits() map[string][]Edit {
+	edits := map[string][]Edit{}
+	for path, p := range b.plans {
 		if all := p.finish(); len(all) > 0 {
 			edits[path] = all
 		}
 	}
-	return edits, applied
-}
-
-// planFix returns the edits of each intent, unless one is stale or collides with an accepted edit.
-func planFix(files Files, plans map[string]*plan, intents []diag.Intent) (planned [][]Edit, ok bool) {
-	for _, intent := range intents {
-		p := plans[intent.Path]
-		if p == nil {
-			file := files(intent.Path)
-			if file == nil {
-				return nil, false
-			}
-			p = &plan{layout: newLayout(file)}
-			plans[intent.Path] = p
-		}
-		if intent.Span.Start < 0 || intent.Span.Start > intent.Span.End || intent.Span.End > len(p.Text) {
-			return nil, false
-		}
-		edits := p.editsFor(intent)
-		if slices.ContainsFunc(edits, p.collides) {
-			return nil, false
-		}
-		planned = append(planned, edits)
+	for path, text := range b.created {
+		edits[path] = []Edit{insertion(0, text)}
 	}
-	return planned, true
+	return edits
 }
 
 // collides counts edits that merely touch, as their order would be a guess.
@@ -100,8 +142,12 @@ func (p *plan) add(edits []Edit) {
 
 // finish adds the declarations, and joins edits that touch: editors differ in how they order those.
 func (p *plan) finish() (joined []Edit) {
-	if len(p.declarations) > 0 {
-		declarations := p.declare(p.declarations)
+	byOffset := map[int][]diag.Intent{}
+	for _, intent := range p.declarations {
+		byOffset[intent.Span.Start] = append(byOffset[intent.Span.Start], intent)
+	}
+	for _, offset := range slices.Sorted(maps.Keys(byOffset)) {
+		declarations := p.declare(byOffset[offset])
 		i := sort.Search(len(p.edits), func(i int) bool { return p.edits[i].Span.Start >= declarations.Span.Start })
 		p.edits = slices.Insert(p.edits, i, declarations)
 	}

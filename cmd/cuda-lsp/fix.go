@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"maps"
 	"os"
 	"os/signal"
@@ -67,8 +68,12 @@ func (f *fixFlags) run(ctx context.Context, args []string) error {
 	} else if f.diff {
 		writable = func(string) bool { return true }
 	}
+	in.SetNewFiles(in.stdin == nil)
 	outcome := in.Fix(in.Files, f.policy, writable, in.progress.phase("Fixing"))
 	var changes []rewrite.Change
+	for _, path := range outcome.Created {
+		changes = append(changes, rewrite.Change{Path: path, New: in.File(path).Text, Create: true})
+	}
 	for _, path := range slices.Sorted(maps.Keys(outcome.Originals)) {
 		changes = append(changes, rewrite.Change{Path: path, Old: outcome.Originals[path].Text, New: in.File(path).Text})
 	}
@@ -118,7 +123,9 @@ func (a *writeAccess) allows(path string) bool {
 		a.errors = map[string]error{}
 	}
 	if _, known := a.errors[path]; !known {
-		a.errors[path] = rewrite.Writable(path)
+		if a.errors[path] = rewrite.Writable(path); errors.Is(a.errors[path], fs.ErrNotExist) {
+			a.errors[path] = rewrite.Creatable(path)
+		}
 	}
 	return a.errors[path] == nil
 }
@@ -154,8 +161,12 @@ func writeDiff(out io.Writer, r report.Report, changes []rewrite.Change) error {
 		if strings.Contains(path, " ") {
 			path += "\t" // tells patch where the name ends
 		}
+		from := "a/" + path
+		if change.Create {
+			from = "/dev/null"
+		}
 		var diff strings.Builder
-		for line := range strings.Lines(udiff.Unified("a/"+path, "b/"+path, change.Old, change.New)) {
+		for line := range strings.Lines(udiff.Unified(from, "b/"+path, change.Old, change.New)) {
 			diff.WriteString(r.Paint(diffStyles[line[0]], strings.TrimSuffix(line, "\n")) + "\n")
 		}
 		if _, err := io.WriteString(out, diff.String()); err != nil {
@@ -167,20 +178,34 @@ func writeDiff(out io.Writer, r report.Report, changes []rewrite.Change) error {
 
 func (f *fixFlags) summarise(out io.Writer, left report.Report, outcome quickfix.Outcome, changes []rewrite.Change) error {
 	var text strings.Builder
-	applied := fmt.Sprintf("%s in %s", report.Count(outcome.Applied, "fix"), report.Count(len(changes), "file"))
+	applied := fmt.Sprintf("%s in %s", report.Count(outcome.Applied, "fix"), report.Count(len(outcome.Originals), "file"))
 	switch {
 	case len(changes) == 0:
 		fmt.Fprintf(&text, "Changed nothing in %s.\n", report.Count(left.Files, "file"))
 	case f.diff:
+		for _, path := range outcome.Created {
+			fmt.Fprintf(&text, "Would create %s.\n", left.Path(path))
+		}
 		fmt.Fprintf(&text, "Would apply %s.\n", applied)
 	default:
 		for _, change := range changes {
-			fmt.Fprintf(&text, "%s %s\n", left.Paint(report.Green, "fixed"), left.Path(change.Path))
+			verb := "fixed"
+			if change.Create {
+				verb = "created"
+			}
+			fmt.Fprintf(&text, "%s %s\n", left.Paint(report.Green, verb), left.Path(change.Path))
 		}
 		fmt.Fprintf(&text, "Applied %s.\n", applied)
 	}
 	if outcome.HeldBack > 0 {
 		fmt.Fprintf(&text, "Held back %s that would change behaviour; add %s to apply.\n", report.Count(outcome.HeldBack, "fix"), f.missingFlags(outcome.Remaining))
+	}
+	for _, obstacle := range outcome.Obstacles {
+		verb := "change"
+		if obstacle.Create {
+			verb = "create"
+		}
+		fmt.Fprintf(&text, "Left out %s that would %s %s: %v.\n", report.Count(obstacle.Fixes, "fix"), verb, left.Path(obstacle.Path), obstacle.Err)
 	}
 	if tally := left.Tally(); tally != "" {
 		fmt.Fprintf(&text, "That leaves %s; see `cuda-lsp check`.\n", tally)

@@ -18,6 +18,8 @@ type Change struct {
 	Path string
 	// Old is the text that New was made from.
 	Old, New string
+	// Create makes a new file. Whatever has its name by then is left alone, and fails the change.
+	Create bool
 }
 
 // ErrStale tells that someone else has changed a file.
@@ -50,6 +52,17 @@ func Writable(path string) error {
 	return file.Close()
 }
 
+// Creatable reports why no file can be made at path.
+func Creatable(path string) error {
+	file, err := os.CreateTemp(filepath.Dir(path), draftPattern)
+	if err != nil {
+		return failure(path, err, 0)
+	}
+	return cmp.Or(file.Close(), os.Remove(file.Name()))
+}
+
+const draftPattern = ".cuda-lsp-*.tmp"
+
 // parallelWrites hides the time that each file takes to reach the disk.
 const parallelWrites = 8
 
@@ -67,7 +80,7 @@ func All(ctx context.Context, changes []Change) error {
 	group.SetLimit(parallelWrites)
 	for i, change := range changes {
 		group.Go(func() error {
-			if running.Err() != nil {
+			if running.Err() != nil || change.Create {
 				return running.Err()
 			}
 			if err := drafts[i].write(change.Path, change.New); err != nil {
@@ -81,22 +94,70 @@ func All(ctx context.Context, changes []Change) error {
 	}
 	texts := map[string]string{}
 	for i, change := range changes {
+		if change.Create {
+			continue
+		}
 		if other, twice := texts[drafts[i].target]; twice && other != change.New {
 			return failure(change.Path, errors.New("it was also named by way of a link, and fixed differently there"), 0)
 		}
 		texts[drafts[i].target] = change.New
-		if current, err := os.ReadFile(change.Path); err != nil {
+		if err := change.checkFresh(); err != nil {
 			return failure(change.Path, err, 0)
-		} else if string(current) != change.Old {
-			return failure(change.Path, ErrStale, 0)
+		}
+	}
+	return publish(changes, drafts)
+}
+
+func (c Change) checkFresh() error {
+	current, err := os.ReadFile(c.Path)
+	if err == nil && string(current) != c.Old {
+		return ErrStale
+	}
+	return err
+}
+
+// publish puts the new files first, as the others include them, and takes them back if nothing comes to need them.
+func publish(changes []Change, drafts []draft) (err error) {
+	var created []string
+	replaced := 0
+	defer func() {
+		if err != nil && replaced == 0 {
+			for _, path := range created {
+				_ = os.Remove(path)
+			}
+		}
+	}()
+	for _, change := range changes {
+		if change.Create {
+			if err := create(change.Path, change.New); err != nil {
+				return failure(change.Path, err, 0)
+			}
+			created = append(created, change.Path)
 		}
 	}
 	for i, change := range changes {
-		if err := drafts[i].publish(); err != nil {
-			return failure(change.Path, err, i)
+		if change.Create {
+			continue
 		}
+		if err := drafts[i].publish(); err != nil {
+			return failure(change.Path, err, replaced)
+		}
+		replaced++
 	}
 	return nil
+}
+
+// create needs no draft, as nothing refers to the file yet. It gets the mode that the user's umask gives.
+func create(path, text string) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString(text)
+	if err = cmp.Or(err, file.Sync(), file.Close()); err != nil {
+		_ = os.Remove(path)
+	}
+	return err
 }
 
 // File writes one file, which need not exist, whatever it held.
@@ -130,7 +191,7 @@ func (d *draft) write(path, text string) error {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	file, err := os.CreateTemp(filepath.Dir(d.target), ".cuda-lsp-*.tmp")
+	file, err := os.CreateTemp(filepath.Dir(d.target), draftPattern)
 	if err != nil {
 		return err
 	}

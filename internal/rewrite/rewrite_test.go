@@ -46,7 +46,7 @@ func TestKeepsModeOwnerAndLinks(t *testing.T) {
 	const mode = 0o775 | fs.ModeSetgid
 	must(t, os.Symlink("real.cu", link), os.Chown(target, owner, os.Getgid()), os.Chmod(target, mode))
 
-	must(t, All(t.Context(), []Change{{link, "old", "new"}, {target, "old", "new"}}))
+	must(t, All(t.Context(), []Change{{link, "old", "new", false}, {target, "old", "new", false}}))
 
 	expect(t, dir, map[string]string{"real.cu": "new", "link.cu": "new"})
 	if to, err := os.Readlink(link); to != "real.cu" {
@@ -62,7 +62,7 @@ func TestKeepsModeOwnerAndLinks(t *testing.T) {
 func TestOneStaleFileStopsAll(t *testing.T) {
 	files := map[string]string{"a.cu": "old", "b.cu": "odd"}
 	dir := testtools.Tree(t, files)
-	err := All(t.Context(), []Change{{filepath.Join(dir, "a.cu"), "old", "new"}, {filepath.Join(dir, "b.cu"), "old", "new"}})
+	err := All(t.Context(), []Change{{filepath.Join(dir, "a.cu"), "old", "new", false}, {filepath.Join(dir, "b.cu"), "old", "new", false}})
 	if failure, ok := errors.AsType[*Error](err); !ok || !errors.Is(err, ErrStale) || filepath.Base(failure.Path) != "b.cu" {
 		t.Errorf("error = %v", err)
 	}
@@ -71,7 +71,7 @@ func TestOneStaleFileStopsAll(t *testing.T) {
 
 func TestDeletedFileIsNotBroughtBack(t *testing.T) {
 	dir := t.TempDir()
-	if err := All(t.Context(), []Change{{filepath.Join(dir, "a.cu"), "old", "new"}}); !errors.Is(err, fs.ErrNotExist) {
+	if err := All(t.Context(), []Change{{filepath.Join(dir, "a.cu"), "old", "new", false}}); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("error = %v", err)
 	}
 	expect(t, dir, nil)
@@ -80,7 +80,7 @@ func TestDeletedFileIsNotBroughtBack(t *testing.T) {
 func TestTwoTextsForOneFileAreRefused(t *testing.T) {
 	dir := testtools.Tree(t, map[string]string{"a.cu": "old"})
 	must(t, os.Symlink("a.cu", filepath.Join(dir, "b.cu")))
-	if All(t.Context(), []Change{{filepath.Join(dir, "a.cu"), "old", "one"}, {filepath.Join(dir, "b.cu"), "old", "two"}}) == nil {
+	if All(t.Context(), []Change{{filepath.Join(dir, "a.cu"), "old", "one", false}, {filepath.Join(dir, "b.cu"), "old", "two", false}}) == nil {
 		t.Error("no error")
 	}
 	expect(t, dir, map[string]string{"a.cu": "old", "b.cu": "old"})
@@ -91,8 +91,30 @@ func TestInterruptionChangesNothing(t *testing.T) {
 	dir := testtools.Tree(t, files)
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if err := All(ctx, []Change{{filepath.Join(dir, "a.cu"), "old", "new"}}); !errors.Is(err, context.Canceled) {
+	if err := All(ctx, []Change{{filepath.Join(dir, "a.cu"), "old", "new", false}}); !errors.Is(err, context.Canceled) {
 		t.Errorf("error = %v", err)
 	}
 	expect(t, dir, files)
+}
+
+func TestCreatesAFileWithTheOthers(t *testing.T) {
+	dir := testtools.Tree(t, map[string]string{"a.cu": "old"})
+	must(t, All(t.Context(), []Change{{filepath.Join(dir, "a.cu"), "old", "new", false}, {filepath.Join(dir, "b.h"), "", "made", true}}))
+	expect(t, dir, map[string]string{"a.cu": "new", "b.h": "made"})
+}
+
+func TestATakenNameStopsAll(t *testing.T) {
+	files := map[string]string{"a.cu": "old", "taken.h": ""}
+	dir := testtools.Tree(t, files)
+	elsewhere := t.TempDir()
+	dangling := filepath.Join(t.TempDir(), "link.h")
+	must(t, os.Symlink(filepath.Join(elsewhere, "gone.h"), dangling))
+	for _, taken := range []string{filepath.Join(dir, "taken.h"), dangling} {
+		changes := []Change{{filepath.Join(dir, "a.cu"), "old", "new", false}, {filepath.Join(dir, "b.h"), "", "made", true}, {taken, "", "made", true}}
+		if err := All(t.Context(), changes); !errors.Is(err, fs.ErrExist) {
+			t.Errorf("error = %v", err)
+		}
+		expect(t, dir, files)
+		expect(t, elsewhere, nil)
+	}
 }

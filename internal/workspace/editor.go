@@ -70,6 +70,7 @@ func (w *Workspace) reconfigure(change func(*folders)) {
 	defer w.mu.Unlock()
 	old := w.folders.Load()
 	fresh := newFolders(old.flags, old.editor, old.roots)
+	fresh.newFiles = old.newFiles
 	change(fresh)
 	w.folders.Store(fresh)
 }
@@ -125,18 +126,23 @@ func (w *Workspace) Changed(paths ...string) (reconfigured bool) {
 	for _, path := range paths {
 		touched = append(touched, w.rescan(path)...)
 	}
-	bases := map[string]bool{}
-	for _, path := range touched {
-		bases[filepath.Base(path)] = true
-	}
 	job := w.newLongJob()
 	job.run(context.Background(), touched, nil, job.refresh)
-	job.run(context.Background(), w.tracked(func(f *file) bool {
+	job.run(context.Background(), w.mayInclude(touched), nil, job.link)
+	return reconfigured
+}
+
+// mayInclude lists the files with an include that could name one of paths.
+func (w *Workspace) mayInclude(paths []string) []string {
+	bases := map[string]bool{}
+	for _, path := range paths {
+		bases[filepath.Base(path)] = true
+	}
+	return w.tracked(func(f *file) bool {
 		f.mu.Lock()
 		defer f.mu.Unlock()
 		return slices.ContainsFunc(f.includes, func(include analysis.Include) bool { return bases[filepath.Base(includePath(include.Name))] })
-	}), nil, job.link)
-	return reconfigured
+	})
 }
 
 func (w *Workspace) isConfiguration(path string) bool {

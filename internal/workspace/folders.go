@@ -34,6 +34,7 @@ func (m *memo[V]) get(key string, compute func() V) V {
 type folders struct {
 	flags, editor config.Settings
 	roots         []string
+	newFiles      bool
 
 	byPath    memo[*folder]
 	databases memo[*database]
@@ -76,7 +77,9 @@ func (f *folders) at(dir string) *folder {
 
 func (f *folders) layer(path string, file config.Settings, err error) *configuration {
 	settings := f.flags.Over(file.Over(f.editor))
-	return &configuration{path, settings, settings.Options(), err}
+	options := settings.Options()
+	options.NewFiles = f.newFiles
+	return &configuration{path, settings, options, err}
 }
 
 func (f *folders) read(dir string, parent *folder) *folder {
