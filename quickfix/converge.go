@@ -1,8 +1,6 @@
 package quickfix
 
 import (
-	"errors"
-	"maps"
 	"slices"
 	"strings"
 
@@ -30,39 +28,11 @@ func (p Policy) Choose(finding diag.Diagnostic) (diag.Fix, bool) {
 	return finding.Fixes[i], true
 }
 
-// Target is what Converge works on.
-type Target interface {
-	// File returns the current text of any file that a fix may touch.
-	File(path string) *source.File
-	// Findings checks the current text of the files.
-	Findings(paths []string) []diag.Diagnostic
-	// Update replaces a file's text in memory.
-	Update(path, text string)
-	// Writable reports whether fixes may touch a file.
-	Writable(path string) bool
-}
-
-// Creator is a Target in which fixes may create files. In any other, such a fix is not applied.
-type Creator interface {
-	Target
-	// CanCreate reports why a file that the target lacks may not be created.
-	CanCreate(path string) error
-	// Create adds a file in memory. The includes that name it must be resolved by the next check.
-	Create(path, text string)
-	// Remove undoes Create.
-	Remove(path string)
-}
-
-// ErrNotWritable is the reason for a file that Writable rules out, or that the target cannot create.
-var ErrNotWritable = errors.New("fixes may not touch it")
-
-// Obstacle is a file that stands in the way of fixes.
-type Obstacle struct {
-	Path string
-	// Create tells that the fixes would create the file.
-	Create bool
-	Err    error
-	Fixes  int
+// Rejection is a fix that failed the check that Verify describes.
+type Rejection struct {
+	Finding diag.Diagnostic
+	Title   string
+	Err     error
 }
 
 // Outcome is the result of Converge.
@@ -74,6 +44,8 @@ type Outcome struct {
 	Applied int
 	// HeldBack counts the remaining findings whose fixes the policy does not allow.
 	HeldBack int
+	// Withheld has the remaining findings whose fixes were tried and taken back.
+	Withheld []Rejection
 	// Obstacles are the files, sorted, that kept fixes of the remaining findings from being applied.
 	Obstacles []Obstacle
 	Remaining []diag.Diagnostic
@@ -83,83 +55,156 @@ type Outcome struct {
 const maxRounds = 50
 
 // Converge applies fixes to the findings in paths until nothing changes.
+// It checks each round as Verify checks one fix, and takes back just the fixes that fail.
 func Converge(target Target, paths []string, policy Policy) Outcome {
-	outcome := Outcome{Originals: map[string]*source.File{}}
-	unsettled := paths
+	return ConvergeWithin(target, paths, policy, func(diag.Diagnostic, diag.Fix) bool { return true })
+}
+
+// ConvergeWithin is Converge, limited to the fixes that are in scope.
+func ConvergeWithin(target Target, paths []string, policy Policy, inScope func(diag.Diagnostic, diag.Fix) bool) Outcome {
+	c := &convergence{
+		target: target, policy: policy, inScope: inScope,
+		Outcome:  Outcome{Originals: map[string]*source.File{}},
+		rejected: map[string][]Rejection{}, declared: map[declaration]bool{},
+	}
+	unsettled, inspections := paths, inspect(target, paths, true)
 	for round := 0; ; round++ {
-		outcome.Remaining = target.Findings(unsettled)
-		var fixes []diag.Fix
+		offered := c.choose(unsettled, inspections)
 		fixable := map[string]bool{}
-		outcome.HeldBack, outcome.Obstacles = 0, nil
-		for _, finding := range outcome.Remaining {
-			fix, allowed := policy.Choose(finding)
-			if !allowed {
-				outcome.HeldBack += min(1, len(finding.Fixes))
-			} else if obstacle, blocked := obstacleTo(target, fix); blocked {
-				outcome.count(obstacle)
-			} else {
-				fixes, fixable[finding.Path] = append(fixes, fix), true
-			}
+		for _, candidate := range offered {
+			fixable[candidate.finding.Path] = true
 		}
-		edits, applied := Edits(target.File, headersFirst(fixes)...)
-		if len(edits) == 0 || round >= maxRounds {
+		t := newTrial(target, c.declareOnce(headersFirst(offered)), inspections)
+		if len(t.candidates) == 0 || round >= maxRounds {
 			if len(unsettled) == len(paths) {
-				slices.Sort(outcome.Created)
-				return outcome
+				slices.Sort(c.Created)
+				return c.Outcome
 			}
-			unsettled = paths
+			unsettled, inspections = paths, inspect(target, paths, true)
 			continue
 		}
-		outcome.Applied += applied
-		for _, path := range slices.Sorted(maps.Keys(edits)) {
-			if target.File(path) == nil {
-				target.(Creator).Create(path, Apply("", edits[path]))
-				outcome.Created = append(outcome.Created, path)
-				fixable[path], edits[path] = true, nil
-			}
-		}
-		for _, path := range slices.Sorted(maps.Keys(edits)) {
-			file := target.File(path)
-			if outcome.Originals[path] == nil && !slices.Contains(outcome.Created, path) {
-				outcome.Originals[path] = file
-			}
-			target.Update(path, Apply(file.Text, edits[path]))
-		}
 		// In a large project few files have fixes. The others are checked again once those have settled.
-		unsettled = slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !fixable[path] && edits[path] == nil })
+		unsettled = slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !fixable[path] && t.byPath[path] == nil })
+		var edits map[string][]Edit
+		edits, inspections = t.run(unsettled)
+		c.record(t, edits)
 	}
 }
 
-func obstacleTo(target Target, fix diag.Fix) (obstacle Obstacle, blocked bool) {
+// convergence is what Converge carries from round to round.
+type convergence struct {
+	Outcome
+	target  Target
+	policy  Policy
+	inScope func(diag.Diagnostic, diag.Fix) bool
+	// rejected holds by path the fixes not to try again, with their findings moved to where they now are.
+	rejected map[string][]Rejection
+	declared map[declaration]bool
+}
+
+// choose returns the fixes to try next, and accounts for the findings that get none.
+func (c *convergence) choose(paths []string, inspections map[string]Inspection) (offered []*candidate) {
+	c.Remaining, c.HeldBack, c.Withheld, c.Obstacles = nil, 0, nil, nil
+	for _, path := range paths {
+		c.Remaining = append(c.Remaining, inspections[path].Findings...)
+	}
+	for _, finding := range c.Remaining {
+		finding.Fixes = slices.DeleteFunc(slices.Clone(finding.Fixes), func(fix diag.Fix) bool { return !c.inScope(finding, fix) })
+		preferred, allowed := c.policy.Choose(finding)
+		if !allowed {
+			c.HeldBack += min(1, len(finding.Fixes))
+			continue
+		}
+		finding.Fixes = slices.DeleteFunc(finding.Fixes, func(fix diag.Fix) bool { return c.rejection(finding, fix) != nil })
+		if fix, ok := c.policy.Choose(finding); !ok {
+			c.Withheld = append(c.Withheld, Rejection{finding, preferred.Title, c.rejection(finding, preferred)})
+		} else if !c.isBlocked(fix) {
+			offered = append(offered, &candidate{finding: finding, fix: fix})
+		}
+	}
+	return offered
+}
+
+func (c *convergence) rejection(finding diag.Diagnostic, fix diag.Fix) error {
+	for _, r := range c.rejected[finding.Path] {
+		if overlap(r.Finding.Span, finding.Span) && r.Finding.Rule == finding.Rule && r.Title == fix.Title {
+			return r.Err
+		}
+	}
+	return nil
+}
+
+// isBlocked counts a fix against the first file that stands in its way.
+func (c *convergence) isBlocked(fix diag.Fix) bool {
 	for _, intent := range fix.Intents {
-		obstacle = Obstacle{Path: intent.Path, Create: intent.Action == diag.Create}
-		if creator, ok := target.(Creator); ok && obstacle.Create {
-			obstacle.Err = creator.CanCreate(intent.Path)
-		} else if obstacle.Create || !target.Writable(intent.Path) {
-			obstacle.Err = ErrNotWritable
-		}
-		if obstacle.Err != nil {
-			return obstacle, true
+		if obstacle := obstacleTo(c.target, intent); obstacle != nil {
+			i, known := slices.BinarySearchFunc(c.Obstacles, obstacle.Path, func(o Obstacle, path string) int { return strings.Compare(o.Path, path) })
+			if !known {
+				c.Obstacles = slices.Insert(c.Obstacles, i, *obstacle)
+			}
+			c.Obstacles[i].Fixes++
+			return true
 		}
 	}
-	return Obstacle{}, false
+	return false
 }
 
-func (o *Outcome) count(obstacle Obstacle) {
-	i, known := slices.BinarySearchFunc(o.Obstacles, obstacle, func(a, b Obstacle) int { return strings.Compare(a.Path, b.Path) })
-	if !known {
-		o.Obstacles = slices.Insert(o.Obstacles, i, obstacle)
+func (c *convergence) record(t *trial, edits map[string][]Edit) {
+	for _, candidate := range t.candidates {
+		if path := candidate.finding.Path; candidate.rejected != nil {
+			c.rejected[path] = append(c.rejected[path], Rejection{candidate.finding, candidate.fix.Title, candidate.rejected})
+			continue
+		}
+		c.Applied++
+		for _, intent := range candidate.fix.Intents {
+			if intent.Action == diag.Declare {
+				c.declared[declaration{intent.Path, intent.Text}] = true
+			}
+		}
 	}
-	o.Obstacles[i].Fixes++
+	for path, list := range edits {
+		if t.base[path] == nil {
+			c.Created = append(c.Created, path)
+		} else if c.Originals[path] == nil && !slices.Contains(c.Created, path) {
+			c.Originals[path] = t.base[path]
+		}
+		moved := newShift(list)
+		for i, r := range c.rejected[path] {
+			c.rejected[path][i].Finding.Span = moved.span(r.Finding.Span)
+		}
+	}
 }
 
 // headersFirst puts off the fixes of source files while a header is getting a checker, which they can then use.
-func headersFirst(fixes []diag.Fix) []diag.Fix {
+func headersFirst(offered []*candidate) []*candidate {
 	inHeader := func(intent diag.Intent) bool { return source.KindOf(intent.Path).IsHeader() }
-	if !slices.ContainsFunc(fixes, func(fix diag.Fix) bool {
-		return slices.ContainsFunc(fix.Intents, func(intent diag.Intent) bool { return intent.Action == diag.Declare && inHeader(intent) })
-	}) {
-		return fixes
+	declaresInHeader := func(intent diag.Intent) bool { return intent.Action == diag.Declare && inHeader(intent) }
+	if !slices.ContainsFunc(offered, func(c *candidate) bool { return slices.ContainsFunc(c.fix.Intents, declaresInHeader) }) {
+		return offered
 	}
-	return slices.DeleteFunc(fixes, func(fix diag.Fix) bool { return !slices.ContainsFunc(fix.Intents, inHeader) })
+	return slices.DeleteFunc(offered, func(c *candidate) bool { return !slices.ContainsFunc(c.fix.Intents, inHeader) })
+}
+
+type declaration struct{ path, text string }
+
+// declareOnce puts off a fix that declares what another declares elsewhere in the file, as that may well serve both.
+// If it is offered again, it did not.
+func (c *convergence) declareOnce(offered []*candidate) []*candidate {
+	offsets := map[declaration]int{}
+	repeats := func(intent diag.Intent) bool {
+		key := declaration{intent.Path, intent.Text}
+		offset, seen := offsets[key]
+		return intent.Action == diag.Declare && seen && offset != intent.Span.Start && !c.declared[key]
+	}
+	return slices.DeleteFunc(offered, func(candidate *candidate) bool {
+		if slices.ContainsFunc(candidate.fix.Intents, repeats) {
+			return true
+		}
+		for _, intent := range candidate.fix.Intents {
+			if intent.Action == diag.Declare {
+				offsets[declaration{intent.Path, intent.Text}] = intent.Span.Start
+			}
+		}
+		return false
+	})
 }

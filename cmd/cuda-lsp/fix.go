@@ -200,6 +200,13 @@ func (f *fixFlags) summarise(out io.Writer, left report.Report, outcome quickfix
 	if outcome.HeldBack > 0 {
 		fmt.Fprintf(&text, "Held back %s that would change behaviour; add %s to apply.\n", report.Count(outcome.HeldBack, "fix"), f.missingFlags(outcome.Remaining))
 	}
+	if len(outcome.Withheld) > 0 {
+		fmt.Fprintf(&text, "Withheld %s that did not pass when tried:\n", report.Count(len(outcome.Withheld), "fix"))
+	}
+	for _, withheld := range outcome.Withheld {
+		at := withheld.Finding
+		fmt.Fprintf(&text, "  %s:%d: %s: %v\n", left.Path(at.Path), left.Source(at.Path).LineOf(at.Span.Start)+1, at.Rule, withheld.Err)
+	}
 	for _, obstacle := range outcome.Obstacles {
 		verb := "change"
 		if obstacle.Create {

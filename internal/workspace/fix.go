@@ -6,6 +6,7 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"cuda-lsp/analysis/diag"
 	"cuda-lsp/analysis/source"
@@ -66,6 +67,42 @@ func (t *target) Findings(paths []string) (findings []diag.Diagnostic) {
 		findings = append(findings, result.Diagnostics...)
 	}
 	return findings
+}
+
+func (t *target) Inspect(paths []string, withFindings bool) []quickfix.Inspection {
+	t.settle()
+	progress := t.progress
+	if !withFindings {
+		progress = nil
+	}
+	var shown sync.Map
+	results := t.w.checkEach(context.Background(), paths, progress, func(path string) Result {
+		if withFindings {
+			shown.Store(path, t.w.check(path).Diagnostics)
+		}
+		return t.checkUnfiltered(path, !withFindings)
+	})
+	inspections := make([]quickfix.Inspection, len(paths))
+	for i, result := range results {
+		inspections[i] = quickfix.Inspection{All: result.Diagnostics, Skipped: result.Skipped}
+		if findings, ok := shown.Load(paths[i]); ok {
+			inspections[i].Findings = findings.([]diag.Diagnostic)
+		}
+	}
+	return inspections
+}
+
+// checkUnfiltered returns findings without fixes. omitFixes only chooses the cache that they come from.
+func (t *target) checkUnfiltered(path string, omitFixes bool) (result Result) {
+	if f := t.w.lookup(path); f != nil {
+		options := t.w.folders.Load().of(path).options
+		options.Strict, options.Severity, options.OmitFixes = true, nil, omitFixes
+		result.File, result.Result = t.w.analyse(f, options)
+	}
+	for i := range result.Diagnostics {
+		result.Diagnostics[i].Fixes = nil
+	}
+	return result
 }
 
 func (t *target) Update(path, text string) {

@@ -2,9 +2,12 @@ package workspace
 
 import (
 	"errors"
+	"strings"
 	"testing"
 
+	"cuda-lsp/internal/baseline"
 	"cuda-lsp/internal/config"
+	"cuda-lsp/internal/testtools"
 	"cuda-lsp/quickfix"
 )
 
@@ -53,4 +56,18 @@ func TestWhereFixesMayWrite(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestABaselinedFindingIsNotNewWhenAFixChangesItsLine(t *testing.T) {
+	const text = mustHeader + "void f(float* p) {\n  cudaMemset(p, 0, 4); cudaDeviceSynchronize();\n}\n"
+	f := newFixture(t, map[string]string{"a.cu": text}).index()
+	accepted, err := baseline.Encode(f.dir, f.Check(f.path("a.cu")).Diagnostics[1:], f.Source)
+	f.must(err)
+	testtools.Write(t, f.path("old.json"), string(accepted))
+	testtools.Write(t, f.path(config.FileName), `baseline = "old.json"`)
+	f.index().expectFindings("a.cu", 1)
+	outcome := f.Fix([]string{f.path("a.cu")}, quickfix.Policy{}, func(string) bool { return true }, nil)
+	if fixed := f.File(f.path("a.cu")).Text; len(outcome.Withheld) > 0 || !strings.Contains(fixed, "MUST(cudaMemset") {
+		t.Errorf("withheld %v from:\n%s", outcome.Withheld, fixed)
+	}
 }
