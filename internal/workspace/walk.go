@@ -42,6 +42,9 @@ type walker struct {
 	realTop  string
 	start    []string
 	subtrees errgroup.Group
+	// repositories holds the one that each folder lies in, and ignoredFolders whether git ignores it.
+	repositories   memo[*repository]
+	ignoredFolders memo[bool]
 
 	mu         sync.Mutex
 	found      []found
@@ -95,7 +98,7 @@ func (w *walker) visit(ctx context.Context, dir string) {
 }
 
 func (w *walker) enters(dir string) bool {
-	return !isToolFolder(filepath.Base(dir)) && !w.folders.of(dir).ignored.match(w.start, dir, true)
+	return !isToolFolder(filepath.Base(dir)) && (!w.ignoresFolder(dir) || w.tracks(dir))
 }
 
 // reaches reports whether a walk from the top would come to dir.
@@ -111,7 +114,7 @@ func (w *walker) reaches(dir string) bool {
 func (w *walker) file(path string, mode fs.FileMode) (found, bool) {
 	folder := w.folders.of(path)
 	// Hidden files are editors' locks and macOS's resource forks.
-	if strings.HasPrefix(filepath.Base(path), ".") || folder.ignored.match(w.start, path, false) {
+	if strings.HasPrefix(filepath.Base(path), ".") || w.ignores(path, false) && !w.tracks(path) {
 		return found{}, false
 	}
 	file := found{path: path, link: mode&fs.ModeSymlink != 0, passive: folder.excluded.match(w.start, path, false)}
