@@ -42,7 +42,7 @@ type cachedOutcome struct {
 
 // outcomeOf runs the rules on a declaration, unless they have run with this setup.
 func outcomeOf(r *facts.Reader, symbol *facts.Symbol, s setup) (outcome rules.Outcome) {
-	if symbol.Kind != syntax.Function && (symbol.Kind != syntax.Macro || len(symbol.Refs) == 0) {
+	if symbol.Kind != syntax.Function && len(symbol.Refs) == 0 && !symbol.Is(syntax.Launches) {
 		return outcome
 	}
 	// The rules guard themselves, but finding out whether their outcome still holds runs some of the analysis too.
@@ -52,6 +52,9 @@ func outcomeOf(r *facts.Reader, symbol *facts.Symbol, s setup) (outcome rules.Ou
 			outcome.Problems = []string{fmt.Sprintf("the analysis failed with an internal error: %v", failure)}
 		}
 	}()
+	if symbol.Kind != syntax.Function && symbol.Kind != syntax.Macro {
+		return rules.Outcome{Gap: flow.GapOutsideFunctions(r, symbol)}
+	}
 	fits := func(cached cachedOutcome) bool { return cached.setup == s }
 	return facts.MemoOf[cachedOutcome](symbol, s.memo()).GetIf(r, fits, func(r *facts.Reader) cachedOutcome {
 		return cachedOutcome{s, rules.Run(r, symbol, s.rules(), s.preferences, s.fixes)}
@@ -62,6 +65,8 @@ func outcomeOf(r *facts.Reader, symbol *facts.Symbol, s setup) (outcome rules.Ou
 type Result struct {
 	Diagnostics []diag.Diagnostic
 	Skipped     []diag.Skipped
+	// MissingHeaders are empty unless their lack limits the check.
+	MissingHeaders []diag.MissingHeader
 }
 
 // Check runs the rules on one file and applies its suppression comments.
@@ -77,12 +82,35 @@ func (p *Project) Check(path string, options Options) (result Result) {
 			diagnostics := place(outcomes, options)
 			skipped, unchecked := declarationProblems(file, outcomes)
 			if len(file.Outline.Notes) > 0 {
-				diagnostics = suppress.Apply(file, diagnostics, s.rules(), unchecked)
+				diagnostics = suppress.Apply(file, diagnostics, audit(r, s, unchecked))
 			}
-			result = Result{finish(diagnostics, options), append(fileProblems(r, file), skipped...)}
+			result = Result{
+				Diagnostics:    finish(diagnostics, options),
+				Skipped:        slices.Concat(fileProblems(r, file), skipped, droppedBranches(file)),
+				MissingHeaders: missingHeaders(r, file, outcomes),
+			}
 		})
 	})
 	return result
+}
+
+func audit(r *facts.Reader, s setup, unchecked []*facts.Symbol) suppress.Audit {
+	a := suppress.Audit{Rule: rules.UnusedSuppression.ID, Severity: rules.UnusedSuppression.Severity, Unchecked: unchecked}
+	for _, rule := range s.rules() {
+		a.Enabled = append(a.Enabled, rule.ID)
+	}
+	a.Silences = func(macro *facts.Symbol, rule string) bool {
+		users, complete := flow.Callers(r, macro)
+		// The users of a header's macro may be outside the project.
+		if !complete || len(users) == 0 && macro.File.Kind.IsHeader() {
+			return true
+		}
+		return slices.ContainsFunc(users, func(user *facts.Symbol) bool {
+			outcome := outcomeOf(r, user, s)
+			return len(outcome.Problems) > 0 || slices.Contains(outcome.Silenced, rules.Silenced{Macro: macro, Rule: rule})
+		})
+	}
+	return a
 }
 
 // Release frees what Check has cached for a file that will not be checked again soon. It changes no result.
@@ -122,31 +150,6 @@ func place(outcomes []rules.Outcome, options Options) []diag.Diagnostic {
 		}
 	}
 	return diagnostics
-}
-
-func declarationProblems(file *facts.File, outcomes []rules.Outcome) (skipped []diag.Skipped, unchecked []*facts.Symbol) {
-	for i := range outcomes {
-		for _, problem := range outcomes[i].Problems {
-			symbol := file.Symbols[i]
-			reason := fmt.Sprintf("'%s' near line %d: %s", symbol.QualifiedName(), file.Source.LineOf(symbol.Offset+outcomes[i].ProblemAt)+1, problem)
-			skipped = append(skipped, diag.Skipped{Path: file.Source.Path, Reason: reason, Unparsed: outcomes[i].Unparsed})
-			unchecked = append(unchecked, symbol)
-		}
-	}
-	return skipped, unchecked
-}
-
-func fileProblems(r *facts.Reader, file *facts.File) (skipped []diag.Skipped) {
-	tooDeep := ""
-	if r.Scope(file).TooDeep {
-		tooDeep = fmt.Sprintf("includes nested deeper than the limit of %d were not followed", facts.MaxIncludeDepth)
-	}
-	for _, reason := range []string{file.Problem, file.Outline.Limit, tooDeep} {
-		if reason != "" {
-			skipped = append(skipped, diag.Skipped{Path: file.Source.Path, Reason: reason})
-		}
-	}
-	return skipped
 }
 
 func finish(diagnostics []diag.Diagnostic, options Options) []diag.Diagnostic {

@@ -58,3 +58,11 @@ type Skipped struct {
 	// Unparsed is set if the reason is a syntax error, which is normal while typing.
 	Unparsed bool
 }
+
+// MissingHeader is an include that was not found, and for want of which the analysis had to guess.
+type MissingHeader struct {
+	// Name is the header as the include spells it.
+	Name string
+	// Path is the file that holds the include.
+	Path string
+}

@@ -121,7 +121,7 @@ func (r *resolver) find(includer string, include analysis.Include, dirs []string
 			return target
 		}
 	}
-	if isStandardHeader(filepath.ToSlash(name)) {
+	if analysis.IsStandardHeader(filepath.ToSlash(name)) {
 		return ""
 	}
 	r.mu.RLock()
@@ -177,19 +177,4 @@ func (f *folders) isForeign(dir string) bool {
 			exists(filepath.Join(dir, "cuda_runtime_api.h")) && exists(filepath.Join(dir, "driver_types.h")) ||
 			f.isForeign(filepath.Dir(dir))
 	})
-}
-
-var standardHeaders = strings.Fields(`
-	assert complex ctype dirent dlfcn endian errno error fcntl features fenv float getopt glob inttypes io limits locale
-	malloc math memory mpi omp poll process pthread regex sched search semaphore setjmp signal stdarg stdatomic stdbool
-	stddef stdint stdio stdlib string strings syslog threads time unistd wchar windows
-	cooperative_groups cublas cublasLt cublas_v2 cuda cuda_bf16 cuda_fp16 cuda_fp8 cuda_profiler_api cuda_runtime
-	cuda_runtime_api cudnn cufft curand curand_kernel cusolverDn cusparse device_functions device_launch_parameters
-	driver_types math_constants math_functions mma nccl nvml nvrtc vector_functions vector_types`)
-
-// isStandardHeader reports whether an include means the system's or the toolkit's header,
-// although some folder of the project may hold a file of the same name.
-func isStandardHeader(name string) bool {
-	stem, ok := strings.CutSuffix(name, ".h")
-	return ok && (strings.HasPrefix(stem, "sys/") || slices.Contains(standardHeaders, stem))
 }

@@ -3,6 +3,7 @@ package cudaapi
 
 import (
 	_ "embed"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -100,9 +101,12 @@ func Describer(name string) Family {
 //go:embed statuses.txt
 var statusList string
 
+// legacySection starts the last part of the list.
+const legacySection = "[cublas.h]"
+
 var statusTable = sync.OnceValue(func() map[string]Family {
 	table, family := make(map[string]Family, strings.Count(statusList, "\n")), NoFamily
-	for name := range strings.FieldsSeq(statusList[strings.IndexByte(statusList, '['):]) {
+	for name := range strings.FieldsSeq(statusList[strings.IndexByte(statusList, '['):strings.LastIndex(statusList, legacySection)]) {
 		if name[0] == '[' {
 			family = FamilyOfType(strings.Trim(name, "[]"))
 		} else {
@@ -118,4 +122,17 @@ func StatusOf(function string) Family {
 		return NoFamily
 	}
 	return statusTable()[function]
+}
+
+var legacyRoutines = sync.OnceValue(func() []string {
+	return strings.Fields(statusList[strings.LastIndex(statusList, legacySection)+len(legacySection):])
+})
+
+// HasLegacyForm reports whether cublas.h declares a function of this name that returns no status.
+func HasLegacyForm(function string) bool {
+	if !strings.HasPrefix(function, "cublas") {
+		return false
+	}
+	_, found := slices.BinarySearch(legacyRoutines(), function)
+	return found
 }

@@ -20,6 +20,8 @@ type Scope struct {
 	// borrowed is what a header's includers can see, since many headers rely on that.
 	borrowed           func() *visible
 	lookups, callables byName
+	unresolved         func() []Unresolved
+	usesLegacyBLAS     func() bool
 }
 
 // byName caches lists of symbols. Its methods are safe for concurrent use.
@@ -63,6 +65,7 @@ func (r *Reader) Scope(file *File) *Scope {
 			}
 			return borrowed
 		})
+		s.unresolved, s.usesLegacyBLAS = sync.OnceValue(s.findUnresolved), sync.OnceValue(s.findLegacyBLAS)
 		return s
 	})
 }

@@ -18,7 +18,8 @@ func (m *machine) apiCall(n *syntax.Node, name string, family cudaapi.Family) *V
 		}
 	}
 	template := Event{Kind: API, Site: m.site(n), Name: name, Args: args, Family: family, Effect: effect}
-	template.Discarded, template.Ignored = discards(template.Site)
+	template.Discarded, template.Ignored = m.discards(template.Site)
+	template.Ignored = template.Ignored || template.Discarded && name == "cublasGetError" // which clears the error
 	e := m.emit(template)
 	if cudaapi.Describer(name) != cudaapi.NoFamily && len(args) > 0 {
 		m.probe.converted(args[0], statusType(family))
@@ -60,37 +61,6 @@ func (m *machine) noteStream(e *Event) {
 			m.put(target, stream)
 		}
 	}
-}
-
-// discards reports whether a call's result is dropped, and whether the code says that it means to.
-func discards(site Site) (discarded, ignored bool) {
-	n := site.Node.Outer()
-	switch parent := n.Parent; {
-	case parent == nil:
-		return false, false
-	case parent.Kind == syntax.Cast && parent.Type.Name == "void" && parent.Type.Pointers == 0,
-		parent.Kind == syntax.Assign && parent.Kids[0].IsOp(syntax.Name, "ignore"):
-		return true, true
-	case parent.IsOp(syntax.Binary, ",") && parent.Kids[0] == n, parent.Kind == syntax.For && parent.Kids[2] == n:
-		return true, false
-	case parent.IsOp(syntax.Binary, ","), parent.Kind == syntax.Conditional && parent.Kids[0] != n:
-		return discards(site.At(parent))
-	case parent.Kind != syntax.Expression:
-		return false, false
-	}
-	statement := site.At(n.Parent)
-	block := statement.Node.Parent
-	isLast := block.Is(syntax.Block) && block.Kids[len(block.Kids)-1] == statement.Node
-	switch {
-	case isLast && block.Parent.IsOp(syntax.Lambda, "block"):
-		return false, false
-	case isLast && block.Parent == nil && site.Frame.Symbol.Kind == syntax.Macro && !statement.EndsWith(';'):
-		if site.Frame.Caller.Node == nil {
-			return false, false
-		}
-		return discards(site.Frame.Caller)
-	}
-	return true, false
 }
 
 // EndsWith reports whether the node's text ends with a character.

@@ -42,6 +42,7 @@ func (m *machine) arguments(nodes []*syntax.Node) (args arguments) {
 
 func (m *machine) call(n *syntax.Node) *Value {
 	callee := n.Kids[0].Bare()
+	m.accountForCallee(callee)
 	if callee.Kind == syntax.Field {
 		return m.methodCall(n, callee)
 	}
@@ -56,6 +57,10 @@ func (m *machine) call(n *syntax.Node) *Value {
 		return m.opaqueCall(n, "", nil, args, nil)
 	}
 	name := callee.Text
+	if isTargetMacro(name) {
+		m.onTarget(n)
+		return nothing
+	}
 	callables := m.frame.scope.Callables(name)
 	if family := m.apiFamily(name, callables); family != cudaapi.NoFamily {
 		return m.apiCall(n, name, family)
@@ -66,6 +71,9 @@ func (m *machine) call(n *syntax.Node) *Value {
 	if !isIntrinsic(name) {
 		if frame := m.expansion(m.macroNamed(name, true), n); frame != nil {
 			return m.load(m.expand(frame), n)
+		}
+		if v := m.expandEach(name, n); v != nil {
+			return v
 		}
 		if alias := m.macroNamed(name, false); alias != nil {
 			if target := m.treeOf(alias).Body.Kid(0).Kid(0); target.Is(syntax.Name) {
@@ -99,6 +107,9 @@ func (m *machine) apiFamily(name string, callables []*facts.Symbol) cudaapi.Fami
 		return s.Kind == syntax.Function && (s.Owner == "" || s.Owner == m.frame.owner) ||
 			s.Kind == syntax.Macro && s.Is(syntax.FunctionLike) && s.RefersTo(name) && !m.isExpanding(s)
 	}) {
+		return cudaapi.NoFamily
+	}
+	if cudaapi.HasLegacyForm(name) && m.frame.scope.UsesLegacyBLAS() {
 		return cudaapi.NoFamily
 	}
 	return cudaapi.StatusOf(name)
@@ -284,7 +295,10 @@ func (m *machine) emitCall(n *syntax.Node, name string, candidates []*facts.Symb
 	if e.Callee = m.pick(candidates, args.values); e.Callee != nil {
 		e.entry = &callEntry{this: this, template: m.templateArgs(n.Callee())}
 	}
-	e.Candidates = candidates
+	if e.Candidates = candidates; !hasBody(candidates) && slices.ContainsFunc(args.values, isStatus) {
+		// It is there to deal with that status, whatever its name suggests.
+		e.Traits &^= ReadsLastError | Unseen
+	}
 	if e.Callee != nil && e.Traits&UsesCUDA != 0 {
 		e.entry.pointees = map[*Object]*Value{}
 		for _, v := range append(slices.Clip(args.values), this) {
@@ -299,6 +313,8 @@ func (m *machine) emitCall(n *syntax.Node, name string, candidates []*facts.Symb
 // opaqueCall accounts for a call that is not followed.
 func (m *machine) opaqueCall(n *syntax.Node, name string, candidates []*facts.Symbol, args arguments, this *Value) *Value {
 	e := m.emitCall(n, name, candidates, args, this)
+	m.noteUnexpanded(n, candidates)
+	m.noteGuess(e)
 	if m.probe != nil {
 		m.probe.unfollowed(e)
 	}

@@ -25,7 +25,7 @@ func (m *machine) lambda(n *syntax.Node) *Value {
 		return m.unknown(nil, 0)
 	}
 	c := &closure{site: m.site(n), names: m.names}
-	if m.inCallee == 0 && m.unevaluated == 0 {
+	if !c.site.InCallee() && m.unevaluated == 0 {
 		m.closures = append(m.closures, c)
 	}
 	return &Value{Poly: m.unknownPoly(0), Site: c.site, detail: &detail{closure: c}}

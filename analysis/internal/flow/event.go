@@ -2,6 +2,7 @@ package flow
 
 import (
 	"iter"
+	"slices"
 	"sort"
 	"sync/atomic"
 
@@ -169,7 +170,10 @@ type Trace struct {
 	Managed []*Value
 	// Limit names the limit at which tracing stopped, if it did.
 	Limit string
+	// Guess is the gravest that it made.
+	Guess Guess
 
+	coverage
 	frame  *Frame
 	byKind [kindCount][]*Event
 	// escaped holds, for each object that escapes, its place in the order in which they do.
@@ -194,6 +198,23 @@ type Trace struct {
 
 // Of returns the events of one kind.
 func (t *Trace) Of(kind Kind) []*Event { return t.byKind[kind] }
+
+// Without returns a view of the trace whose lists of events by kind and by object lack some.
+func (t *Trace) Without(hidden func(*Event) bool) *Trace {
+	view := &Trace{
+		Function: t.Function, Tree: t.Tree, Device: t.Device, Params: t.Params, Events: t.Events, Bounds: t.Bounds,
+		UsesGridSize: t.UsesGridSize, Managed: t.Managed, frame: t.frame, escaped: t.escaped, consumed: t.consumed, inputs: t.inputs,
+		follows: t.follows, regions: t.regions, products: t.products, remainders: t.remainders, calls: t.calls,
+		uses: make(map[*Object][]*Event, len(t.uses)),
+	}
+	for kind, events := range t.byKind {
+		view.byKind[kind] = slices.DeleteFunc(slices.Clone(events), hidden)
+	}
+	for object, events := range t.uses {
+		view.uses[object] = slices.DeleteFunc(slices.Clone(events), hidden)
+	}
+	return view
+}
 
 // Site returns the site of one of the function's own nodes.
 func (t *Trace) Site(node *syntax.Node) Site { return Site{node, t.frame} }

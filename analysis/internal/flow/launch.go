@@ -1,6 +1,8 @@
 package flow
 
 import (
+	"strings"
+
 	"cuda-lsp/analysis/internal/facts"
 	"cuda-lsp/analysis/internal/syntax"
 )
@@ -8,6 +10,7 @@ import (
 func (m *machine) launch(n *syntax.Node) {
 	configuration := m.arguments(n.Kids[1].Kids).values
 	args := m.arguments(n.Args()).values
+	m.accountForLaunch(n)
 	config := &Config{}
 	for i, dims := range []*[3]*Value{&config.Grid, &config.Block} {
 		var v *Value
@@ -39,6 +42,7 @@ func (m *machine) launch(n *syntax.Node) {
 		if kernel.detail != nil {
 			config.template = kernel.detail.template
 		}
+		m.applyBlockSize(&e)
 	}
 	for _, arg := range args {
 		if arg.fields() != nil {
@@ -54,4 +58,39 @@ func (m *machine) kernelValue(n *syntax.Node) *Value {
 		n = n.Kids[0]
 	}
 	return m.eval(n).Uncast()
+}
+
+// applyBlockSize gives a launch the block that its kernel's __block_size__ fixes. What the launch says
+// is then a placeholder, and its grid counts clusters.
+func (m *machine) applyBlockSize(launch *Event) {
+	config := launch.Config
+	for _, kernel := range m.frame.scope.Lookup(launch.Name) {
+		if kernel.Kind == syntax.Macro || !strings.Contains(kernel.Head(), "__block_size__") {
+			continue
+		}
+		head := kernel.Signature()
+		frame := &Frame{Symbol: kernel, Caller: launch.Site, tree: head, scope: m.frame.scope, depth: m.frame.depth + 1}
+		m.bindTemplates(frame, config.template)
+		size := func(tuple *syntax.Node, axis int) *Value {
+			if tuple.Kid(axis) == nil || len(launch.Candidates) > 1 {
+				return m.unknown(unsignedType, 0)
+			}
+			return m.evalApart(frame, tuple.Kid(axis))
+		}
+		for axis := range Axes {
+			if config.Block[axis] = size(head.BlockSize, axis); head.ClusterSize != nil {
+				config.Grid[axis] = m.operate("*", launch.Site.Node, unsignedType, config.Grid[axis], size(head.ClusterSize, axis))
+			}
+		}
+		return
+	}
+}
+
+// evalApart evaluates an expression of another declaration, which sees none of the local variables.
+func (m *machine) evalApart(frame *Frame, n *syntax.Node) (v *Value) {
+	names := m.names
+	m.names = nil
+	m.within(frame, func() { m.quietly(func() { v = m.eval(n) }) })
+	m.names = names
+	return v
 }

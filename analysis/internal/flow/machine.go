@@ -58,6 +58,8 @@ type machine struct {
 	blockStart *binding
 	jumps      *jumps
 	loop       *Loop
+	// statement is the one that is running, outside macros.
+	statement Site
 
 	cells       []*cell
 	shared      []*cell // those that a callee could change
@@ -74,6 +76,8 @@ type machine struct {
 	skipped map[*cell]bool
 	// nestedBodies holds the body for the inner loop of a macro that opens two.
 	nestedBodies map[*syntax.Node]*loopBody
+	// argumentUses holds, for each argument of a macro that is being evaluated, where the macro names it.
+	argumentUses map[Site]Site
 
 	salt, unknowns                                uint64
 	steps, macroSteps, inlinedSteps, closureSteps int

@@ -2,7 +2,6 @@ package flow
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"cuda-lsp/analysis/internal/facts"
@@ -18,14 +17,14 @@ type macroArg struct {
 	supply func() *Value
 }
 
-func (m *machine) macroArgPlace(arg macroArg) place {
+func (m *machine) macroArgPlace(arg macroArg, use Site) place {
 	if arg.supply != nil {
 		return valuePlace(arg.supply())
 	}
 	p := valuePlace(nothing)
 	m.within(arg.frame, func() {
 		for _, n := range arg.nodes {
-			if p = m.place(n); p.cell != nil {
+			if m.standingAt(use, n, func() { p = m.place(n) }); p.cell != nil {
 				m.spelled(m.peek(p), n)
 			} else if p.value != nil {
 				m.spelled(p.value, n)
@@ -75,20 +74,6 @@ func (m *machine) isExpanding(macro *facts.Symbol) bool {
 	return false
 }
 
-// macroNamed returns a name's macro, unless its definitions differ.
-func (m *machine) macroNamed(name string, functionLike bool) (macro *facts.Symbol) {
-	for _, symbol := range m.frame.scope.Lookup(name) {
-		if symbol.Kind != syntax.Macro || symbol.Is(syntax.FunctionLike) != functionLike {
-			continue
-		}
-		if macro != nil && !slices.Equal(strings.Fields(macro.Text), strings.Fields(symbol.Text)) || m.isExpanding(symbol) {
-			return nil
-		}
-		macro = symbol
-	}
-	return macro
-}
-
 // expansion makes the frame for one use of a macro, or returns nil if its body is not understood.
 func (m *machine) expansion(macro *facts.Symbol, use *syntax.Node) *Frame {
 	if macro == nil {
@@ -113,6 +98,7 @@ func (m *machine) expansion(macro *facts.Symbol, use *syntax.Node) *Frame {
 		}
 		frame.macroArgs[param.Text] = macroArg{nodes: args[min(i, end):end], frame: m.frame}
 	}
+	m.accountForArguments(frame)
 	return frame
 }
 
@@ -139,7 +125,11 @@ func (m *machine) objectMacro(n *syntax.Node) place {
 	if frame := m.expansion(m.macroNamed(n.Text, false), n); frame != nil && len(frame.tree.Body.Kids) > 0 {
 		return m.expand(frame)
 	}
+	if v := m.expandEach(n.Text, n); v != nil {
+		return valuePlace(v)
+	}
 	if n.Parent.Is(syntax.Expression) {
+		m.noteUnexpanded(n, m.frame.scope.Callables(n.Text))
 		m.emit(Event{Kind: Call, Site: m.site(n), Name: n.Text, Traits: m.traitsOf(n.Text, m.frame.scope.Callables(n.Text))})
 	}
 	v := &Value{Poly: symbolic.Unknown(symbolic.HashText(13, n.Text), 0), Op: OpConstant, Text: n.Text, Site: m.site(n)}
@@ -175,14 +165,44 @@ func (m *machine) macroPlace(n *syntax.Node) (place, bool) {
 	return m.expand(frame), true
 }
 
+// macroOf returns the macro that a Name or a Call uses, or nil.
+func (m *machine) macroOf(use *syntax.Node) *facts.Symbol {
+	if use.Kind == syntax.Call {
+		return m.macroNamed(use.Kids[0].Text, true)
+	}
+	return m.macroNamed(use.Text, false)
+}
+
+// headsNext reports whether a statement is a macro, with no semicolon, that ends in a loop or an if without a body.
+func (m *machine) headsNext(statement *syntax.Node) bool {
+	if statement.Kind != syntax.Expression || m.state == nil || m.site(statement).EndsWith(';') {
+		return false
+	}
+	macro := m.macroOf(statement.Kids[0])
+	if macro == nil {
+		return false
+	}
+	body := m.treeOf(macro).Body
+	last := body.Kid(len(body.Kids) - 1)
+	isHead := last.Is(syntax.For) || last.Is(syntax.While) || last.Is(syntax.If)
+	return isHead && strings.HasSuffix(macro.Text[:last.End], ")") && endsInNothing(last)
+}
+
+// endsInNothing reports whether the innermost body of a loop or an if is empty.
+func endsInNothing(n *syntax.Node) bool {
+	switch {
+	case n.Is(syntax.For) || n.Is(syntax.While):
+		return endsInNothing(n.Kids[len(n.Kids)-1])
+	case n.Is(syntax.If):
+		return n.Kids[2] == nil && n.Kids[1].Is(syntax.Empty)
+	}
+	return n.Is(syntax.Empty)
+}
+
 // execMacroBlock runs "LOOP(i, n) { ... }".
 func (m *machine) execMacroBlock(n *syntax.Node) {
 	head, body := n.Kids[0], &loopBody{n.Kids[1], m.frame}
-	name := head
-	if head.Kind == syntax.Call {
-		name = head.Kids[0]
-	}
-	frame := m.expansion(m.macroNamed(name.Text, head != name), head)
+	frame := m.expansion(m.macroOf(head), head)
 	if frame == nil || len(frame.tree.Body.Kids) == 0 {
 		for _, arg := range head.Args() {
 			if _, known := m.local(arg.Text); arg.Kind == syntax.Name && !known {

@@ -18,7 +18,7 @@ func (m *machine) namedPlace(n *syntax.Node) place {
 	name := n.Text
 	if n.Scope == "" {
 		if arg, ok := m.frame.macroArgs[name]; ok {
-			return m.macroArgPlace(arg)
+			return m.macroArgPlace(arg, m.site(n))
 		}
 		if p, ok := m.local(name); ok {
 			return p

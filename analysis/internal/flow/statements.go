@@ -67,6 +67,10 @@ func (m *machine) exec(n *syntax.Node) {
 		m.skip(n)
 		return
 	}
+	if m.frame.Symbol.Kind == syntax.Function {
+		defer func(outer Site) { m.statement = outer }(m.statement)
+		m.statement = m.site(n)
+	}
 	switch n.Kind {
 	case syntax.Block:
 		if n.Parent.Is(syntax.If) && n.Parent.Text != "" {
@@ -105,13 +109,27 @@ func (m *machine) exec(n *syntax.Node) {
 }
 
 func (m *machine) execAll(statements []*syntax.Node) {
-	for _, statement := range statements {
+	for i := 0; i < len(statements); i++ {
+		statement := statements[i]
+		if i+1 < len(statements) && m.headsNext(statement) {
+			i++
+			statement = &syntax.Node{
+				Kind: syntax.MacroBlock, Start: statement.Start, End: statements[i].End, Parent: statement.Parent,
+				Kids: []*syntax.Node{statement.Kids[0], statements[i]},
+			}
+		}
 		m.exec(statement)
 	}
 }
 
 // skip passes over code that cannot run here, but may in another build: it counts as using what it names.
 func (m *machine) skip(n *syntax.Node) {
+	m.account(n)
+	m.mayUse(n)
+}
+
+// mayUse notes that the variables which some code names may be read at any time.
+func (m *machine) mayUse(n *syntax.Node) {
 	if m.inCallee > 0 || len(m.trace.Events) == 0 {
 		return
 	}
@@ -273,7 +291,7 @@ func (m *machine) execJump(n *syntax.Node) {
 		for node := range j.body.All() {
 			if node.IsOp(syntax.Goto, n.Text) && node.Start > n.Start && m.state != nil {
 				m.forgetAssigned(j.body)
-				m.skip(j.body)
+				m.mayUse(j.body)
 				j.labels[n.Text] = m.emit(Event{Kind: Mark, Site: m.site(n)})
 				break
 			}

@@ -80,12 +80,12 @@ func calleesOf(r *facts.Reader, function *facts.Symbol) callGraphNode {
 		for _, name := range function.Refs {
 			callables := scope.Callables(name)
 			if len(callables) == 0 || cudaapi.StatusOf(name) != cudaapi.NoFamily || isIntrinsic(name) {
-				node.traits |= traitsOfName(name)
+				node.traits |= traitsOfUse(r, function, name)
 				continue
 			}
 			for _, callee := range callables[:min(len(callables), mostReachable)] {
 				if callee.Kind == syntax.Prototype {
-					node.traits |= traitsOfName(name)
+					node.traits |= traitsOfUse(r, function, name)
 				} else if !callee.Is(syntax.Global) && callee != function && len(node.callees) < mostReachable {
 					node.callees = append(node.callees, callee)
 				}
@@ -138,6 +138,10 @@ func (m *machine) traitsOf(name string, candidates []*facts.Symbol) (traits Trai
 	}
 	if len(candidates) == 0 {
 		traits |= traitsOfName(name) &^ UsesCUDA
+	}
+	// The call fits none of the name's definitions, but they say more of it than the name does.
+	if len(candidates) == 0 && traits&ReadsLastError != 0 && hasBody(m.frame.scope.Callables(name)) {
+		traits = traits&^ReadsLastError | m.traitsOf("", m.frame.scope.Callables(name))&ReadsLastError
 	}
 	return traits
 }

@@ -58,6 +58,11 @@ type Outcome struct {
 	Problems  []string
 	Unparsed  bool
 	ProblemAt int
+	// Gap, unless nil, is code that was passed over while the rest was checked.
+	Gap   *flow.Gap
+	Guess flow.Guess
+	// Silenced holds what comments on macros have suppressed.
+	Silenced []Silenced
 }
 
 // Run applies rules to a function or macro. Without withFixes, a rule may spare itself the work of its fixes.
@@ -67,13 +72,14 @@ func Run(r *facts.Reader, symbol *facts.Symbol, enabled []*Rule, preferences sty
 	if len(outcome.Problems) > 0 {
 		return outcome
 	}
+	annotated := annotatedMacrosOf(p.Trace)
 	for _, rule := range enabled {
 		p.rule = rule
 		if rule.OnDeclaration != nil {
 			p.protect("rule "+rule.ID, func() { rule.OnDeclaration(p) })
 		}
 		if rule.OnFunction != nil && p.Trace != nil {
-			p.protect("rule "+rule.ID, func() { rule.OnFunction(p) })
+			p.protect("rule "+rule.ID, func() { p.examineFunction(annotated) })
 		}
 	}
 	slices.SortStableFunc(p.findings, func(a, b *Finding) int {
@@ -82,6 +88,9 @@ func Run(r *facts.Reader, symbol *facts.Symbol, enabled []*Rule, preferences sty
 	outcome.Findings = make([]Finding, len(p.findings))
 	for i, finding := range p.findings {
 		finding.function, finding.citesLine = symbol.QualifiedName(), strings.Contains(finding.message, onLine)
+		if symbol.Is(syntax.InMacro) {
+			finding.fixes = nil // they would break its lines, and hold for every use
+		}
 		outcome.Findings[i] = *finding
 	}
 	return outcome
@@ -93,10 +102,12 @@ func (p *Pass) trace() {
 	}
 	if tree := p.Reader.Tree(p.Symbol); tree.Problem != "" {
 		p.outcome.Problems, p.outcome.Unparsed, p.outcome.ProblemAt = []string{tree.Problem}, !tree.OverLimit, int(tree.At)
+	} else if name := flow.MisplacedName(p.Reader, p.Symbol); name != nil {
+		p.outcome.Problems, p.outcome.Unparsed, p.outcome.ProblemAt = []string{syntax.DoesNotParse}, true, int(name.Start)
 	} else if trace := flow.TraceOf(p.Reader, p.Symbol); trace.Limit != "" {
 		p.outcome.Problems = []string{trace.Limit}
 	} else {
-		p.Trace = trace
+		p.Trace, p.outcome.Gap, p.outcome.Guess = trace, trace.Gap(), trace.Guess
 	}
 }
 

@@ -2,79 +2,30 @@
 package suppress
 
 import (
-	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"cuda-lsp/analysis/diag"
 	"cuda-lsp/analysis/internal/facts"
-	"cuda-lsp/analysis/internal/rules"
+	"cuda-lsp/analysis/internal/syntax"
 	"cuda-lsp/analysis/source"
 )
 
-var marker = regexp.MustCompile(`\bNOLINT(NEXTLINE|BEGIN|END)?\b(?:\(([^)\r\n]*)\))?`)
-
-// directive is one NOLINT in a comment.
-type directive struct {
-	kind string
-	// patterns are ids or globs; nil means every rule.
-	patterns      []string
-	comment, span source.Span
-	list          source.Span
-	// first and last are the lines that it covers, and end is the NOLINTEND that closes it.
-	first, last int
-	end         *directive
-	used        []string
-}
-
-func directivesOf(file *facts.File) (found []*directive) {
-	text := file.Source
-	var open []*directive
-	for _, comment := range file.Outline.Notes {
-		for _, match := range marker.FindAllStringSubmatchIndex(text.Slice(comment), -1) {
-			group := func(i int) source.Span { return source.Span{Start: match[2*i], End: match[2*i+1]}.Shift(comment.Start) }
-			d := &directive{comment: comment, span: group(0), first: text.LineOf(group(0).Start)}
-			if match[2] >= 0 {
-				d.kind = text.Slice(group(1))
-			}
-			if match[4] >= 0 {
-				d.list, d.patterns = group(2), []string{}
-				for id := range strings.SplitSeq(text.Slice(d.list), ",") {
-					d.patterns = append(d.patterns, strings.TrimSpace(id))
-				}
-			}
-			switch d.last = d.first; d.kind {
-			case "NEXTLINE":
-				d.first, d.last = d.first+1, d.first+1
-			case "BEGIN":
-				// One that is never closed covers nothing, as in clang-tidy.
-				open, d.last = append(open, d), -1
-			case "END":
-				for i, begin := range slices.Backward(open) {
-					if slices.Equal(begin.patterns, d.patterns) {
-						begin.last, begin.end, open = d.first, d, slices.Delete(open, i, i+1)
-						break
-					}
-				}
-				continue
-			}
-			found = append(found, d)
-		}
-	}
-	return found
-}
-
-func (d *directive) names(rule string) bool {
-	return d.patterns == nil || slices.ContainsFunc(d.patterns, func(pattern string) bool {
-		matched, _ := path.Match(pattern, rule)
-		return matched
-	})
+// Audit is what tells whether a comment is needed.
+type Audit struct {
+	// Rule and Severity are those of the finding for one that is not.
+	Rule     string
+	Severity diag.Severity
+	// Enabled are the ids of the rules that ran.
+	Enabled []string
+	// Unchecked are the declarations whose comments are given the benefit of the doubt.
+	Unchecked []*facts.Symbol
+	// Silences reports whether the comments on a macro may suppress a rule where it is used.
+	Silences func(macro *facts.Symbol, rule string) bool
 }
 
 // Apply drops the diagnostics that a comment suppresses, and reports the comments that suppress nothing.
-// Those in unchecked declarations are given the benefit of the doubt.
-func Apply(file *facts.File, diagnostics []diag.Diagnostic, enabled []*rules.Rule, unchecked []*facts.Symbol) []diag.Diagnostic {
+func Apply(file *facts.File, diagnostics []diag.Diagnostic, audit Audit) []diag.Diagnostic {
 	directives := directivesOf(file)
 	var ranges []*directive
 	byLine := map[int][]*directive{}
@@ -89,7 +40,7 @@ func Apply(file *facts.File, diagnostics []diag.Diagnostic, enabled []*rules.Rul
 		first, last := file.Source.LineOf(finding.Span.Start), file.Source.LineOf(finding.Span.End)
 		apply := func(candidates []*directive) {
 			for _, d := range candidates {
-				if d.first <= last && first <= d.last && d.names(finding.Rule) {
+				if d.covers(first, last) && d.names(finding.Rule) {
 					d.used, suppressed = append(d.used, finding.Rule), true
 				}
 			}
@@ -101,33 +52,41 @@ func Apply(file *facts.File, diagnostics []diag.Diagnostic, enabled []*rules.Rul
 		return suppressed
 	}
 	diagnostics = slices.DeleteFunc(diagnostics, isSuppressed)
-	if !slices.Contains(enabled, rules.UnusedSuppression) {
+	if !slices.Contains(audit.Enabled, audit.Rule) {
 		return diagnostics
 	}
 	for _, d := range directives {
-		if slices.ContainsFunc(unchecked, func(s *facts.Symbol) bool {
+		if slices.ContainsFunc(audit.Unchecked, func(s *facts.Symbol) bool {
 			return file.Source.LineOf(s.Offset) <= max(d.first, d.last) && d.first <= file.Source.LineOf(s.Span().End)
 		}) {
 			continue
 		}
-		if finding, unused := d.unused(file.Source, enabled); unused && !slices.Contains(d.patterns, rules.UnusedSuppression.ID) {
+		if finding, unused := d.unused(file, audit); unused && !slices.Contains(d.patterns, audit.Rule) {
 			diagnostics = append(diagnostics, finding)
 		}
 	}
 	return diagnostics
 }
 
-func (d *directive) unused(file *source.File, enabled []*rules.Rule) (diag.Diagnostic, bool) {
+// silencesUses reports whether the directive lies on a macro at whose uses it suppresses a rule.
+func (d *directive) silencesUses(file *facts.File, rule string, audit Audit) bool {
+	return slices.ContainsFunc(file.Symbols, func(s *facts.Symbol) bool {
+		return s.Kind == syntax.Macro && d.covers(file.Source.LineOf(s.Offset), file.Source.LineOf(s.Span().End)) && audit.Silences(s, rule)
+	})
+}
+
+func (d *directive) unused(in *facts.File, audit Audit) (diag.Diagnostic, bool) {
+	file := in.Source
 	var stale, kept []string
 	for _, id := range d.patterns {
-		if !slices.Contains(d.used, id) && slices.ContainsFunc(enabled, func(r *rules.Rule) bool { return r.ID == id }) {
+		if !slices.Contains(d.used, id) && slices.Contains(audit.Enabled, id) && !d.silencesUses(in, id, audit) {
 			stale = append(stale, id)
 		} else {
 			kept = append(kept, id)
 		}
 	}
 	finding := diag.Diagnostic{
-		Location: diag.Location{Path: file.Path, Span: d.span}, Rule: rules.UnusedSuppression.ID, Severity: rules.UnusedSuppression.Severity,
+		Location: diag.Location{Path: file.Path, Span: d.span}, Rule: audit.Rule, Severity: audit.Severity,
 		Message: "There is no '" + strings.Join(stale, "' or '") + "' finding here to suppress",
 	}
 	if d.kind == "BEGIN" && d.end == nil {

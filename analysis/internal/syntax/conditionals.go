@@ -51,6 +51,7 @@ type conditional struct {
 	decided     bool // an earlier branch is always compiled
 	dropped     bool // the current branch's code is left out because it cannot follow the first
 	structured  bool
+	unbraced    bool // it is the body of an if, an else or a loop, so each branch must be one statement
 }
 
 // selector decides which code of a text is read. It keeps every branch of a conditional
@@ -62,6 +63,8 @@ type selector struct {
 	hidden   int // open conditionals whose current branch is dead
 	dropping int
 	branches []Branch
+	// dropped are the tokens of live branches that are left out.
+	dropped []token
 	// ragged is set if a conditional starts or ends outside the text.
 	ragged bool
 	// lexed counts the tokens of all branches.
@@ -82,6 +85,8 @@ func selectBranches(t tokens) *selector {
 				s.depth--
 			}
 			s.list = append(s.list, tok)
+		case s.hidden == 0:
+			s.dropped = append(s.dropped, tok)
 		}
 	}
 	for len(s.open) > 0 {
@@ -98,7 +103,8 @@ func (s *selector) directive(tok token) {
 	name, rest := splitDirective(text)
 	switch name {
 	case "if", "ifdef", "ifndef":
-		s.open = append(s.open, conditional{condition: text, structured: s.atStatementStart()})
+		unbraced := s.afterHead()
+		s.open = append(s.open, conditional{condition: text, structured: unbraced || s.atStatementStart(), unbraced: unbraced})
 		s.enter(tok, name, text[rest:])
 	case "else", "elif", "elifdef", "elifndef":
 		if len(s.open) == 0 {
@@ -121,23 +127,6 @@ func (s *selector) directive(tok token) {
 	}
 }
 
-// lastCode returns the last code token of the output at or after from.
-func (s *selector) lastCode(from int) (token, bool) {
-	// Bounded, so that a file of nothing but directives stays linear.
-	const lookBack = 256
-	for i := len(s.list) - 1; i >= max(from, len(s.list)-lookBack); i-- {
-		if tok := s.list[i]; tok.kind != tokEnd && tok.kind < tokDirective {
-			return tok, true
-		}
-	}
-	return token{}, false
-}
-
-func (s *selector) atStatementStart() bool {
-	last, ok := s.lastCode(0)
-	return !ok || last.char == ';' || last.char == '{' || last.char == '}' || last.char == ':'
-}
-
 func (s *selector) enter(tok token, name, condition string) {
 	c := &s.open[len(s.open)-1]
 	value, known := true, name == "else"
@@ -156,7 +145,7 @@ func (s *selector) enter(tok token, name, condition string) {
 	case len(c.markers) == 0 && known:
 		c.structured, c.condition = false, ""
 	case s.hidden == 0 && s.dropping == 0:
-		tok.kind = tokElif
+		tok.kind, tok.unbraced = tokElif, c.unbraced
 		if len(c.markers) == 0 {
 			tok.kind = tokIf
 		} else if known {
@@ -181,9 +170,7 @@ func (s *selector) leave(tok token) {
 		s.dropping--
 		return
 	}
-	last, hasCode := s.lastCode(c.branchStart)
-	whole := s.depth == c.depth && (!hasCode || last.char == ';' || last.char == '}') && s.word(c.branchStart) != "else"
-	if whole {
+	if s.depth == c.depth && (c.unbraced && s.isOneStatement(c.branchStart) || !c.unbraced && s.areWholeStatements(c.branchStart)) {
 		return
 	}
 	if len(c.markers) < 2 {
@@ -191,23 +178,44 @@ func (s *selector) leave(tok token) {
 		return
 	}
 	for i := c.branchStart; i < len(s.list); i++ {
+		if kind := s.list[i].kind; kind != tokEnd && kind < tokDirective {
+			s.dropped = append(s.dropped, s.list[i])
+		}
 		if s.list[i].kind != tokDirective {
 			s.list[i].kind = tokEnd
 		}
 	}
-	s.depth = c.depth
+	if s.depth = c.depth; c.unbraced {
+		last := len(c.markers) - 1
+		s.list[c.markers[last]].kind, c.markers = tokEnd, c.markers[:last]
+	}
 }
 
 func (s *selector) endif(tok token) {
 	s.leave(tok)
 	c := s.open[len(s.open)-1]
 	s.open = s.open[:len(s.open)-1]
-	if c.structured && len(c.markers) > 0 {
-		tok.kind = tokEndif
-		s.list = append(s.list, tok)
+	if c.structured && len(c.markers) > 0 && (!c.unbraced || len(c.markers) > 1) {
+		if !c.unbraced || s.kind(c.markers[len(c.markers)-1]) != tokElse {
+			tok.kind, tok.unbraced = tokEndif, c.unbraced
+			s.list = append(s.list, tok)
+		}
 		return
 	}
 	for _, marker := range c.markers {
 		s.list[marker].kind = tokEnd
 	}
+}
+
+// droppedCode joins the dropped tokens into spans that hold no directive.
+func (s *selector) droppedCode() (spans []source.Span) {
+	slices.SortFunc(s.dropped, func(a, b token) int { return int(a.start - b.start) })
+	for _, tok := range s.dropped {
+		if last := len(spans) - 1; last >= 0 && !strings.Contains(s.text[spans[last].End:tok.start], "#") {
+			spans[last].End = int(tok.end)
+		} else {
+			spans = append(spans, source.Span{Start: int(tok.start), End: int(tok.end)})
+		}
+	}
+	return spans
 }

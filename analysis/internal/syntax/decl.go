@@ -51,6 +51,9 @@ const (
 	Launches     // holds <<<
 	Throws
 	Unfinished // its braces do not balance
+	Nested     // lies in the text of another declaration: in an initialiser, or in a macro's arguments or body
+	Closure    // a lambda, or a block given to a macro; it has a name only if it is all of a variable's initialiser
+	InMacro    // lies in a macro's body, and has no name
 )
 
 // Decl is one declaration at file, namespace or class level, or one macro. It is immutable, and knows
@@ -82,6 +85,8 @@ func (d *Decl) Is(flags Flags) bool { return d.Flags&flags != 0 }
 
 // Head is a function's or macro's text before its body.
 func (d *Decl) Head() string { return d.Text[:d.BodyAt] }
+
+func (d *Decl) lexer() lexer { return lexer{text: d.Text, inMacro: d.Kind == Macro || d.Is(InMacro)} }
 
 // NameSpan is where the declared name stands.
 func (d *Decl) NameSpan() source.Span {
@@ -146,6 +151,8 @@ type Outline struct {
 	Includes []Include
 	// Branches leave out the include guard.
 	Branches []Branch
+	// Dropped is the code that some build compiles, but that is left out because it cannot follow an earlier branch.
+	Dropped []source.Span
 	// Notes are the comments that hold "NOLINT".
 	Notes []source.Span
 	// Undefined are the names given to #undef.
@@ -162,3 +169,6 @@ type Outline struct {
 	// mostTokens is no less than the number of tokens in the file.
 	mostTokens int
 }
+
+// Balanced reports whether the file's braces pair up, as they often do not while it is typed.
+func (o *Outline) Balanced() bool { return o.balanced }

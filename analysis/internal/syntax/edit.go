@@ -21,13 +21,13 @@ func (o *Outline) Edited(earlier, file *source.File) (next *Outline, ok bool) {
 	}
 	old := o.Decls[changed]
 	span, growth := old.Span(), len(file.Text)-len(earlier.Text)
-	if old.Kind != Function || start <= old.Offset+int(old.BodyAt) || end >= span.End {
+	if old.Kind != Function || old.Is(Nested) || start <= old.Offset+int(old.BodyAt) || end >= span.End {
 		return nil, false
 	}
 	// Cloned, or each function would keep a whole version of the file alive.
 	text := strings.Clone(file.Text[span.Start : span.End+growth])
 	part := readAlone(text, old.Decl)
-	if part == nil || o.mostTokens+part.mostTokens >= MaxFileTokens {
+	if part == nil || holdsRangeNote(old.Text) || holdsRangeNote(text) || o.mostTokens+part.mostTokens >= MaxFileTokens {
 		return nil, false
 	}
 	// An open parenthesis changes which branches of a conditional around the function are read.
@@ -52,6 +52,7 @@ func (o *Outline) Edited(earlier, file *source.File) (next *Outline, ok bool) {
 		}
 	}
 	next.Notes = splice(o.Notes, part.Notes, span, growth, func(s *source.Span) *source.Span { return s })
+	next.Dropped = splice(o.Dropped, part.Dropped, span, growth, func(s *source.Span) *source.Span { return s })
 	next.Branches = splice(o.Branches, part.Branches, span, growth, func(b *Branch) *source.Span { return &b.Span })
 	return next, true
 }
@@ -142,8 +143,8 @@ func (o *Outline) SameShape(other *Outline) bool {
 		slices.Equal(o.Undefined, other.Undefined)
 }
 
-// layout digests how the declarations lie among the includes and conditionals.
-func (o *Outline) layout() string {
+// layout digests how the declarations lie among the includes, the conditionals and the notes that may cover a macro.
+func (o *Outline) layout(text string) string {
 	var digest []byte
 	mark := func(offset int) {
 		declsBefore := sort.Search(len(o.Decls), func(i int) bool { return o.Decls[i].Offset >= offset })
@@ -161,7 +162,27 @@ func (o *Outline) layout() string {
 			digest = append(digest, branch.Condition...)
 		}
 	}
+	for _, note := range o.Notes {
+		comment, after := text[note.Start:note.End], text[note.End:]
+		below := text[nextLine(text, note.End+max(0, strings.IndexAny(after, "\r\n"))):]
+		if directive := strings.TrimLeft(below, " \t"); holdsRangeNote(comment) || isDefinition(directive) {
+			declsBefore := sort.Search(len(o.Decls), func(i int) bool { return o.Decls[i].Offset >= note.Start })
+			digest = append(strconv.AppendInt(digest, int64(declsBefore), 10), comment...)
+		}
+	}
 	return string(digest)
+}
+
+func holdsRangeNote(text string) bool {
+	return strings.Contains(text, "NOLINTBEGIN") || strings.Contains(text, "NOLINTEND")
+}
+
+func isDefinition(line string) bool {
+	if !strings.HasPrefix(line, "#") {
+		return false
+	}
+	name, _ := splitDirective(line)
+	return name == "define"
 }
 
 func (d *Decl) detached() *Decl {

@@ -29,6 +29,8 @@ type token struct {
 	kind        tokenKind
 	char        byte
 	startsALine bool
+	// unbraced marks the directives of a conditional that is the body of an if, an else or a loop.
+	unbraced bool
 }
 
 // tokens is a lexed text. Reading outside the list yields tokEnd.
@@ -337,6 +339,9 @@ func HasName(text, name string) bool {
 // HeadEnd returns where the last token before a statement ends, in the text of its declaration,
 // passing over comments and directives.
 func HeadEnd(text string, statement *Node) int {
+	for statement.Parent.Is(If) && strings.HasPrefix(statement.Parent.Text, "#") && statement.Kind != Block {
+		statement = statement.Parent // the head is before the conditional
+	}
 	from := statement.Parent.Start
 	for _, sibling := range statement.Parent.Kids {
 		if sibling != nil && sibling.End <= statement.Start && sibling.Kind >= Empty {

@@ -62,7 +62,7 @@ func (l *lowerer) body() *Node {
 	for i := 0; i < len(l.cst) && l.cst[0].broken && l.tree.Problem == ""; i++ {
 		if c := l.cst[i]; c.broken && (i+1 == len(l.cst) ||
 			!slices.ContainsFunc(l.cst[i+1:c.next], func(c cstNode) bool { return c.broken })) {
-			l.tree.Problem, l.tree.At = doesNotParse, l.piece(c.start).start
+			l.tree.Problem, l.tree.At = DoesNotParse, l.piece(c.start).start
 		}
 	}
 	if body := bodyIn(l.cst); body != absent {

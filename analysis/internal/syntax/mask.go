@@ -51,7 +51,7 @@ func (m *masker) isTooLong() bool { return len(m.out) > 2*MaxFunctionTokens }
 
 func (m *masker) fail() {
 	if m.tree.Problem == "" {
-		m.tree.Problem = doesNotParse
+		m.tree.Problem = DoesNotParse
 		if len(m.pieces) > 0 {
 			m.tree.At = m.pieces[len(m.pieces)-1].start
 		}
@@ -89,20 +89,8 @@ func (m *masker) block(open int) int {
 
 // statement masks from token i up to the next place where a statement can start.
 func (m *masker) statement(i, end int) int {
-	switch m.kind(i) {
-	case tokIf, tokElif:
-		if m.kind(i) == tokElif {
-			m.put("}else ", i)
-		}
-		m.emit("if(0){", i, i, m.leaf(Opaque, i, i))
-		return i + 1
-	case tokElse:
-		m.put("}else{", i)
-		return i + 1
-	case tokEndif:
-		if m.put("}", i); m.word(i+1) == "else" {
-			m.emit("if(0);", i, i, m.leaf(Opaque, i, i)) // its own if is inside the conditional
-		}
+	if m.kind(i) >= tokIf {
+		m.directive(i)
 		return i + 1
 	}
 	if next := m.attributeEnd(i); next > i {
@@ -156,6 +144,29 @@ func (m *masker) statement(i, end int) int {
 		return semicolon + 1
 	}
 	return m.simpleStatement(i, end)
+}
+
+// directive masks a conditional as an if.
+func (m *masker) directive(i int) {
+	opening, closing := "{", "}"
+	if m.at(i).unbraced {
+		opening, closing = " ", ""
+	}
+	switch m.kind(i) {
+	case tokIf, tokElif:
+		if m.kind(i) == tokElif {
+			m.put(closing+"else ", i)
+		}
+		m.emit("if(0)"+opening, i, i, m.leaf(Opaque, i, i))
+	case tokElse:
+		m.put(closing+"else"+opening, i)
+	default:
+		if m.at(i).unbraced {
+			m.put("else;", i) // or it would take the else of the if around it
+		} else if m.put("}", i); m.word(i+1) == "else" {
+			m.emit("if(0);", i, i, m.leaf(Opaque, i, i)) // its own if is inside the conditional
+		}
+	}
 }
 
 // try supplies a handler where a macro stands for them.
@@ -234,43 +245,6 @@ func (m *masker) simpleStatement(i, end int) int {
 		m.expression(i, semicolon)
 	}
 	return m.terminate(semicolon, end)
-}
-
-// bareMacro masks a macro that stands with no semicolon, as a statement or as the head of one.
-// It returns i if there is none.
-func (m *masker) bareMacro(i, end int) int {
-	if !m.isName(i) || m.class(i) != plainWord || m.word(i) == "decltype" {
-		return i
-	}
-	name, next := m.word(i), i+1
-	hasArgs := m.char(next) == '('
-	if hasArgs {
-		next = m.closer(next) + 1
-	}
-	heads := m.char(next) == '{' && next < end && (hasArgs || IsMacroStyle(name))
-	stands := next >= end && !m.lenient || next < end && (m.kind(next) >= tokIf ||
-		m.isName(next) && (hasArgs || m.at(next).startsALine || m.class(next) == statementWord || m.word(next) == name))
-	if !heads && !stands {
-		return i
-	}
-	lower := strings.ToLower(name)
-	switch {
-	case stands && (strings.Contains(lower, "unroll") || strings.Contains(lower, "pragma")):
-	case heads || hasArgs && next < end && (strings.Contains(lower, "loop") || strings.Contains(lower, "for")):
-		m.emit("while(", i, i, m.leaf(MacroBlock, i, i))
-		m.expression(i, next)
-		m.put(")", next-1)
-	case !hasArgs && m.class(next) == plainWord && m.charIn(next+1, "=;,[") && m.isName(next) && !IsMacroStyle(name):
-		return i // a declaration broken after its type
-	default:
-		// Anything else that lacks its semicolon is being typed.
-		if !IsMacroStyle(name) && !m.lenient && !strings.Contains(lower, "check") && !strings.HasSuffix(lower, "err") {
-			m.fail()
-		}
-		m.expression(i, next)
-		m.put(";", next-1)
-	}
-	return next
 }
 
 // declaration masks the tokens [start, end) if they declare variables, as the expression "x = 1, 0[2], 0(3)".
@@ -372,6 +346,9 @@ func (m *masker) declarator(base *Type, first, i, end int) {
 	// "x = 0, x" could begin a declaration in the grammar's eyes; a subscript or call of "x" could too.
 	if m.char(next) != '=' {
 		m.out[len(m.out)-2] = '0'
+	}
+	if after := m.attributeEnd(next); m.char(after) == '[' {
+		next = after
 	}
 	for ; next < end && m.char(next) == '[' && m.char(next+1) != '['; next = m.closer(next) + 1 {
 		m.subscript(next)

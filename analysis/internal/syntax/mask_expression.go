@@ -1,6 +1,9 @@
 package syntax
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // longestList is the size in tokens above which a brace initialiser is taken for a table and not read.
 const longestList = 400
@@ -113,12 +116,23 @@ func (m *masker) wordOperand(i, end int) (next int, isOperand bool) {
 		node = m.leaf(TypeName, i, next-1)
 		node.Type, _ = m.specifier(i, next, 0)
 	} else if node, next = m.name(i, 0); node.Text == "operator" {
-		next = m.find(next+1, end, "(")
+		next = m.operatorEnd(next, end)
 	} else if m.class(i) == statementWord {
 		m.fail()
 	}
 	m.operand(node, i, next)
 	return next, true
+}
+
+// operatorEnd returns the '(' of the arguments in a call such as "operator()<N>(x)", given the token after the keyword.
+func (m *masker) operatorEnd(symbol, end int) int {
+	if m.charIn(symbol, "([") {
+		symbol = m.closer(symbol)
+	}
+	if m.char(symbol+1) == '<' && m.char(symbol) != '<' {
+		symbol = m.angleEnd(symbol + 1)
+	}
+	return m.find(symbol+1, end, "(")
 }
 
 // suffix masks what follows an operand, and reports whether the result is still one.
@@ -136,7 +150,7 @@ func (m *masker) suffix(i, end int) (next int, isOperand bool) {
 		}
 		var name *Node
 		if name, next = m.name(first, 0); name.Text == "operator" {
-			next = m.find(next+1, end, "(")
+			next = m.operatorEnd(next, end)
 		}
 		m.put(word, i)
 		m.emit("x ", first, next-1, name)
@@ -179,7 +193,7 @@ func (m *masker) subscript(open int) {
 func (m *masker) parenthesized(open, end int) (next int, isOperand bool) {
 	closing := m.closer(open)
 	if m.char(open+1) == '{' && m.closer(open+1) == closing-1 {
-		m.statementsAsValue(open+1, closing)
+		m.statementsAsValue(open+2, closing-1, StatementExpression)
 		return closing + 1, true
 	}
 	if typ, next := m.typeAt(open+1, closing, 0); typ != nil && next == closing && closing+1 < end && m.castApplies(typ, closing+1) {
@@ -307,19 +321,15 @@ func (m *masker) lambda(open, end int) int {
 	return m.block(i)
 }
 
-// statementsAsValue masks statements that are given to a macro, or a GNU statement expression.
-func (m *masker) statementsAsValue(start, end int) {
-	node, lenient := m.leaf(Lambda, start, start), m.lenient
-	node.Text, m.lenient = "block", true
-	m.emit("[]{", start, start, node)
-	m.statements(start, end)
-	m.put("}", end-1)
-	m.lenient = lenient
+// isTable reports whether a list in braces is too long to read, and holds no lambda.
+func (m *masker) isTable(open int) bool {
+	elements := m.list[open:m.closer(open)]
+	return len(elements) > longestList && !slices.ContainsFunc(elements, func(tok token) bool { return tok.char == ';' })
 }
 
 func (m *masker) braceList(node *Node, open int) int {
 	closing := m.closer(open)
-	if closing-open > longestList {
+	if m.isTable(open) {
 		m.operand(m.leaf(Opaque, open, closing), open, closing+1)
 		return closing + 1
 	}
@@ -331,68 +341,4 @@ func (m *masker) braceList(node *Node, open int) int {
 	}
 	m.emit("0 ", open, open, node)
 	return m.arguments(open)
-}
-
-// arguments masks a list in parentheses or braces as the arguments of a call.
-// A macro's arguments need not be expressions.
-func (m *masker) arguments(open int) int {
-	closing := m.closer(open)
-	inBraces := m.char(open) == '{'
-	m.put("(", open)
-	if inBraces && closing-open > longestList {
-		m.emit("0", open, closing, m.leaf(Opaque, open, closing))
-	} else if m.find(open+1, closing, ";") < closing && m.find(open+1, closing, ",") == closing {
-		m.statementsAsValue(open+1, closing)
-	} else {
-		m.split(open+1, closing, m.templateEnd, func(start, end int) {
-			if start == end && inBraces {
-				return
-			}
-			if start > open+1 {
-				m.put(",", start-1)
-			}
-			if inBraces && m.char(start) == '.' {
-				start = min(end, m.find(start, end, "=")+1)
-			}
-			m.argument(start, end, m.word(open-1))
-		})
-	}
-	m.put(")", closing)
-	return closing + 1
-}
-
-func (m *masker) argument(start, end int, callee string) {
-	if start == end || end == start+1 && (m.kind(start) == tokPunct || m.kind(start) == tokPair) {
-		if !IsMacroStyle(callee) && !m.lenient {
-			m.fail()
-		}
-		m.emit("0", start, start, m.leaf(Opaque, start, start))
-		return
-	}
-	declares := m.class(start) == builtinType && m.isName(start+1) && m.char(start+2) == '=' && IsMacroStyle(callee)
-	if declares || m.find(start, end, ";") < end || m.char(start) == '{' && m.closer(start) == end-1 && m.holdsStatements(start) {
-		m.statementsAsValue(start, end)
-		return
-	}
-	if m.class(start) != plainWord || m.charIn(end-1, "*&") {
-		if typ, next := m.typeAt(start, end, 0); typ != nil && next == end {
-			node := m.leaf(TypeName, start, end-1)
-			node.Type = typ
-			m.emit("0", start, end-1, node)
-			return
-		}
-	}
-	m.expression(start, end)
-}
-
-func (m *masker) holdsStatements(open int) bool {
-	for i := open; i < m.closer(open); i++ {
-		if m.char(i) == '[' {
-			return m.find(open+1, m.closer(open), ";") < m.closer(open) || m.class(open+1) == statementWord
-		}
-		if m.char(i) == ';' {
-			return true
-		}
-	}
-	return false
 }

@@ -32,7 +32,7 @@ func withTokens(l lexer, use func(*selector)) {
 // ReadOutline splits a file into its declarations.
 func ReadOutline(text string) *Outline {
 	outline, _ := readOutline(text, scope{})
-	outline.placement = outline.layout()
+	outline.placement = outline.layout(text)
 	return outline
 }
 
@@ -52,7 +52,7 @@ func readOutline(text string, within scope) (outline *Outline, ragged bool) {
 			return
 		}
 		ragged, outline.parenthesesBalance = s.ragged, s.depth == 0
-		outline.Branches = s.branches
+		outline.Branches, outline.Dropped = s.branches, s.droppedCode()
 		code := outline.takeDirectives(s.tokens)
 		guardEnd := outline.dropIncludeGuard(code)
 		outline.findPrologue(code, guardEnd)
@@ -84,6 +84,7 @@ func (o *Outline) readDirective(text string, offset int) {
 	case name == "define":
 		if macro := readMacro(text); macro != nil {
 			o.Decls = append(o.Decls, Placed{macro, offset})
+			o.addFunctionsOfMacro(macro, offset)
 		}
 	case name == "undef":
 		o.Undefined = append(o.Undefined, Names(operand)...)

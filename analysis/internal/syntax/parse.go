@@ -10,11 +10,12 @@ import (
 // MaxFunctionTokens is the size in tokens above which a function is skipped. Tables in it do not count.
 const MaxFunctionTokens = 200_000
 
-const doesNotParse = "it does not parse"
+// DoesNotParse is the problem of a function with a syntax error.
+const DoesNotParse = "it does not parse"
 
 func parseDecl(d *Decl) *Tree {
 	tree := &Tree{}
-	withTokens(lexer{text: d.Text, inMacro: d.Kind == Macro}, func(s *selector) {
+	withTokens(d.lexer(), func(s *selector) {
 		m := &masker{tokens: s.tokens, tree: tree, lenient: d.Kind != Function}
 		if m.pairBrackets(); tree.OverLimit {
 			return
@@ -37,7 +38,7 @@ func parseDecl(d *Decl) *Tree {
 		tree.Body = &Node{Kind: Block}
 	}
 	if d.Is(Unfinished) && tree.Problem == "" {
-		tree.Problem = doesNotParse
+		tree.Problem = DoesNotParse
 	}
 	return tree
 }
@@ -101,18 +102,18 @@ func (m *masker) function(d *Decl) {
 	if m.word(name-1) == "::" {
 		name -= 2
 	}
-	if !d.Is(Constructor | Destructor) {
+	if d.Is(Closure) {
+		tree.Result = &Type{Name: "auto"}
+	} else if !d.Is(Constructor | Destructor) {
 		tree.Result, _ = m.typeAt(start, name, 1)
 	}
-	tree.Params, tree.Variadic = m.parameters(open, m.closer(open))
-	tree.ParamsEnd = m.at(m.closer(open)).start
+	if tree.ParamsEnd = d.ParamsAt; m.char(open) == '(' {
+		tree.Params, tree.Variadic = m.parameters(open, m.closer(open))
+		tree.ParamsEnd = m.at(m.closer(open)).start
+	}
 	for i := start; i < name; i++ {
-		if m.word(i) == "__launch_bounds__" && m.char(i+1) == '(' {
-			bounds := m.parse(func() {
-				m.expression(i+2, m.find(i+2, m.closer(i+1), ","))
-				m.put(";", i)
-			})
-			tree.LaunchBounds = bounds.Kid(0).Kid(0)
+		if m.char(i+1) == '(' {
+			m.kernelAttribute(i)
 		}
 	}
 	if d.Kind != Function {
@@ -130,6 +131,34 @@ func (m *masker) function(d *Decl) {
 	if tree.Body != nil {
 		tree.Body.Start, tree.Body.End = d.BodyAt, int32(len(d.Text))
 	}
+}
+
+func (m *masker) kernelAttribute(word int) {
+	first := word + 2
+	switch m.word(word) {
+	case "__launch_bounds__":
+		m.tree.LaunchBounds = m.parseExpression(func() { m.expression(first, m.find(first, m.closer(word+1), ",")) })
+	case "__block_size__":
+		m.tree.BlockSize = m.tuple(first)
+		if comma := m.closer(first) + 1; m.char(comma) == ',' {
+			m.tree.ClusterSize = m.tuple(comma + 1)
+		}
+	}
+}
+
+// tuple parses "(x, y, z)". If a macro stands for it, the List is empty.
+func (m *masker) tuple(open int) *Node {
+	if m.char(open) != '(' {
+		return &Node{Kind: List}
+	}
+	return m.parseExpression(func() { m.braceList(m.leaf(List, open, m.closer(open)), open) })
+}
+
+func (m *masker) parseExpression(mask func()) *Node {
+	return m.parse(func() {
+		mask()
+		m.put(";", 0)
+	}).Kid(0).Kid(0)
 }
 
 func (m *masker) macro(d *Decl) {

@@ -1,9 +1,6 @@
 package syntax
 
-import (
-	"fmt"
-	"strings"
-)
+import "fmt"
 
 // MaxNesting is the deepest nesting of brackets that is read.
 const MaxNesting = 256
@@ -20,11 +17,17 @@ type splitter struct {
 	tokens
 	outline *Outline
 	scopes  []scope
+	// nesting counts the declarations that the tokens lie in.
+	nesting int
 }
 
 func (s *splitter) run(outermost scope) {
 	s.outline.balanced = s.bracesBalance()
 	s.scopes = []scope{outermost}
+	s.declarations()
+}
+
+func (s *splitter) declarations() {
 	for i := 0; i < len(s.list); {
 		if len(s.scopes) > MaxNesting {
 			s.outline.Limit = nestingLimit
@@ -82,7 +85,9 @@ func (s *splitter) next(i int) int {
 		}
 	case s.isName(i) && s.char(i+1) == '(' && s.class(i) == plainWord && word != s.scope().class:
 		// A macro that stands for declarations needs no semicolon.
-		if end := s.closer(i+1) + 1; s.isName(end) && s.at(end).startsALine && word != "main" {
+		end := s.closer(i+1) + 1
+		endsItsLine := s.isName(end) && s.at(end).startsALine && word != "main"
+		if endsItsLine || s.givesCodeToMacro(i+1, end-1) {
 			s.add(&Decl{}, i, end)
 			return end
 		}
@@ -109,6 +114,7 @@ func (s *splitter) declaration(start int) int {
 			s.addBodiless(h, start, i+1)
 			return i + 1
 		case '}':
+			s.add(&Decl{}, start, i)
 			return i
 		case '=':
 			h.initialized = true
@@ -134,7 +140,11 @@ func (s *splitter) declaration(start int) int {
 				return s.addFunction(h, start, i)
 			case h.classKey > 0 && s.word(h.classKey-1) != "enum":
 				return s.openRecord(h, start, i)
+			case s.outline.balanced && i <= start+1 && (i == start || IsMacroStyle(s.word(start))) && s.holdsStatements(i):
+				// A macro stands for the function's head.
+				return s.addClosure(start, i, i, 0) + 1
 			case i == start:
+				s.add(&Decl{}, start, s.closer(i)+1)
 				return s.closer(i) + 1
 			}
 			i = s.closer(i)
@@ -142,6 +152,7 @@ func (s *splitter) declaration(start int) int {
 			i = s.noteWord(&h, i)
 		}
 	}
+	s.add(&Decl{}, start, len(s.list))
 	return len(s.list)
 }
 
@@ -242,7 +253,13 @@ func (s *splitter) add(d *Decl, start, end int) *Decl {
 	if d.Kind != Record && d.Kind != Prototype && d.Kind != Enum {
 		d.summarize(&s.tokens, start, end)
 	}
+	if s.nesting > 0 {
+		d.Flags |= Nested
+	}
 	s.outline.Decls = append(s.outline.Decls, Placed{d, int(offset)})
+	if d.Kind == OtherDecl || d.Kind == Variable || d.Kind == Prototype {
+		s.addNested(start, end)
+	}
 	return d
 }
 
@@ -286,56 +303,10 @@ func (s *splitter) addFunction(h head, start, open int) int {
 	if !finished {
 		d.Flags |= Unfinished
 	}
+	if h.initializerColon {
+		s.addNested(s.closer(h.params)+1, open)
+	}
 	return last + 1
-}
-
-// bodyEndByIndentation confines a missing or surplus brace to the function that holds it.
-func (s *splitter) bodyEndByIndentation(start, open int) (last int, finished bool) {
-	margin, depth := s.indentation(start), 0
-	for i := open; i < len(s.list); i++ {
-		tok := s.list[i]
-		outdented := i > open && tok.startsALine && s.indentation(i) <= margin
-		switch {
-		case tok.char == '{':
-			depth++
-		case tok.char == '}':
-			depth--
-			if outdented || depth == 0 && (s.indentation(i+1) <= margin && (s.char(i+1) != '}' || !tok.startsALine) || i+1 == len(s.list)) {
-				return i, depth == 0
-			}
-		case outdented && s.startsDefinition(i):
-			return i - 1, false
-		}
-	}
-	return len(s.list) - 1, false
-}
-
-// startsDefinition reports whether the line at token i looks like the start of a function, class or namespace.
-func (s *splitter) startsDefinition(i int) bool {
-	if word := s.word(i); word == "template" || word == "namespace" || word == "class" || wordFlags[word]&(Global|Device|Host) != 0 {
-		return true
-	}
-	if s.class(i) == statementWord {
-		return false
-	}
-	open := i
-	for s.isName(open) || s.charIn(open, "*&~<>") || s.word(open) == "::" {
-		open++
-	}
-	if s.char(open) == '(' && open > i+1 {
-		open = s.parenthesesEnd(open) + 1
-		return s.charIn(open, "{:") || s.word(open) == "const"
-	}
-	return s.char(open) == '{' && s.class(i) == classKey
-}
-
-// indentation is the width of the white space that starts the line of token i.
-func (s *splitter) indentation(i int) int {
-	for i > 0 && !s.at(i).startsALine {
-		i--
-	}
-	before := s.text[:s.at(i).start]
-	return len(before) - len(strings.TrimRight(before, " \t"))
 }
 
 func (s *splitter) openRecord(h head, start, open int) int {

@@ -58,6 +58,9 @@ const (
 	MacroBlock // the macro's Call or Name, body: LOOP(i, n) { ... }
 )
 
+// StatementExpression is the Scope of the Lambda that stands for GNU's "({ ... })", whose last statement gives its value.
+const StatementExpression = "({"
+
 // Node is a piece of a declaration's immutable tree.
 type Node struct {
 	Kind       Kind
@@ -101,10 +104,14 @@ type Tree struct {
 	Result *Type
 	// LaunchBounds is the first argument of __launch_bounds__.
 	LaunchBounds *Node
+	// BlockSize and ClusterSize are the tuples of __block_size__, as Lists.
+	BlockSize, ClusterSize *Node
 	// Body is a Block. For a variable it holds Decls; for a macro that is an expression, that Expression.
 	Body *Node
 	// Aliases are the local typedefs and using declarations.
 	Aliases map[string]*Type
+	// Presumed are the Names that are not written as macros are, but stand where only a macro can.
+	Presumed []*Node
 	// Problem says why the tree is incomplete, if it is.
 	Problem string
 	// At is roughly where the problem is.

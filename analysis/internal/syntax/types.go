@@ -19,7 +19,7 @@ func (t *tokens) split(start, end int, templateEnd func(open int) int, each func
 		case '<':
 			if t.opensLaunch(i) {
 				i = max(i+2, t.launchEnd(i, end)+2)
-			} else if t.char(i-1) == ']' && t.char(t.angleEnd(i)+1) == '(' && t.class(i+1) != plainWord {
+			} else if t.char(i-1) == ']' && t.char(t.angleEnd(i)+1) == '(' && (t.class(i+1) != plainWord || t.isName(i+1) && t.isName(i+2)) {
 				i = t.angleEnd(i) // a lambda's template parameters
 			} else if t.isName(i - 1) {
 				i = max(i, templateEnd(i))
@@ -87,8 +87,12 @@ func (t *tokens) templateEnd(open int) int {
 func (t *tokens) followsTemplate(open, next int, hasComma, hasLogic bool) bool {
 	name := t.word(open - 1)
 	switch {
+	case isNamedCast(name) || t.word(open-2) == "template":
+		return true
 	case t.word(next) == "::" || t.charIn(next, "{;,)}?:=.") || t.opensLaunch(next) || next >= len(t.list):
 		return true
+	case t.charIn(next, "*&") && t.charIn(next+1, "*&)>,"): // no operand starts so
+		return t.char(next+1) != '*' || t.charIn(next+2, ")>,")
 	case t.char(next) == '>':
 		endsLaunch := t.char(next+2) == '>' && t.char(next+3) == '('
 		return endsLaunch || strings.HasSuffix(name, "_v") && !t.touches(next-1)
@@ -194,11 +198,11 @@ func (t *tokens) specifier(start, end, depth int) (*Type, int) {
 		case class != plainWord || !t.isName(i) && (named || t.word(i) != "::" || !t.isName(i+1)):
 			return typ.finished(builtin), i
 		case named && (!t.isName(i+1) && !t.charIn(i+1, "*&") || t.class(i+1) == attributeWord ||
-			!IsMacroStyle(typ.Name) && !IsMacroStyle(t.word(i))):
+			!mayQualify(typ.Name) && !mayQualify(t.word(i))):
 			return typ.finished(builtin), i
 		default:
 			var name *Node
-			if name, i = t.name(i, depth); !named || IsMacroStyle(typ.Name) {
+			if name, i = t.name(i, depth); !named || mayQualify(typ.Name) {
 				typ.Name, typ.Scope, typ.Args, typ.NameSpan = name.Text, name.Scope, name.Kids, name.Span()
 			}
 		}

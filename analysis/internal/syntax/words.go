@@ -19,9 +19,10 @@ var wordClasses = func() map[string]wordClass {
 		builtinType: "void bool char short int long float double signed unsigned auto",
 		qualifierWord: "const constexpr volatile static extern inline register mutable thread_local typename friend " +
 			"virtual explicit consteval constinit restrict __restrict __restrict__ __volatile__ __inline __inline__ " +
-			"__global__ __device__ __host__ __shared__ __constant__ __managed__ __forceinline__ __noinline__ __grid_constant__",
+			"__global__ __device__ __host__ __shared__ __constant__ __managed__ __forceinline__ __noinline__ " +
+			"__grid_constant__ __inline_hint__ __nv_pure__",
 		attributeWord: "__attribute__ __declspec alignas _Alignas __align__ __builtin_align__ __launch_bounds__ " +
-			"__cluster_dims__ __maxnreg__ _Pragma __pragma noexcept requires",
+			"__block_size__ __cluster_dims__ __maxnreg__ __local_maxnreg__ _Pragma __pragma noexcept requires",
 		classKey: "struct class union enum",
 		statementWord: "if else for while do switch case default break continue return goto throw try catch new delete " +
 			"sizeof using typedef namespace template operator asm __asm __asm__ and or not co_await co_return co_yield",
@@ -56,6 +57,11 @@ func FlagsOfWord(word string) Flags { return wordFlags[word] }
 // IsMacroStyle reports whether a name is written as macros are, with no lower-case letter.
 func IsMacroStyle(name string) bool {
 	return len(name) > 1 && !strings.ContainsFunc(name, func(r rune) bool { return r >= 'a' && r <= 'z' })
+}
+
+// mayQualify reports whether a word beside a type may be a macro or a compiler's own keyword, such as __gm__.
+func mayQualify(word string) bool {
+	return IsMacroStyle(word) || strings.HasPrefix(word, "__") && strings.HasSuffix(word, "__")
 }
 
 // closer returns the token that closes the bracket at open, counting brackets of that kind only, or the last token.

@@ -1,0 +1,50 @@
+package facts
+
+import (
+	"slices"
+
+	"cuda-lsp/analysis/internal/cudaapi"
+	"cuda-lsp/analysis/internal/syntax"
+)
+
+// Unresolved is an include that names no file of the project.
+type Unresolved struct {
+	IncludeName
+	Includer *File
+}
+
+// Unresolved returns the includes that the file's compiler would meet and that are missing, each name once.
+// Those of the toolkit and the system are not.
+func (s *Scope) Unresolved() []Unresolved { return s.unresolved() }
+
+func (s *Scope) findUnresolved() (missing []Unresolved) {
+	seen := map[string]bool{}
+	for _, file := range s.own.files {
+		for i, target := range s.index.targets(file) {
+			if include := file.Outline.Includes[i]; target == nil && !seen[include.Name] {
+				if seen[include.Name] = true; !cudaapi.IsInstalledHeader(include.Name) {
+					missing = append(missing, Unresolved{IncludeName{include.Name, include.Angled}, file})
+				}
+			}
+		}
+	}
+	return missing
+}
+
+// UsesLegacyBLAS reports whether cuBLAS is declared by cublas.h, and not by cublas_v2.h.
+func (s *Scope) UsesLegacyBLAS() bool { return s.usesLegacyBLAS() }
+
+func (s *Scope) findLegacyBLAS() bool {
+	const legacy, current = "cublas.h", "cublas_v2.h"
+	files := s.own.files
+	if !anyIncludes(files, legacy) && !anyIncludes(files, current) {
+		files = s.borrowed().files
+	}
+	return anyIncludes(files, legacy) && !anyIncludes(files, current)
+}
+
+func anyIncludes(files []*File, name string) bool {
+	return slices.ContainsFunc(files, func(file *File) bool {
+		return slices.ContainsFunc(file.Outline.Includes, func(include syntax.Include) bool { return include.Name == name })
+	})
+}

@@ -1,0 +1,82 @@
+package flow
+
+import (
+	"slices"
+	"strings"
+
+	"cuda-lsp/analysis/internal/cudaapi"
+	"cuda-lsp/analysis/internal/facts"
+	"cuda-lsp/analysis/internal/syntax"
+)
+
+// Guess says how much a trace had to assume about names that nothing declares. Later ones are the graver.
+type Guess uint8
+
+// The guesses.
+const (
+	NoGuess Guess = iota
+	// GuessedCallee is a macro, a function that sounds like a check, or one that is given memory from CUDA.
+	GuessedCallee
+	// GuessedChecker is a macro or function that is given a status.
+	GuessedChecker
+)
+
+func isStatus(v *Value) bool {
+	return v.Uncast().Status != nil || v.Type != nil && v.Type.Family != cudaapi.NoFamily && !v.Type.IsPointer()
+}
+
+func hasBody(candidates []*facts.Symbol) bool {
+	return slices.ContainsFunc(candidates, func(s *facts.Symbol) bool { return s.Kind != syntax.Prototype })
+}
+
+// noteGuess notes a call that is not followed for want of any declaration, if that may hide a fault.
+func (m *machine) noteGuess(call *Event) {
+	callee := call.Site.Node.Kids[0]
+	isStandard := callee.Scope == "std" || callee.Scope == "thrust" || takesOnlyValues(call.Name) && !isAssertion(call.Name)
+	if callee.Kind != syntax.Name || call.Name == "" || isStandard || len(m.frame.scope.Lookup(call.Name)) > 0 {
+		return
+	}
+	compares := strings.HasSuffix(call.Name, "_EQ") || strings.HasSuffix(call.Name, "_NE")
+	isCUDAMemory := func(v *Value) bool { return v.Object != nil && v.Object.Origin != nil && !v.Space().IsPageable() }
+	switch {
+	case !compares && slices.ContainsFunc(call.Args, func(v *Value) bool { return v.Uncast().Status != nil }):
+		m.trace.Guess = GuessedChecker
+	case syntax.IsMacroStyle(call.Name) && callee.Scope == "" && !m.isType(callee), cudaapi.LooksLikeCheck(call.Name),
+		slices.ContainsFunc(call.Args, isCUDAMemory):
+		m.trace.Guess = max(m.trace.Guess, GuessedCallee)
+	}
+}
+
+// traitsOfUse is what a name that has no body in the project says of the function or macro that uses it.
+func traitsOfUse(r *facts.Reader, user *facts.Symbol, name string) Traits {
+	traits := traitsOfName(name)
+	if _, isKnown := cudaapi.ExternalCheckers[name]; traits != ReadsLastError || isKnown {
+		return traits
+	}
+	if r.UseBody(user); isOnlyGivenStatuses(user, name) {
+		return 0
+	}
+	return traits
+}
+
+// isOnlyGivenStatuses reports whether each call of a name is given a CUDA call, or a variable that one is stored in.
+func isOnlyGivenStatuses(user *facts.Symbol, name string) (used bool) {
+	statuses := map[string]bool{}
+	if user.Kind == syntax.Macro && !strings.Contains(strings.ToLower(name), "last") {
+		for _, param := range user.Tree().Params[:min(1, len(user.Tree().Params))] {
+			statuses[param.Text] = true // it passes on what its own user gives it
+		}
+	}
+	for _, call := range user.Calls() {
+		if call.Target != "" && cudaapi.StatusOf(call.Name) != cudaapi.NoFamily {
+			statuses[call.Target] = true
+		}
+		if call.Name != name {
+			continue
+		}
+		if used = true; !statuses[call.Argument] && cudaapi.StatusOf(call.Argument) == cudaapi.NoFamily {
+			return false
+		}
+	}
+	return used
+}
