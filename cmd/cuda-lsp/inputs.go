@@ -157,6 +157,7 @@ func (in *inputs) check(ctx context.Context) checked {
 	for i, result := range results {
 		c.Diagnostics = append(c.Diagnostics, result.Diagnostics...)
 		c.Skipped = append(c.Skipped, result.Skipped...)
+		c.MissingHeaders = append(c.MissingHeaders, result.MissingHeaders...)
 		c.Baselined += result.Baselined
 		if !result.Refused {
 			c.Files++

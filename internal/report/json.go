@@ -88,6 +88,10 @@ func (r Report) writeJSON(out *bufio.Writer) error {
 	})
 	s.text(",\n  \"skipped\": ")
 	s.list(len(r.Skipped), func(i int) any { return jsonSkipped{r.Path(r.Skipped[i].Path), r.Skipped[i].Reason} })
+	if headers := r.missingHeaders(); len(headers) > 0 {
+		s.text(",\n  \"missingHeaders\": ")
+		s.list(len(headers), func(i int) any { return headers[i] })
+	}
 	if r.Run != nil {
 		s.text(",\n  \"run\": ")
 		s.value(r.Run)

@@ -25,6 +25,9 @@ func (r Report) writeGCC(out *bufio.Writer) {
 	for _, skipped := range r.Skipped {
 		line(place{path: r.Path(skipped.Path)}, "warning", "skipped: "+skipped.Reason)
 	}
+	if note := r.headersNote(); note != "" {
+		line(place{path: r.missingHeaders()[0].Path}, "note", strings.Join(strings.Fields(note), " "))
+	}
 }
 
 var (
@@ -55,5 +58,8 @@ func (r Report) writeGitHub(out *bufio.Writer) {
 	}
 	for _, skipped := range r.Skipped {
 		annotate("warning", "skipped", place{path: r.Path(skipped.Path)}, skipped.Reason)
+	}
+	if note := r.headersNote(); note != "" {
+		annotate("notice", "missing headers", place{path: r.missingHeaders()[0].Path}, strings.TrimSpace(note))
 	}
 }

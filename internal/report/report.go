@@ -20,6 +20,8 @@ type Report struct {
 	// Diagnostics are written in this order.
 	Diagnostics []diag.Diagnostic
 	Skipped     []diag.Skipped
+	// MissingHeaders holds a header once for each file whose check it limits.
+	MissingHeaders []diag.MissingHeader
 	// Baselined counts the findings that a baseline hid.
 	Baselined int
 	// Source returns the text that a path's spans refer to. For nil, the path is given with line 0.

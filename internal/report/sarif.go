@@ -46,6 +46,9 @@ func (r Report) writeSARIF(out *bufio.Writer) error {
 			"locations": []object{{"physicalLocation": object{"artifactLocation": r.sarifArtifact(skipped.Path)}}},
 		})
 	}
+	if note := r.headersNote(); note != "" {
+		notifications = append(notifications, object{"level": "note", "message": sarifText(strings.TrimSpace(note))})
+	}
 
 	s := jsonStream{out: out}
 	s.text("{\"$schema\": %q, \"version\": \"2.1.0\", \"runs\": [{\n  \"tool\": {\"driver\": ", sarifSchema)

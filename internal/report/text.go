@@ -125,7 +125,7 @@ func (r Report) summary() string {
 		text.WriteString("Found no CUDA files to check")
 	case r.Files == 0:
 		text.WriteString("Nothing was checked")
-	case len(r.Skipped) > 0:
+	case len(r.Skipped) > 0 || len(r.MissingHeaders) > 0:
 		fmt.Fprintf(&text, "Found nothing in what was checked of %s", Count(r.Files, "file"))
 	default:
 		fmt.Fprintf(&text, "%s in %s", r.Paint(Green, "No problems"), Count(r.Files, "file"))
@@ -136,7 +136,7 @@ func (r Report) summary() string {
 	if r.Baselined > 0 {
 		fmt.Fprintf(&text, "; %s in the baseline", Count(r.Baselined, "old finding"))
 	}
-	return text.String() + ".\n" + r.advice()
+	return text.String() + ".\n" + r.headersNote() + r.advice()
 }
 
 // advice says how many findings `fix` would mend.
