@@ -14,7 +14,8 @@ type layout struct {
 	*source.File
 	newline string
 	// unit is one level of indentation.
-	unit func() string
+	unit   func() string
+	braces func() braceStyle
 }
 
 func newLayout(file *source.File) layout {
@@ -23,6 +24,7 @@ func newLayout(file *source.File) layout {
 		l.newline = file.Text[file.Line(0).End:file.Line(1).Start]
 	}
 	l.unit = sync.OnceValue(l.findUnit)
+	l.braces = sync.OnceValue(l.findBraceStyle)
 	return l
 }
 
@@ -45,6 +47,16 @@ func (l layout) findUnit() string {
 }
 
 func (l layout) lineAt(offset int) source.Span { return l.Line(l.LineOf(offset)) }
+
+// lineText returns a line without the space around it, or "" if the file has no such line.
+func (l layout) lineText(line int) string {
+	if line < 0 || line >= l.LineCount() {
+		return ""
+	}
+	return strings.TrimSpace(l.Slice(l.Line(line)))
+}
+
+func (l layout) isBlank(line int) bool { return l.lineText(line) == "" }
 
 func (l layout) indentAt(offset int) string { return leadingSpace(l.Slice(l.lineAt(offset))) }
 
@@ -70,7 +82,8 @@ func insertion(offset int, text string) Edit {
 func (l layout) editsFor(intent diag.Intent) []Edit {
 	switch intent.Action {
 	case diag.Replace:
-		return []Edit{{intent.Span, intent.Text}}
+		replacement := Edit{intent.Span, intent.Text}
+		return append(l.realign(replacement), replacement)
 	case diag.InsertAfter:
 		return l.around(intent, nil, strings.FieldsFunc(intent.Text, isNewline))
 	case diag.InsertBefore:
@@ -86,8 +99,15 @@ func (l layout) editsFor(intent diag.Intent) []Edit {
 
 func isNewline(r rune) bool { return r == '\n' }
 
+func eachAfter(separator string, statements []string) string {
+	return strings.Join(append([]string{""}, statements...), separator)
+}
+
 // around puts statements before and after one, on lines of their own if it has a line to itself.
 func (l layout) around(intent diag.Intent, before, after []string) (edits []Edit) {
+	if len(before)+len(after) > 0 && l.sharesLineWithHead(intent) {
+		return l.unfold(intent, before, after)
+	}
 	span := intent.Span
 	lineEnd, endsLine := l.lineEndAfter(span.End)
 	indent := l.indentAt(span.Start)
@@ -97,7 +117,7 @@ func (l layout) around(intent diag.Intent, before, after []string) (edits []Edit
 		breakLine = " "
 	}
 	if intent.Unbraced {
-		edits = append(edits, insertion(intent.HeadEnd, " {"))
+		edits = append(edits, l.openBrace(intent))
 	}
 	if len(before) > 0 {
 		edits = append(edits, insertion(span.Start, strings.Join(before, breakLine)+breakLine))
@@ -109,27 +129,15 @@ func (l layout) around(intent diag.Intent, before, after []string) (edits []Edit
 	} else {
 		breakLine = l.newline + indent
 	}
-	var tail strings.Builder
-	for _, statement := range after {
-		tail.WriteString(breakLine + statement)
+	if len(after) > 0 {
+		edits = append(edits, insertion(lineEnd, eachAfter(breakLine, after)))
 	}
 	if intent.Unbraced && breakLine == " " {
-		tail.WriteString(" }")
+		edits = append(edits, insertion(lineEnd, " }"))
 	} else if intent.Unbraced {
-		tail.WriteString(l.newline + l.headIndent(intent, indent) + "}")
-	}
-	if tail.Len() > 0 {
-		edits = append(edits, insertion(lineEnd, tail.String()))
+		edits = append(edits, l.closeBrace(lineEnd, l.headIndent(intent)))
 	}
 	return edits
-}
-
-// headIndent is the indentation of the if or loop that holds an unbraced statement, whose head may fill several lines.
-func (l layout) headIndent(intent diag.Intent, bodyIndent string) string {
-	if indent := l.indentAt(intent.HeadEnd); len(indent) < len(bodyIndent) || indent == bodyIndent && l.LineOf(intent.HeadEnd) == 0 {
-		return indent
-	}
-	return strings.TrimSuffix(bodyIndent, l.unit())
 }
 
 func (l layout) enclose(intent diag.Intent) []Edit {
@@ -139,10 +147,15 @@ func (l layout) enclose(intent diag.Intent) []Edit {
 	if !endsLine || !l.startsLine(span.Start) {
 		return slices.Insert(edits, min(1, len(edits)), insertion(span.Start, intent.Text+" { "), insertion(span.End, " }"))
 	}
-	indent := l.indentAt(span.Start)
-	own := []Edit{insertion(span.Start, intent.Text+" {"+l.newline+indent+l.unit())}
+	indent, opening := l.indentAt(span.Start), " {"
+	if l.braces().ownLine {
+		opening = l.newline + indent + "{"
+	}
+	own := []Edit{insertion(span.Start, intent.Text+opening+l.newline+indent+l.unit())}
 	for line := l.LineOf(span.Start) + 1; line <= l.LineOf(span.End); line++ {
-		own = append(own, insertion(l.Line(line).Start, l.unit()))
+		if text := l.lineText(line); text != "" && text[0] != '#' {
+			own = append(own, insertion(l.Line(line).Start, l.unit()))
+		}
 	}
 	return slices.Insert(edits, min(1, len(edits)), append(own, insertion(lineEnd, l.newline+indent+"}"))...)
 }
@@ -157,65 +170,4 @@ func (l layout) withSurroundingSpace(span source.Span) source.Span {
 		span.Start = len(strings.TrimRight(l.Text[:span.Start], " \t"))
 	}
 	return span
-}
-
-// declare writes includes first, then each definition set apart by blank lines.
-func (l layout) declare(intents []diag.Intent) Edit {
-	at := intents[0].Span.Start
-	var includes, definitions []string
-	for _, intent := range intents {
-		if strings.HasPrefix(intent.Text, "#include") {
-			includes = append(includes, intent.Text)
-		} else {
-			definitions = append(definitions, l.reindent(intent.Text))
-		}
-	}
-	line := l.LineOf(at)
-	isBlank := func(line int) bool { return strings.TrimSpace(l.Slice(l.Line(line))) == "" }
-	text := strings.Join(includes, "\n")
-	for _, definition := range definitions {
-		if text != "" {
-			text += "\n\n"
-		} else if line > 0 && !isBlank(line-1) {
-			text = "\n"
-		}
-		text += definition
-	}
-	if text += "\n"; !isBlank(line) && (len(definitions) > 0 || !strings.HasPrefix(l.Slice(l.Line(line)), "#")) {
-		text += "\n"
-	}
-	return insertion(at, strings.ReplaceAll(text, "\n", l.newline))
-}
-
-// restyle gives the text of an intent the file's indentation and line ends.
-func (l layout) restyle(text string) string {
-	return strings.ReplaceAll(l.reindent(text), "\n", l.newline)
-}
-
-// reindent puts the file's indentation for tabs, and the backslashes of each macro in one column.
-func (l layout) reindent(text string) string {
-	lines := strings.Split(strings.ReplaceAll(text, "\t", l.unit()), "\n")
-	first := 0
-	for i, line := range lines {
-		if !strings.HasSuffix(line, continuation) {
-			alignContinuations(lines[first : i+1])
-			first = i + 1
-		}
-	}
-	return strings.Join(lines, "\n")
-}
-
-const continuation = ` \`
-
-func alignContinuations(macro []string) {
-	const tabWidth = 4
-	width := func(line string) int { return len(line) + (tabWidth-1)*strings.Count(line, "\t") }
-	widest := 0
-	for i, line := range macro {
-		macro[i] = strings.TrimSuffix(line, continuation)
-		widest = max(widest, width(macro[i]))
-	}
-	for i, line := range macro[:len(macro)-1] {
-		macro[i] = line + strings.Repeat(" ", widest-width(line)) + continuation
-	}
 }

@@ -146,10 +146,12 @@ func (p *plan) finish() (joined []Edit) {
 	for _, intent := range p.declarations {
 		byOffset[intent.Span.Start] = append(byOffset[intent.Span.Start], intent)
 	}
-	for _, offset := range slices.Sorted(maps.Keys(byOffset)) {
-		declarations := p.declare(byOffset[offset])
-		i := sort.Search(len(p.edits), func(i int) bool { return p.edits[i].Span.Start >= declarations.Span.Start })
-		p.edits = slices.Insert(p.edits, i, declarations)
+	for _, offset := range slices.Backward(slices.Sorted(maps.Keys(byOffset))) {
+		// Each goes before the other edits at its offset, so the last goes in first.
+		for _, e := range slices.Backward(p.declare(byOffset[offset])) {
+			i := sort.Search(len(p.edits), func(i int) bool { return p.edits[i].Span.Start >= e.Span.Start })
+			p.edits = slices.Insert(p.edits, i, e)
+		}
 	}
 	for _, e := range p.edits {
 		if last := len(joined) - 1; last >= 0 && joined[last].Span.End >= e.Span.Start {
