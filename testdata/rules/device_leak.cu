@@ -73,3 +73,83 @@ int main() {
 void intoEachElement(std::vector<float*>& planes) {
     for (auto& plane : planes) CHECK(cudaMalloc(&plane, 16));
 }
+
+void inStreamOrder(cudaStream_t s) {
+    float* d;
+    CHECK(cudaMallocAsync(&d, 16, s));  // WANT
+    scale<<<1, 32, 0, s>>>(d, 4);
+}
+void fromPool(cudaMemPool_t pool, cudaStream_t s) {
+    float* d;
+    CHECK(cudaMallocAsync(&d, 16, pool, s));  // WANT
+    scale<<<1, 32, 0, s>>>(d, 4);
+}
+void stillBusyOnAnotherStream(cudaStream_t s, cudaStream_t other) {
+    float* d;
+    CHECK(cudaMallocAsync(&d, 16, s));  // WANT
+    CHECK(cudaStreamSynchronize(s));
+    scale<<<1, 32, 0, other>>>(d, 4);
+}
+void streamIsGone(cudaStream_t s) {
+    float* d;
+    CHECK(cudaMallocAsync(&d, 16, s));  // WANT
+    scale<<<1, 32, 0, s>>>(d, 4);
+    CHECK(cudaStreamSynchronize(s));
+    CHECK(cudaStreamDestroy(s));
+}
+cudaGraph_t captured(cudaStream_t s) {
+    float* d;
+    cudaGraph_t graph;
+    CHECK(cudaMalloc(&d, 16));  // WANT
+    CHECK(cudaStreamBeginCapture(s, cudaStreamCaptureModeGlobal));
+    scale<<<1, 32, 0, s>>>(d, 4);
+    CHECK(cudaStreamEndCapture(s, &graph));
+    return graph;
+}
+
+#define FORGET(pointer) pointer = nullptr
+void forgotten() {
+    float* d;
+    CHECK(cudaMalloc(&d, 16));  // WANT
+    CHECK(cudaMemset(d, 0, 16));
+    FORGET(d);
+}
+bool returnsEitherWay(int n) {
+    float* d;
+    CHECK(cudaMalloc(&d, 16));  // WANT
+    scale<<<1, 32>>>(d, 4);
+    if (n > 4) {
+        return true;
+    } else {
+        return false;
+    }
+}
+bool usedInABranch(int n) {
+    float* d;
+    CHECK(cudaMalloc(&d, 16));  // WANT
+    if (n > 4) {
+        scale<<<1, 32>>>(d, 4);
+        return true;
+    } else {
+        return false;
+    }
+}
+void skipsTheRest(int n) {
+    for (int i = 0; i < n; ++i) {
+        float* d;
+        CHECK(cudaMalloc(&d, 16));  // WANT
+        scale<<<1, 32>>>(d, 4);
+        if (i % 2) continue;
+        puts("even");
+    }
+}
+void leavesBeforeItsUse(int n) {
+    float* d;
+    CHECK(cudaMalloc(&d, 16));  // WANT
+    if (n == 0) return;
+    scale<<<1, 32>>>(d, n);
+}
+void onlySometimes(bool wanted) {
+    float* d;
+    if (wanted) cudaMalloc(&d, 16);  // WANT
+}

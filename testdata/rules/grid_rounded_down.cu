@@ -47,3 +47,12 @@ void bumped(float* p, int n) {
     if (blocks * 256 < n) ++blocks;
     scale<<<blocks, 256>>>(p, n);
 }
+
+__global__ void guardsAnother(float* p, const int* shifts, int n) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    int k = i - shifts[i];
+    if (k >= 0 && k < n) p[k] = 0;
+}
+void notSafeToRoundUp(float* p, const int* shifts, int n) {
+    guardsAnother<<<n / 256, 256>>>(p, shifts, n);  // WANT
+}

@@ -23,3 +23,13 @@ void blocking(float* d) {
     scale<<<1, 256, 0, s>>>(d, 1);
     scale<<<1, 256>>>(d, 1);  // WANT hint
 }
+void fromPool(cudaMemPool_t pool, cudaStream_t s) {
+    float* d;
+    CHECK(cudaMallocAsync(&d, 16, pool, s));
+    scale<<<1, 32>>>(d, 4);  // WANT
+}
+void copiedOnTheDefaultStream(float* d, float* h, cudaStream_t s) {
+    CHECK(cudaMemsetAsync(d, 0, 4, s));
+    scale<<<1, 32>>>(d, 1);  // WANT
+    CHECK(cudaMemcpy(h, d, 4, cudaMemcpyDeviceToHost));
+}

@@ -22,3 +22,12 @@ void right(bool pin, cudaStream_t s) {
     CHECK(cudaMallocAsync(&q, 16, s));
     CHECK(cudaFree(q));
 }
+void streamOrdered(cudaStream_t s) {
+    float *busy, *idle;
+    CHECK(cudaMallocAsync(&idle, 16, s));
+    CHECK(cudaMallocAsync(&busy, 16, s));
+    CHECK(cudaStreamSynchronize(s));
+    scale<<<1, 32, 0, s>>>(busy, 4);
+    free(busy);  // WANT
+    free(idle);  // WANT
+}

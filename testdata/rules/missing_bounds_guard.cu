@@ -107,3 +107,35 @@ void launches(float* a, float* b, int n, int w, int h, int d) {
     nested<<<blocks, 256>>>(tight, n);
     exact<<<n / 256, 256>>>(tight, n);
 }
+
+__global__ void rowsByArgument(float* out, int n, int row_length) { out[blockIdx.x * row_length + threadIdx.x] = 0; }
+__global__ void rowsByLookup(float* out, const float* table, const int* picks, int n) {
+    out[INDEX] = table[picks[blockIdx.x] * blockDim.x + threadIdx.x];
+}
+template <int BLOCK> __global__ void fixedWidth(float* out, int n) {
+    out[blockIdx.x * BLOCK + threadIdx.x] = 0;  // WANT
+}
+
+__global__ void fillEqual(float* out, int value, int items) {
+    out[INDEX] = value;  // WANT
+}
+__global__ void fillLiteral(float* out, int value, int items) {
+    out[INDEX] = value;  // WANT
+}
+__global__ void fillWithItsCount(float* out, int value, int items) {
+    out[INDEX] = value;  // WANT
+}
+__global__ void fillUncounted(float* out, int value) {
+    out[INDEX] = value;  // WANT
+}
+__global__ void fillByMacro(float* out, int size, int items) {
+    out[INDEX] = size + items;  // WANT
+}
+void equalByChance(float* a, int n) {
+    const int items = 1000, start = 1000;
+    fillEqual<<<CEIL_DIV(items, 256), 256>>>(a, start, items);
+    fillLiteral<<<CEIL_DIV(1000, 256), 256>>>(a, 1000, 1000);
+    fillWithItsCount<<<CEIL_DIV(n, 256), 256>>>(a, n, n);
+    fillUncounted<<<CEIL_DIV(items, 256), 256>>>(a, start);
+    fillByMacro<<<CEIL_DIV(ITEMS, 256), 256>>>(a, start, ITEMS);
+}

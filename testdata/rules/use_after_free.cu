@@ -60,3 +60,40 @@ void guarded(float* p) {
     SCOPE(Failure) { CHECK(cudaFree(p)); };
     CHECK(cudaMemset(p, 0, 4));
 }
+
+struct Staging {
+    float* data = nullptr;
+    bool owns = true;
+    void release() {
+        if (data) {
+            CHECK(cudaFree(data));
+            data = nullptr;
+        }
+    }
+    void releaseOwned() {
+        if (!owns) return;
+        CHECK(cudaFree(data));
+        data = nullptr;
+    }
+    void releaseAndKeep() {
+        if (data) CHECK(cudaFree(data));
+    }
+    void twice() {
+        release();
+        release();
+    }
+    void ownedTwice() {
+        releaseOwned();
+        releaseOwned();
+    }
+    void keptTwice() {
+        releaseAndKeep();
+        releaseAndKeep();  // WANT
+    }
+};
+void resetButAliased(float* p, bool done) {
+    float* alias = p;
+    if (done) { CHECK(cudaFree(p)); p = nullptr; }
+    if (done) CHECK(cudaFree(p));
+    if (done) scale<<<1, 32>>>(alias, 1);  // WANT
+}

@@ -127,6 +127,16 @@ var effects = map[string]Effect{
 	"cudaThreadExit":              {Action: Resets},
 }
 
+// StreamAmong returns the position of the stream in a call with so many arguments.
+// An overload of cudaMallocAsync takes a pool before it.
+func (e Effect) StreamAmong(count int) Arg {
+	const withPool = 4
+	if e.Action == Allocates && e.Async && count == withPool {
+		return withPool
+	}
+	return e.Stream
+}
+
 // EffectOf returns what a function does; the zero Effect if nothing of interest.
 func EffectOf(function string) Effect { return effects[function] }
 

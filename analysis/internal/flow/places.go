@@ -238,7 +238,7 @@ func (m *machine) store(p place, v *Value, n *syntax.Node) {
 		}
 		return
 	}
-	if v.Status != nil || v.Object != nil || m.trace.Device && v.Poly.Has(symbolic.Block) {
+	if v.Status != nil || v.Object != nil || m.trace.Device && v.Poly.Has(symbolic.Block) || m.holdsAllocation(p.cell) {
 		e := Event{Kind: Store, Site: m.site(n), Declared: p.cell.site, Name: p.cell.name, Args: []*Value{v}, Local: p.cell.local && len(p.path) == 0}
 		if e.Callee = p.cell.symbol; len(p.path) > 0 {
 			e.Name = p.path[len(p.path)-1]
@@ -250,6 +250,12 @@ func (m *machine) store(p place, v *Value, n *syntax.Node) {
 		m.consume(v)
 	}
 	m.put(p, v)
+}
+
+// holdsAllocation reports whether a local variable points to memory that the trace has seen allocated.
+func (m *machine) holdsAllocation(c *cell) bool {
+	v := m.state.get(c)
+	return c.local && v != nil && v.Object != nil && v.Object.Origin != nil
 }
 
 type stored struct {

@@ -27,16 +27,22 @@ func Spelling(q Quotient) Site {
 // SpellAt returns text that gives the count of a quotient at a later node of the traced function, or "".
 func (t *Trace) SpellAt(q Quotient, at *syntax.Node) string {
 	site := Spelling(q)
-	if site.Node == nil || site.Frame.root() != t.frame || !site.Node.Enclosing(syntax.Block).Holds(at) {
+	if site.Node == nil || site.Frame.root() != t.frame || !site.Node.Enclosing(syntax.Block).Holds(at) ||
+		!t.KeepsValue(site.Node, at.Start) {
 		return ""
 	}
-	for node := range site.Node.All() {
+	return strings.Join(strings.Fields(site.Text()), " ")
+}
+
+// KeepsValue reports whether one of the function's expressions, written again at a later offset, would give the same value.
+func (t *Trace) KeepsValue(expression *syntax.Node, at int32) bool {
+	for node := range expression.All() {
 		if node.Kind == syntax.Assign || node.Text == "++" || node.Text == "--" ||
-			node.Kind == syntax.Name && t.assigns(node.Text, site.Node.End, at.Start) {
-			return ""
+			node.Kind == syntax.Name && t.assigns(node.Text, expression.End, at) {
+			return false
 		}
 	}
-	return strings.Join(strings.Fields(site.Text()), " ")
+	return true
 }
 
 // assigns reports whether the function may assign or redeclare a name between two offsets.

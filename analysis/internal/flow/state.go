@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"cuda-lsp/analysis/internal/cudaapi"
 	"cuda-lsp/analysis/internal/facts"
 	"cuda-lsp/analysis/internal/symbolic"
 )
@@ -122,6 +123,10 @@ func (m *machine) either(a, b, condition *Value) *Value {
 		return m.eitherRecord(a, b, condition)
 	case a.Poly.Equal(b.Poly) && a.Object == b.Object && a.Status == b.Status:
 		return a
+	case a.Poly.Is(0) && m.wasJustFreed(b.Object):
+		return m.unknown(b.Type, 0)
+	case b.Poly.Is(0) && m.wasJustFreed(a.Object):
+		return m.unknown(a.Type, 0)
 	case b.Object != nil && a.IsNull() || a.Op == OpUnset && b.Status == nil && !b.Poly.IsConstant():
 		return b
 	case a.Object != nil && b.IsNull() || b.Op == OpUnset && a.Status == nil && !a.Poly.IsConstant():
@@ -149,6 +154,17 @@ func (m *machine) either(a, b, condition *Value) *Value {
 		m.escape(b)
 	}
 	return v
+}
+
+// wasJustFreed reports whether one of the latest events frees an object. A pointer that is null on one path is
+// otherwise taken for what it is on the other, but not after "free and reset": there it is null just where the memory is gone.
+func (m *machine) wasJustFreed(object *Object) bool {
+	const latest = 256
+	events := m.trace.Events
+	return object != nil && !m.trace.Device && slices.ContainsFunc(events[max(0, len(events)-latest):], func(e *Event) bool {
+		pointer := e.Arg(e.Effect.Pointer)
+		return e.Does(cudaapi.Frees) && pointer != nil && pointer.Object == object
+	})
 }
 
 // isChainOver reports whether v comes from an else-if chain on run-time data, whose first few arms leave it at kept.

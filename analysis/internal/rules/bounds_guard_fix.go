@@ -63,16 +63,15 @@ type boundCandidate struct {
 func (p *Pass) boundCandidates(o overrun) []boundCandidate {
 	const mostParams, mostFactors = 8, 3
 	var params []boundCandidate
+	likeness := map[string]int{}
 	for i, param := range p.Trace.Tree.Params {
 		if p.Trace.Params[i].Type.IsInteger() && param.Text != "" && len(params) < mostParams {
-			params = append(params, boundCandidate{param.Text, p.Trace.Params[i].Poly, true})
+			if likeness[param.Text] = p.likenessToCount(o, i); likeness[param.Text] > 0 {
+				params = append(params, boundCandidate{param.Text, p.Trace.Params[i].Poly, true})
+			}
 		}
 	}
-	// When two arguments are equal, the names tell width from height.
-	slices.SortStableFunc(params, func(a, b boundCandidate) int {
-		rank := map[bool]int{true: 0, false: 1}
-		return rank[isCountName(a.text, o.index.Axis)] - rank[isCountName(b.text, o.index.Axis)]
-	})
+	slices.SortStableFunc(params, func(a, b boundCandidate) int { return likeness[b.text] - likeness[a.text] })
 	var byFactors [mostFactors][]boundCandidate
 	var extend func(from int, factors []string, value symbolic.Poly)
 	extend = func(from int, factors []string, value symbolic.Poly) {
@@ -91,6 +90,40 @@ func (p *Pass) boundCandidates(o overrun) []boundCandidate {
 		}
 	}
 	return candidates
+}
+
+// likenessToCount ranks a parameter as the count of an index, or a factor of it, since two arguments may be equal by chance.
+// It is 0 if nothing but its value speaks for the parameter.
+func (p *Pass) likenessToCount(o overrun, param int) (likeness int) {
+	const sameOrigin, namedAsCount, unused = 4, 2, 1
+	name, launch := p.Trace.Tree.Params[param].Text, o.launch.Own
+	if param < len(launch.Args) && isComputedAlike(launch.Args[param], launch.Config.Grid[o.index.Axis]) {
+		likeness += sameOrigin
+	}
+	if isCountName(name, o.index.Axis) {
+		likeness += namedAsCount
+	}
+	if !syntax.HasName(p.Symbol.Text[p.Symbol.BodyAt:], name) {
+		likeness += unused
+	}
+	return likeness
+}
+
+// isComputedAlike reports whether two values share an unknown, or a number that is written in one place.
+func isComputedAlike(a, b *flow.Value) bool {
+	if !a.Poly.IsConstant() {
+		return a.Poly.SharesUnknown(b.Poly)
+	}
+	written := map[*syntax.Node]bool{}
+	for part := range a.Parts() {
+		written[part.Site.Node] = part.Site.Node != nil
+	}
+	for part := range b.Parts() {
+		if written[part.Site.Node] {
+			return true
+		}
+	}
+	return false
 }
 
 // countName returns the lone name that a division's own text has for its count, or nil.

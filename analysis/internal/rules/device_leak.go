@@ -7,7 +7,6 @@ import (
 	"cuda-lsp/analysis/internal/cudaapi"
 	"cuda-lsp/analysis/internal/flow"
 	"cuda-lsp/analysis/internal/symbolic"
-	"cuda-lsp/analysis/internal/syntax"
 )
 
 var deviceLeak = &Rule{
@@ -45,10 +44,10 @@ func (p *Pass) checkLifetime(allocation, holder *flow.Event) {
 		}
 	case inMain && loop == nil:
 		p.report(allocation.Site, "%s is never freed; the driver releases it when the program ends", name).as(diag.Hint).
-			offer("Free "+name, p.freeAtEnd(allocation, holder)...)
+			offer("Free "+name, leak{p, allocation, holder}.free()...)
 	default:
 		p.report(allocation.Site, "%s is neither freed nor handed on: its %s is lost each time this runs", name, object.Space).
-			offer("Free "+name, p.freeAtEnd(allocation, holder)...)
+			offer("Free "+name, leak{p, allocation, holder}.free()...)
 	}
 }
 
@@ -104,35 +103,4 @@ func (p *Pass) holderOf(allocation *flow.Event) *flow.Event {
 		}
 	}
 	return nil
-}
-
-// freeAtEnd frees a variable where its block ends, if every path that does not fail gets there with the same pointer.
-func (p *Pass) freeAtEnd(allocation, holder *flow.Event) []edit {
-	if !holder.Local || !holder.Declared.IsOwn() {
-		return nil
-	}
-	block := allocation.Site.Own().Node.Enclosing(syntax.Block)
-	if block == nil || !holder.Declared.Node.Enclosing(syntax.Block).Holds(block) || block.Parent.Is(syntax.Switch) {
-		return nil
-	}
-	last := block.Kids[len(block.Kids)-1]
-	for _, use := range p.Trace.Uses(allocation.Object) {
-		if node := use.Site.Own().Node; !block.Holds(node) || last.Is(syntax.Return) && last.Holds(node) {
-			return nil
-		}
-	}
-	for _, store := range p.Trace.Of(flow.Store) {
-		if store.Declared == holder.Declared && store.Seq > holder.Seq {
-			return nil
-		}
-	}
-	text, needs, ok := p.checkedStatement(last, allocation.Object.Space.Releaser()+"("+holder.Name+")")
-	if !ok || last.Is(syntax.If) && last.Text != "" {
-		return nil
-	}
-	action := diag.InsertAfter
-	if last.Is(syntax.Return) || last.Is(syntax.Break) || last.Is(syntax.Continue) {
-		action = diag.InsertBefore
-	}
-	return append([]edit{onStatement(p.Trace.Site(last), action, text)}, needs...)
 }

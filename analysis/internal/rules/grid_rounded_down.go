@@ -65,7 +65,7 @@ func (p *Pass) checkTail(launch *flow.Event, own flow.Quotient, axis int) {
 		typed := fromInput && q.Count.Poly.Atom() != nil && q.Count.Poly.Has(symbolic.Input)
 		finding.unless(!known && q.Ceil == nil && !typed &&
 			(!guarded || isFixedAtBuildTime(q.Count) || own.Division.Site.Frame.Symbol.Kind == syntax.Variable))
-		if guarded {
+		if guarded && stopsSurplusThreads(kernel, axis) {
 			finding.offer("Round up", roundUp(own)...)
 		}
 		return
@@ -83,6 +83,19 @@ func guardsWith(kernel *flow.Trace, b flow.Binding, axis int, count symbolic.Pol
 			index, bound = bound, index
 		}
 		return index.Has(symbolic.BlockX<<axis) && b.Resolve(kernel, bound).Equal(count)
+	})
+}
+
+// stopsSurplusThreads reports whether a kernel tests the index along an axis as it is, and makes no access with it that the test misses.
+func stopsSurplusThreads(kernel *flow.Trace, axis int) bool {
+	source := symbolic.BlockX << axis
+	isPlainIndex := func(v *flow.Value) bool { return v.Poly.Has(source) && !v.Poly.Has(symbolic.Data) }
+	testsIndex := slices.ContainsFunc(kernel.Of(flow.Test), func(test *flow.Event) bool {
+		return symbolic.IsComparison(test.Name) && slices.ContainsFunc(test.Args, isPlainIndex)
+	})
+	return testsIndex && !slices.ContainsFunc(kernel.Of(flow.Access), func(access *flow.Event) bool {
+		indexes, _ := indexesOf(kernel, access)
+		return slices.ContainsFunc(indexes, func(index flow.GlobalIndex) bool { return index.Axis == axis && !isBoundedAt(access, index) })
 	})
 }
 

@@ -39,7 +39,8 @@ var launchOmitsStream = &Rule{
 				launchName(launch), onLine, shown(site), consequence).
 				see(work.Site, "This is ordered on %s", shown(site)).unless(blocking)
 			if config := launch.Site.Node.Kids[1].Kids; launch.Site.IsOwn() && site.IsOwn() &&
-				isVisibleAt(site.Node, stream, launch.Site.Node) {
+				isVisibleAt(site.Node, stream, launch.Site.Node) && p.Trace.KeepsValue(site.Node, launch.Site.Node.Start) &&
+				(blocking || !p.feedsDefaultStream(launch)) {
 				text := map[int]string{2: ", 0, ", 3: ", "}[len(config)] + site.Text()
 				finding.offer("Launch on "+shown(site), suffix(launch.Site.At(config[len(config)-1]), text))
 			}
@@ -53,7 +54,8 @@ func streamOf(e *flow.Event) (stream *flow.Value, site flow.Site) {
 	case flow.Launch:
 		stream, site = e.Config.Stream, configSite(e, 3)
 	case flow.API:
-		stream, site = e.Arg(e.Effect.Stream), e.ArgSite(e.Effect.Stream)
+		position := e.Effect.StreamAmong(len(e.Args))
+		stream, site = e.Arg(position), e.ArgSite(position)
 	}
 	if stream == nil || stream.Poly.IsConstant() || stream.Uncast().Op == flow.OpConstant {
 		return nil, site
@@ -89,6 +91,20 @@ func (p *Pass) workOnStream(launch *flow.Event) *flow.Event {
 		}
 	}
 	return nil
+}
+
+// feedsDefaultStream reports whether a copy or fill on the default stream follows a launch and touches its data,
+// so that moving the launch would only move the race.
+func (p *Pass) feedsDefaultStream(launch *flow.Event) bool {
+	for _, arg := range launch.Args {
+		for _, use := range p.Trace.UsesNear(arg.Object, launch) {
+			if use.Seq > launch.Seq && (use.Does(cudaapi.Copies) || use.Does(cudaapi.Fills)) && !usesStream(use) &&
+				!p.Trace.Between(launch, use, waits) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func (p *Pass) mayNotBlock(b flow.Binding, work *flow.Event) bool {

@@ -31,11 +31,17 @@ var mismatchedFree = &Rule{
 			}
 			finding := p.report(call.Site, "%s is %s, which '%s' cannot release: %s", shown(site), space, call.Name, remedy).
 				see(origin, "It comes from here").see(call.Site, "It is released here")
-			if right != "" && call.Site.IsOwn() && len(call.Args) == 1 {
+			if right != "" && call.Site.IsOwn() && len(call.Args) == 1 && p.needsNoStream(pointer, call) {
 				finding.offer("Release with "+right, p.replaceRelease(call, site, right)...)
 			}
 		}
 	},
+}
+
+// needsNoStream is false of stream-ordered memory, unless a wait before the release has ended the work on it.
+func (p *Pass) needsNoStream(pointer *flow.Value, release *flow.Event) bool {
+	allocation := flow.OriginOf(p.Reader, pointer).Origin
+	return allocation == nil || !allocation.Effect.Async || allocation == pointer.Object.Origin && p.isIdleAt(allocation, release.Site.Node.Start)
 }
 
 func (p *Pass) replaceRelease(call *flow.Event, pointer flow.Site, right string) []edit {

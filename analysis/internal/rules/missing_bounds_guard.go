@@ -80,7 +80,7 @@ func (p *Pass) overrunsOf(access *flow.Event) (found []overrun) {
 				break
 			}
 		}
-		if len(launches) == 0 && !compared && !p.hasUnseenLaunch() {
+		if len(launches) == 0 && !compared && !p.hasUnseenLaunch() && !p.mayHaveBlockPerRow(index) {
 			if bound := p.unusedCount(index, indexes); bound != "" {
 				found = append(found, overrun{index: index, bound: bound})
 			}
@@ -93,6 +93,15 @@ func (p *Pass) overrunsOf(access *flow.Event) (found []overrun) {
 func (p *Pass) hasUnseenLaunch() bool {
 	callers, _ := flow.Callers(p.Reader, p.Symbol)
 	return slices.ContainsFunc(callers, func(caller *facts.Symbol) bool { return flow.TraitsOf(p.Reader, caller)&flow.UsesCUDA != 0 })
+}
+
+// mayHaveBlockPerRow reports whether the blocks look like rows of the data, which leaves no thread over:
+// their width is an argument, or each block looks up an entry of its own.
+func (p *Pass) mayHaveBlockPerRow(index flow.GlobalIndex) bool {
+	widthIsArgument := slices.ContainsFunc(p.Trace.Params, func(v *flow.Value) bool { return index.Width.SharesUnknown(v.Poly) })
+	return widthIsArgument || slices.ContainsFunc(p.Trace.Of(flow.Access), func(e *flow.Event) bool {
+		return !e.Write && p.Trace.IsInput(e.Object) && e.Args[0].Offset().Equal(flow.BlockIdx[index.Axis])
+	})
 }
 
 func isBoundedAt(access *flow.Event, index flow.GlobalIndex) bool {

@@ -145,12 +145,11 @@ func (g guarded) checkDimension(b bound, launch flow.Launched, call flow.Binding
 		site := b.Source.Site
 		finding := g.report(site, "%s compares the %s index with the count for %s: the launch %s sizes %s from another value, so part of the data is missed or overrun",
 			shown(site), flow.Axes[g.index.Axis], flow.Axes[axis], onLine, flow.Axes[g.index.Axis]).see(launch.Own.Site.Own(), "The launch")
-		right := slices.IndexFunc(g.Trace.Params, func(v *flow.Value) bool { return call.Resolve(g.Trace, v.Poly).Equal(own.Count.Poly) })
+		right := g.boundInKernel(overrun{index: g.index, launch: &launch})
 		wrong := slices.IndexFunc(site.Node.Kids, func(n *syntax.Node) bool { return n.IsOp(syntax.Name, g.paramWithValue(b.limit)) })
 		// If the other axis is bounded by this one's count, it is the launch that has them crossed.
-		if right >= 0 && wrong >= 0 && site.IsOwn() && !guardsWith(g.Trace, call, axis, own.Count.Poly) {
-			name := g.Trace.Tree.Params[right].Text
-			finding.offer("Compare with '"+name+"'", replace(site.At(site.Node.Kids[wrong]), name))
+		if right != "" && wrong >= 0 && site.IsOwn() && !guardsWith(g.Trace, call, axis, own.Count.Poly) {
+			finding.offer("Compare with '"+right+"'", replace(site.At(site.Node.Kids[wrong]), right))
 		}
 	}
 }

@@ -1,0 +1,67 @@
+package rules
+
+import (
+	"slices"
+
+	"cuda-lsp/analysis/internal/cudaapi"
+	"cuda-lsp/analysis/internal/flow"
+	"cuda-lsp/analysis/internal/syntax"
+)
+
+// releaseOf returns the call that releases an allocation at an offset beside a statement, or "" if none is sure to be right.
+// cudaFree does not wait for the work on stream-ordered memory, so that is freed on its stream, or after a wait.
+func (p *Pass) releaseOf(allocation *flow.Event, pointer string, statement *syntax.Node, at int32) string {
+	if allocation.Effect.Async {
+		stream, site := streamOf(allocation)
+		_, oneStream := p.lastUseBefore(allocation, at)
+		if oneStream && site.IsOwn() && p.stillNamesStream(site, at) && (stream == nil || isVisibleAt(site.Node, stream, statement)) {
+			return "cudaFreeAsync(" + pointer + ", " + site.Text() + ")"
+		}
+		if !p.isIdleAt(allocation, at) {
+			return ""
+		}
+	}
+	return allocation.Object.Space.Releaser() + "(" + pointer + ")"
+}
+
+// lastUseBefore returns the last use of an allocation before an offset, and whether all those are on the allocation's stream.
+func (p *Pass) lastUseBefore(allocation *flow.Event, at int32) (last *flow.Event, oneStream bool) {
+	last, oneStream = allocation, true
+	for _, use := range p.Trace.Uses(allocation.Object) {
+		if endsBy(use, at) && !use.Followed {
+			last, oneStream = use, oneStream && shareStream(allocation, use)
+		}
+	}
+	return last, oneStream
+}
+
+// isIdleAt reports whether the host has waited, by an offset, for all the work on an allocation.
+func (p *Pass) isIdleAt(allocation *flow.Event, at int32) bool {
+	last, oneStream := p.lastUseBefore(allocation, at)
+	for wait := range p.Trace.Doing(cudaapi.Waits) {
+		covers := wait.Name == "cudaDeviceSynchronize" || wait.Name == "cudaStreamSynchronize" && oneStream && shareStream(allocation, wait)
+		if covers && wait.Seq > last.Seq && endsBy(wait, at) && last.Guard.Implies(wait.Guard) {
+			return true
+		}
+	}
+	return false
+}
+
+// stillNamesStream reports whether nothing destroys a stream, or assigns what names it, between its mention and an offset.
+func (p *Pass) stillNamesStream(stream flow.Site, at int32) bool {
+	destroys := func(e *flow.Event) bool {
+		return e.Name == "cudaStreamDestroy" && e.Site.Own().Node.Start > stream.Node.Start && endsBy(e, at)
+	}
+	return !slices.ContainsFunc(p.Trace.Of(flow.API), destroys) && p.Trace.KeepsValue(stream.Node, at)
+}
+
+func shareStream(a, b *flow.Event) bool {
+	first, _ := streamOf(a)
+	second, _ := streamOf(b)
+	if first == nil || second == nil {
+		return first == second
+	}
+	return first.Poly.Equal(second.Poly)
+}
+
+func endsBy(e *flow.Event, offset int32) bool { return e.Site.Own().Node.End <= offset }
