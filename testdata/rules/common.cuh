@@ -1,5 +1,5 @@
 // What the rule fixtures share. Each fixture runs with its own rule alone; a line that must be reported
-// ends in "// WANT", followed by the severity if that is not the rule's usual one.
+// ends in "// WANT", followed by the severity if that is not the rule's usual one, or by "strict".
 #pragma once
 #include <cassert>
 #include <cmath>

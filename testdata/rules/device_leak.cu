@@ -65,8 +65,12 @@ int onFailure(bool wanted) {
 }
 
 int main() {
-    float* d;
+    float *a, *b, *d;
+    CHECK(cudaMalloc(&a, 16));
+    CHECK(cudaMalloc(&b, 16));
     CHECK(cudaMalloc(&d, 16));  // WANT hint
+    CHECK(cudaFree(a));
+    CHECK(cudaFree(b));
     return 0;
 }
 
@@ -152,4 +156,12 @@ void leavesBeforeItsUse(int n) {
 void onlySometimes(bool wanted) {
     float* d;
     if (wanted) cudaMalloc(&d, 16);  // WANT
+}
+
+namespace leavesItToTheDriver {
+int main() {
+    float* d;
+    CHECK(cudaMalloc(&d, 16));  // WANT strict
+    return 0;
+}
 }

@@ -28,7 +28,7 @@ __global__ void earlyReturn(float* a, int n) {
     a[i] = s[255 - threadIdx.x];
 }
 __global__ void byData(float* a) {
-    if (a[threadIdx.x] > 0) __syncthreads();  // WANT hint
+    if (a[threadIdx.x] > 0) __syncthreads();  // WANT strict
 }
 
 __global__ void perBlock(float* a, int rows) {
@@ -55,4 +55,26 @@ void launches(float* a, int n) {
     earlyReturn<<<CEIL_DIV(n, 256), 256>>>(a, n);
     wholeBlocks<<<4, 256>>>(a, 1024);
     everyThread<<<1, 256>>>(a);
+}
+
+__global__ void mayEndWithinABlock(float* a, int n) {
+    __shared__ float s[256];
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i >= n) return;  // WANT hint
+    s[threadIdx.x] = a[i];
+    __syncthreads();
+    a[i] = s[255 - threadIdx.x];
+}
+__global__ void sharesNothing(float* a, int n) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i >= n) return;  // WANT strict
+    __syncthreads();
+    a[i] = 0;
+}
+__global__ void dropsSpareThreads(float* a, int used) {
+    __shared__ float s[256];
+    if (threadIdx.x >= used) return;  // WANT strict
+    s[threadIdx.x] = a[threadIdx.x];
+    __syncthreads();
+    a[threadIdx.x] = s[used - 1 - threadIdx.x];
 }

@@ -4,7 +4,7 @@ void unguarded(float* p, const std::vector<float>& v) {
     scale<<<CEIL_DIV(v.size(), 256), 256>>>(p, v.size());  // WANT
 }
 void perItem(float* p, const std::vector<int>& items) {
-    scale<<<items.size(), 32>>>(p, 1);  // WANT
+    scale<<<items.size(), 32>>>(p, 1);  // WANT strict
 }
 void testsEmpty(float* p, const std::vector<float>& v) {
     if (v.empty()) return;
@@ -18,4 +18,8 @@ void spare(float* p, const std::vector<float>& v) {
     scale<<<v.size() / 256 + 1, 256>>>(p, v.size());
     std::vector<float> fixed(1000);
     scale<<<CEIL_DIV(fixed.size(), 256), 256>>>(p, 1000);
+}
+struct Mesh { std::vector<float> cells; };
+void ofAField(float* p, const Mesh& mesh) {
+    scale<<<CEIL_DIV(mesh.cells.size(), 256), 256>>>(p, mesh.cells.size());  // WANT strict
 }

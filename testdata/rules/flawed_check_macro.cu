@@ -2,7 +2,7 @@
 #include <sstream>
 
 #define TWICE(x) if ((x) != cudaSuccess) { printf("%s\n", cudaGetErrorString(x)); exit(1); }  // WANT
-#define ON_VARIABLES(x) if (x != cudaSuccess) printf("%d\n", x)  // WANT hint
+#define ON_VARIABLES(x) if (x != cudaSuccess) printf("%d\n", x)  // WANT strict
 #define REREAD() do { if (cudaGetLastError() != cudaSuccess) puts(cudaGetErrorString(cudaGetLastError())); } while (0)  // WANT
 #define EMPTY(x) do { cudaError_t e = (x); if (e != cudaSuccess) { } } while (0)  // WANT
 #define UNTHROWN(x) do { cudaError_t e = (x); if (e) std::runtime_error(cudaGetErrorString(e)); } while (0)  // WANT

@@ -56,3 +56,9 @@ __global__ void guardsAnother(float* p, const int* shifts, int n) {
 void notSafeToRoundUp(float* p, const int* shifts, int n) {
     guardsAnother<<<n / 256, 256>>>(p, shifts, n);  // WANT
 }
+void computedFromInput(float* p, const char* width, const char* height) {
+    bare<<<atoi(width) * atoi(height) / 256, 256>>>(p);  // WANT hint
+}
+template <int N> void fixedByTheBuild(float* p) {
+    scale<<<N / 256, 256>>>(p, N);  // WANT strict
+}

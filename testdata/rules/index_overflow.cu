@@ -41,5 +41,65 @@ __global__ void cutShort(char* a, size_t cols) {
     a[at] = 0;
 }
 __global__ void startsALoop(char* a, size_t n) {
-    for (size_t i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += (size_t)gridDim.x * blockDim.x) a[i] = 0;  // WANT hint
+    for (size_t i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += (size_t)gridDim.x * blockDim.x) a[i] = 0;  // WANT strict
+}
+__global__ void loopsInAnInt(char* a, size_t n) {
+    int first = blockIdx.x * blockDim.x + threadIdx.x;  // WANT strict
+    for (size_t i = first; i < n; i += gridDim.x * blockDim.x) a[i] = 0;
+    for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += gridDim.x * blockDim.x) a[i] = 1;  // WANT hint
+}
+__global__ void oneDimension(char* a, int64_t width, int64_t row) {
+    int x = blockIdx.x * blockDim.x + threadIdx.x;  // WANT strict
+    if (x < width) a[row * width + x] = 0;
+}
+__global__ void bySizeof(char* a) {
+    int at = (blockIdx.x * blockDim.x + threadIdx.x) * sizeof(float);  // WANT strict
+    a[at] = 0;
+}
+
+__global__ void looksBack(char* a, size_t n) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;  // WANT hint
+    if (i < n && i - 1 >= 0) a[i] = a[i - 1];
+}
+__global__ void typeMatters(char* a, long long n) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;  // WANT hint
+    if (i < n) a[i] = min(i, 100);
+}
+__global__ void spelledInFull(char* a, long long n) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;  // WANT hint
+    if (i < n) a[i] = 0;
+}
+
+__global__ void remainders(char* a, uint32_t plane, uint32_t width) {
+    uint64_t i = uint64_t(blockIdx.x) * blockDim.x + threadIdx.x;
+    uint64_t image = i / plane, row = (i - image * plane) / width;
+    uint32_t inPlane = i - image * plane;
+    uint32_t column = i - image * plane - row * width;
+    uint32_t inBytes = (i - i / 64 * 64) * 4 + 1;
+    uint32_t notBack = i - image * width;  // WANT strict
+    a[i] = inPlane + column + inBytes + notBack;
+}
+
+template <class Kernel, class Count, class... Args> void forEach(Kernel kernel, Count count, Args... args) {
+    kernel<<<(count + 127) / 128, 128>>>(count, args...);
+}
+template <class Kernel, class... Args> void forEachInt(Kernel kernel, int count, Args... args) {
+    kernel<<<(count + 127) / 128, 128>>>(count, args...);
+}
+__global__ void overAnInt(size_t n, char* a) {
+    size_t i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n) a[i] = 0;
+}
+__global__ void overADeducedInt(size_t n, char* a) {
+    size_t i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n) a[i] = 0;
+}
+__global__ void overAWideCount(size_t n, char* a) {
+    size_t i = blockIdx.x * blockDim.x + threadIdx.x;  // WANT
+    if (i < n) a[i] = 0;
+}
+void handsKernelsOn(char* a, int few, size_t many) {
+    forEachInt(overAnInt, many, a);
+    forEach(overADeducedInt, few, a);
+    forEach(overAWideCount, many, a);
 }

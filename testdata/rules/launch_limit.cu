@@ -30,6 +30,7 @@ void refused(float* p, int n) {
 void fromData(float* p, int n, const std::vector<float>& v) {
     scale<<<1, n>>>(p, n);  // WANT hint
     scale<<<1, v.size()>>>(p, 1);  // WANT hint
+    scale<<<64, n>>>(p, n);  // WANT strict
 }
 
 void configure(int& blocks, int& threads);

@@ -21,7 +21,16 @@ void blocking(float* d) {
     cudaStream_t s;
     CHECK(cudaStreamCreateWithFlags(&s, cudaStreamDefault));
     scale<<<1, 256, 0, s>>>(d, 1);
+    scale<<<1, 256>>>(d, 1);  // WANT strict
+}
+static void givenAStream(float* d, cudaStream_t s) {
+    scale<<<1, 256, 0, s>>>(d, 1);
     scale<<<1, 256>>>(d, 1);  // WANT hint
+}
+void givesABlockingStream(float* d) {
+    cudaStream_t s;
+    CHECK(cudaStreamCreateWithFlags(&s, cudaStreamDefault));
+    givenAStream(d, s);
 }
 void fromPool(cudaMemPool_t pool, cudaStream_t s) {
     float* d;

@@ -34,3 +34,9 @@ void right(float* unknown, bool onDevice) {
     CHECK(cudaMemcpy(either, host, 16, cudaMemcpyHostToDevice));
     CHECK(cudaMemcpy(host, either, 16, cudaMemcpyDefault));
 }
+
+void pinnedForDevice(const float* unknown) {
+    float* pinned;
+    CHECK(cudaMallocHost(&pinned, 16));
+    CHECK(cudaMemcpy(pinned, unknown, 16, cudaMemcpyHostToDevice));  // WANT strict
+}

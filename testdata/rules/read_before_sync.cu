@@ -44,3 +44,14 @@ float right(float* d, cudaStream_t s, cudaEvent_t done) {
     while (cudaEventQuery(done) == cudaErrorNotReady) { }
     return total + h[0];
 }
+
+float pageable(float* d, cudaStream_t s) {
+    float x;
+    CHECK(cudaMemcpyAsync(&x, d, 4, cudaMemcpyDeviceToHost, s));
+    return x;  // WANT hint
+}
+float pageableOnTheDefaultStream(float* d) {
+    float x;
+    CHECK(cudaMemcpyAsync(&x, d, 4, cudaMemcpyDeviceToHost));
+    return x;  // WANT strict
+}

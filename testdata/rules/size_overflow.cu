@@ -10,7 +10,7 @@ void narrowBytes(float** p) {
     CHECK(cudaMalloc(p, bytes));
 }
 void unknown(float** p, int w, int h) {
-    size_t bytes = w * h * sizeof(float);  // WANT hint
+    size_t bytes = w * h * sizeof(float);  // WANT strict
     CHECK(cudaMalloc(p, bytes));
 }
 static void small(float** p, int w, int h) { CHECK(cudaMalloc(p, w * h * sizeof(float))); }
@@ -37,4 +37,31 @@ void chosenByAnOption(float** p, char** argv) {
     else if (argv[1][0] == 'k') verbose = 11;
     else if (argv[1][0] == 'l') n = 50000;
     CHECK(cudaMalloc(p, n * n * sizeof(float)));  // WANT
+}
+
+void threeExtents(float** p, int batch, int tokens, int width) {
+    CHECK(cudaMalloc(p, batch * tokens * width * sizeof(float)));  // WANT hint
+    CHECK(cudaMalloc(p, 3 * tokens * width * sizeof(float)));  // WANT strict
+}
+static void volume(float** p, int x, int y, int z) {
+    CHECK(cudaMalloc(p, x * y * z * sizeof(float)));  // WANT hint
+}
+static void workspace(float** p, int x, int y, int z) {
+    CHECK(cudaMalloc(p, x * y * z * sizeof(float)));  // WANT strict
+}
+void typed(float** p, char** argv, const int* shape) {
+    int side = atoi(argv[1]);
+    volume(p, side, side, side);
+    workspace(p, shape[0], shape[1], shape[2]);
+    size_t pixels = side * side * 3;  // WANT hint
+    CHECK(cudaMalloc(p, pixels));
+}
+void keptInAnInt(float** p, int w, int h) {
+    const int bytes = w * h * sizeof(float);  // WANT strict
+    CHECK(cudaMalloc(p, bytes));
+}
+void keptInAnIntAndPrinted(float** p, int w, int h) {
+    const int bytes = w * h * sizeof(float);  // WANT strict
+    printf("%d\n", bytes);
+    CHECK(cudaMalloc(p, bytes));
 }

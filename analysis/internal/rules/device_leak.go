@@ -40,15 +40,27 @@ func (p *Pass) checkLifetime(allocation, holder *flow.Event) {
 	case free >= 0:
 		if exit := p.normalReturnBetween(allocation, uses[free]); exit != nil {
 			p.report(allocation.Site, "%s is not freed when the function returns early %s", name, onLine).
-				see(exit.Site, "This return skips the release").unless(inMain)
+				see(exit.Site, "This return skips the release").strictIf(inMain)
 		}
 	case inMain && loop == nil:
 		p.report(allocation.Site, "%s is never freed; the driver releases it when the program ends", name).as(diag.Hint).
+			strictIf(allocation.Site.InCallee() || !p.freesMostAllocations()).
 			offer("Free "+name, leak{p, allocation, holder}.free()...)
 	default:
 		p.report(allocation.Site, "%s is neither freed nor handed on: its %s is lost each time this runs", name, object.Space).
 			offer("Free "+name, leak{p, allocation, holder}.free()...)
 	}
+}
+
+// freesMostAllocations tells a program that has forgotten a free from one that leaves its memory to the driver.
+func (p *Pass) freesMostAllocations() bool {
+	count := map[cudaapi.Action]int{}
+	for call := range p.own(flow.API) {
+		if call.Family != cudaapi.NoFamily {
+			count[call.Effect.Action]++
+		}
+	}
+	return 2*count[cudaapi.Frees] > count[cudaapi.Allocates]
 }
 
 // normalReturnBetween finds a return before the release that shows no sign of being an error path.

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"slices"
+	"strings"
 
 	"cuda-lsp/analysis/diag"
 	"cuda-lsp/analysis/internal/cudaapi"
@@ -56,16 +57,35 @@ func (p *Pass) reportDivergence(barrier *flow.Event, g *flow.Guard, certain bool
 	if g.Exit != flow.ByReturn {
 		p.report(barrier.Site, "Only the threads for which %s %s reach this barrier: the block may hang, or go on with shared data that is not ready",
 			shown(condition.OutsideMacros()), map[bool]string{true: "holds", false: "fails"}[g.Holds]).
-			see(condition.Own(), "This differs between the threads of a block").see(barrier.Site, "The barrier").unless(!certain)
+			see(condition.Own(), "This differs between the threads of a block").see(barrier.Site, "The barrier").
+			unless(!certain).strictIf(!certain && (!p.splitsLastBlock(g) || !p.fillsShared(g)))
 		return
 	}
 	// Threads that have returned no longer hold a barrier up, so the harm is in the shared data that they leave unwritten.
-	fillsShared := slices.ContainsFunc(p.Trace.Of(flow.Access), func(e *flow.Event) bool {
-		return e.Write && e.Object.Space == cudaapi.SharedMemory && e.Args[0].Poly.Has(symbolic.Thread) && e.Guard.Implies(g)
-	})
+	harmful := p.fillsShared(g) && g.Condition.Poly.Has(symbolic.Block)
 	p.report(condition, "Threads that return here never reach the barrier %s, and leave their part of the block's shared work undone",
 		onLine).
-		see(barrier.Site.Own(), "The barrier").unless(!certain || !fillsShared || !g.Condition.Poly.Has(symbolic.Block))
+		see(barrier.Site.Own(), "The barrier").unless(!certain).strictIf(!harmful || !certain && !p.splitsLastBlock(g))
+}
+
+// fillsShared reports whether the threads for which a condition holds each write their own part of shared memory.
+func (p *Pass) fillsShared(g *flow.Guard) bool {
+	return slices.ContainsFunc(p.Trace.Of(flow.Access), func(e *flow.Event) bool {
+		return e.Write && e.Object.Space == cudaapi.SharedMemory && e.Args[0].Poly.Has(symbolic.Thread) && e.Guard.Implies(g)
+	})
+}
+
+// splitsLastBlock reports whether a condition bounds a global index by an argument: it is there because the data may end within a block.
+func (p *Pass) splitsLastBlock(g *flow.Guard) bool {
+	relation, ok := flow.RelationOf(g.Condition, g.Holds, symbolic.Thread)
+	if !ok || !strings.HasPrefix(relation.Op, "<") {
+		return false
+	}
+	indexes, _ := flow.GlobalIndexesIn(relation.Left.Poly)
+	isWholeBlock := func(index flow.GlobalIndex) bool {
+		return index.Width.Equal(flow.BlockDim[index.ThreadAxis]) || index.Width.IsConstant()
+	}
+	return slices.ContainsFunc(indexes, isWholeBlock) && p.Trace.IsInputValue(relation.Right.Poly)
 }
 
 func conditionOf(statement *syntax.Node) *syntax.Node {

@@ -6,6 +6,7 @@ import (
 	"cuda-lsp/analysis/diag"
 	"cuda-lsp/analysis/internal/flow"
 	"cuda-lsp/analysis/internal/symbolic"
+	"cuda-lsp/analysis/internal/syntax"
 )
 
 var emptyGrid = &Rule{
@@ -19,11 +20,26 @@ var emptyGrid = &Rule{
 				}
 				if slices.ContainsFunc(p.bindings(launch), func(b flow.Binding) bool { return mayBeZero(b, axis) }) {
 					p.report(launch.Site, "If the container is empty the grid of %s has 0 blocks, and the launch is refused: return early when there is nothing to do",
-						launchName(launch)).see(count.Uncast().Site.OutsideMacros(), "The size comes from here")
+						launchName(launch)).see(count.Uncast().Site.OutsideMacros(), "The size comes from here").
+						strictIf(!p.coversParameter(blocks))
 				}
 			}
 		}
 	},
+}
+
+// coversParameter reports whether a grid has a thread for each element of a container that the caller chooses, and so may pass empty.
+func (p *Pass) coversParameter(blocks *flow.Value) bool {
+	q, ok := flow.QuotientOf(blocks)
+	if !ok || q.Direction != flow.Up {
+		return false
+	}
+	size := q.Count.Uncast()
+	if size.Op != "size" || !size.Site.IsOwn() || !size.Site.Node.Kid(0).Is(syntax.Field) {
+		return false
+	}
+	container := size.Site.Node.Kids[0].Kids[0]
+	return slices.ContainsFunc(p.Trace.Tree.Params, func(param *syntax.Node) bool { return container.IsOp(syntax.Name, param.Text) })
 }
 
 // countBehind returns the count that makes a number of blocks 0 when it is 0 itself.

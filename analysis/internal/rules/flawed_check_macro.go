@@ -19,7 +19,7 @@ var flawedCheckMacro = &Rule{
 		switch {
 		case checker.Evaluations > 1:
 			p.reportAt(at, "'%s' evaluates its argument %d times: a call that fails is made again, and the status reported is that of the repeat",
-				checker.Name, checker.Evaluations).unless(p.isGivenOnlyVariables(checker))
+				checker.Name, checker.Evaluations).strictIf(p.isGivenOnlyVariables(checker))
 		case checker.RereadsLastError && p.Symbol.Kind == syntax.Macro:
 			p.reportAt(at, "'%s' reads the last error twice: the first read clears it, so the report says \"no error\"", checker.Name)
 		case checker.Reaction == cudaapi.Drops:

@@ -63,8 +63,9 @@ func (p *Pass) checkTail(launch *flow.Event, own flow.Quotient, axis int) {
 		// With no guard the kernel may be meant for multiples only, and a constant was most likely chosen as one.
 		// But a count that the user types, and that nothing tests, can be anything.
 		typed := fromInput && q.Count.Poly.Atom() != nil && q.Count.Poly.Has(symbolic.Input)
-		finding.unless(!known && q.Ceil == nil && !typed &&
-			(!guarded || isFixedAtBuildTime(q.Count) || own.Division.Site.Frame.Symbol.Kind == syntax.Variable))
+		likelyMultiple := isFixedAtBuildTime(q.Count) || own.Division.Site.Frame.Symbol.Kind == syntax.Variable
+		inDoubt := !known && q.Ceil == nil && !typed
+		finding.unless(inDoubt && !guarded).strictIf(inDoubt && likelyMultiple)
 		if guarded && stopsSurplusThreads(kernel, axis) {
 			finding.offer("Round up", roundUp(own)...)
 		}
@@ -89,9 +90,9 @@ func guardsWith(kernel *flow.Trace, b flow.Binding, axis int, count symbolic.Pol
 // stopsSurplusThreads reports whether a kernel tests the index along an axis as it is, and makes no access with it that the test misses.
 func stopsSurplusThreads(kernel *flow.Trace, axis int) bool {
 	source := symbolic.BlockX << axis
-	isPlainIndex := func(v *flow.Value) bool { return v.Poly.Has(source) && !v.Poly.Has(symbolic.Data) }
+	isComputedIndex := func(v *flow.Value) bool { return v.Poly.Has(source) && !v.Poly.Has(symbolic.Data) }
 	testsIndex := slices.ContainsFunc(kernel.Of(flow.Test), func(test *flow.Event) bool {
-		return symbolic.IsComparison(test.Name) && slices.ContainsFunc(test.Args, isPlainIndex)
+		return symbolic.IsComparison(test.Name) && slices.ContainsFunc(test.Args, isComputedIndex)
 	})
 	return testsIndex && !slices.ContainsFunc(kernel.Of(flow.Access), func(access *flow.Event) bool {
 		indexes, _ := indexesOf(kernel, access)

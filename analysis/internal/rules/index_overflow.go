@@ -3,6 +3,7 @@ package rules
 import (
 	"math"
 	"slices"
+	"strings"
 
 	"cuda-lsp/analysis/diag"
 	"cuda-lsp/analysis/internal/flow"
@@ -29,7 +30,7 @@ var indexOverflow = &Rule{
 			if !index.Type.IsNarrow() || !store.Site.Node.Is(syntax.Var) {
 				continue
 			}
-			if computed := index.Uncast(); computed.Type.IsWide() && growsWithGrid(computed) &&
+			if computed := index.Uncast(); computed.Type.IsWide() && growsWithGrid(computed) && !isRemainder(computed) &&
 				!store.Site.Node.Kid(0).Bare().Is(syntax.Cast) {
 				p.checkNarrowedIndex(store)
 			} else if indexes, _ := flow.GlobalIndexesIn(index.Poly); len(indexes) > 0 {
@@ -49,6 +50,11 @@ func growsWithGrid(product *flow.Value) bool {
 		}
 	}
 	return false
+}
+
+// isRemainder reports whether the block index cancels out of a value, as it does in "i - i / n * n".
+func isRemainder(v *flow.Value) bool {
+	return !growsWithGrid(&flow.Value{Poly: v.Poly.WithoutRemainders()})
 }
 
 // isWidenedOnPurpose is true of a variable or cast, and false of a callee's parameter.
@@ -78,7 +84,7 @@ func narrowProductIn(v *flow.Value) *flow.Value {
 // extent returns the greatest value of an expression over the visible launches. fits is set if all of them are known to keep it in range.
 func (p *Pass) extent(v *flow.Value) (greatest int64, fits bool) {
 	bindings := p.allBindings()
-	fits = len(bindings) > 0
+	fits = len(bindings) > 0 || isPlainIndex(v) && p.isLaunchedOverNarrowCounts()
 	for _, b := range bindings {
 		n, known := b.Greatest(p.Trace, v.Poly)
 		greatest = max(greatest, n)
@@ -99,6 +105,42 @@ func coversNarrowCount(b flow.Binding, kernel *flow.Trace, v *flow.Value) bool {
 		}
 	}
 	return false
+}
+
+// isLaunchedOverNarrowCounts reports whether the kernel is only handed to launchers that compute their grids from 32-bit counts.
+func (p *Pass) isLaunchedOverNarrowCounts() bool {
+	namesKernel := func(v *flow.Value) bool { return v.Uncast().Op == flow.OpConstant && v.Uncast().Text == p.Symbol.Name }
+	callers, complete := flow.Callers(p.Reader, p.Symbol)
+	for _, caller := range callers {
+		handed := false
+		for _, call := range flow.OutlineOf(p.Reader, caller).Of(flow.Call) {
+			if slices.ContainsFunc(call.Args, namesKernel) {
+				handed, complete = true, complete && p.launchesOverNarrowCount(call)
+			}
+		}
+		complete = complete && handed
+	}
+	return complete && len(callers) > 0
+}
+
+func (p *Pass) launchesOverNarrowCount(call *flow.Event) bool {
+	if call.Callee == nil {
+		return false
+	}
+	launcher := flow.OutlineOf(p.Reader, call.Callee)
+	launches := launcher.Of(flow.Launch)
+	return len(launches) > 0 && !slices.ContainsFunc(launches, func(launch *flow.Event) bool {
+		q, ok := flow.QuotientOf(launch.Config.Grid[0])
+		if !ok || !q.Divisor.Poly.Equal(launch.Config.Block[0].Poly) {
+			return true
+		}
+		count := q.Count.Uncast()
+		if i := slices.Index(launcher.Params, count); i >= 0 && i < len(call.Args) && !count.Type.IsNarrow() {
+			count = call.Args[i]
+		}
+		n, known := count.Int()
+		return !count.Type.IsNarrow() && (!known || n > math.MaxInt32)
+	})
 }
 
 // wideCountOf returns the 64-bit parameter with which the kernel compares a value, or nil.
@@ -124,6 +166,11 @@ func (p *Pass) hasOneThreadPerElement() bool {
 	})
 }
 
+// isPlainIndex reports whether a value is a global index along x and no more.
+func isPlainIndex(v *flow.Value) bool {
+	return v.Poly.Equal(flow.BlockIdx[0].Mul(flow.BlockDim[0]).Add(flow.ThreadIdx[0]))
+}
+
 func isSmallAxis(v *flow.Value) bool {
 	indexes, rest := flow.GlobalIndexesIn(v.Poly)
 	return len(indexes) == 1 && indexes[0].Axis > 0 && indexes[0].Scale.Is(1) && rest.IsConstant()
@@ -135,7 +182,7 @@ func (p *Pass) checkWidenedProduct(widening *flow.Event, product *flow.Value) {
 	if fits || isSmallAxis(whole) || !widening.Site.Own().Node.Holds(product.Site.Own().Node) {
 		return
 	}
-	wide := widening.Args[1].Type.Name
+	wide := p.wideName(widening.Args[1].Type)
 	var finding *Finding
 	if !whole.Type.Fits(greatest) {
 		finding = p.report(product.Site, "%s is computed in 32 bits and reaches %d: it wraps before it is widened to %s",
@@ -144,7 +191,7 @@ func (p *Pass) checkWidenedProduct(widening *flow.Event, product *flow.Value) {
 		scaled := slices.ContainsFunc(p.Trace.Params, func(param *flow.Value) bool { return product.Poly.SharesUnknown(param.Poly) })
 		finding = p.report(product.Site, "%s is computed in 32 bits: on large data it wraps before it is widened to %s",
 			shown(product.Site.Own()), wide).
-			unless(!scaled && (p.wideCountOf(whole) == nil || !p.hasOneThreadPerElement()))
+			strictIf(!scaled && (p.wideCountOf(whole) == nil || !p.hasOneThreadPerElement()))
 	}
 	finding.offer("Multiply in 64 bits", p.widenFirstFactor(product, wide)...)
 }
@@ -166,17 +213,37 @@ func (p *Pass) checkSubscript(subscript *flow.Value) {
 
 // checkNarrowedIndex reports an index that is computed in 64 bits and then kept in 32.
 func (p *Pass) checkNarrowedIndex(store *flow.Event) {
-	index, variable := store.Args[0], store.Site.Node
+	index := store.Args[0]
 	greatest, fits := p.extent(index)
 	if fits {
 		return
 	}
-	wide := index.Uncast().Type.Name
-	finding := p.report(store.Site, "'%s' has 32 bits but is computed as %s: on large data the index is cut short", store.Name, wide).
-		unless(index.Type.Fits(greatest))
-	if name := variable.Type.NameSpan; store.Site.IsOwn() && len(variable.Parent.Kids) == 1 {
-		finding.offer("Make '"+store.Name+"' 64-bit", replaceSpan(store.Site, int32(name.Start), int32(name.End), wide))
+	computed, inDoubt := index.Uncast(), index.Type.Fits(greatest)
+	finding := p.report(store.Site, "'%s' has 32 bits but is computed as %s: on large data the index is cut short", store.Name, p.wideName(computed.Type)).
+		unless(inDoubt).strictIf(inDoubt && !p.hasWideStride(computed))
+	_, edits := p.widenIndex(store, computed.Type)
+	finding.offer("Make '"+store.Name+"' 64-bit", edits...)
+}
+
+// hasWideStride reports whether each block along x moves a value on by a 64-bit parameter, so that modest grids make it large.
+func (p *Pass) hasWideStride(v *flow.Value) bool {
+	stride, _ := v.Poly.Quotient(flow.BlockIdx[0])
+	return slices.ContainsFunc(p.Trace.Params, func(param *flow.Value) bool { return param.Type.IsWide() && stride.SharesUnknown(param.Poly) })
+}
+
+// coversAllData reports whether an index variable itself runs through a whole buffer. One that only starts a loop over the grid,
+// is narrowed on purpose, or counts one dimension stays small however large the data.
+func (p *Pass) coversAllData(store *flow.Event, count *flow.Value) bool {
+	variable := store.Site.Node
+	startsLoop := p.Trace.UsesGridSize && !variable.Parent.Parent.Is(syntax.For)
+	countsRows := !store.Args[0].Poly.Has(symbolic.ThreadX) || strings.Contains(strings.ToLower(count.Text), "batch")
+	if startsLoop || countsRows || variable.Kid(0).Bare().Is(syntax.Cast) {
+		return false
 	}
+	return slices.ContainsFunc(p.Trace.Of(flow.Access), func(access *flow.Event) bool {
+		offset := access.Args[0].Offset()
+		return p.Trace.IsInput(access.Object) && offset.Sub(offset.Part(symbolic.Iteration)).Equal(store.Args[0].Poly)
+	})
 }
 
 func (p *Pass) checkNarrowIndex(store *flow.Event) {
@@ -194,40 +261,12 @@ func (p *Pass) checkNarrowIndex(store *flow.Event) {
 		finding = p.report(store.Site, "'%s' has 32 bits but must reach %d: it wraps, so the rest of the data is missed or the wrong memory is touched", store.Name, greatest)
 	} else {
 		finding = p.report(store.Site, "'%s' has 32 bits but the count '%s' has 64: on large data the index wraps", store.Name, count.Text).
-			as(diag.Hint)
+			as(diag.Hint).strictIf(!p.coversAllData(store, count))
 	}
-	variable := store.Site.Node
-	if product := narrowProductIn(index.Uncast()); store.Site.IsOwn() && product != nil && len(variable.Parent.Kids) == 1 {
-		if edits := p.widenFirstFactor(product, count.Type.Name); edits != nil {
-			name := variable.Type.NameSpan
-			finding.offer("Make '"+store.Name+"' 64-bit", append(edits, replaceSpan(store.Site, int32(name.Start), int32(name.End), count.Type.Name))...)
+	if product := narrowProductIn(index.Uncast()); product != nil {
+		typ, retyped := p.widenIndex(store, count.Type)
+		if cast := p.widenFirstFactor(product, typ); cast != nil && retyped != nil {
+			finding.offer("Make '"+store.Name+"' 64-bit", append(cast, retyped...)...)
 		}
 	}
-}
-
-// widenFirstFactor casts the first operand of a product: a cast of the whole would come too late.
-func (p *Pass) widenFirstFactor(product *flow.Value, typ string) []edit {
-	site := product.Site
-	if !site.IsOwn() || !site.Node.IsOp(syntax.Binary, "*") {
-		return nil
-	}
-	first := site.Node.Kids[0]
-	for first.IsOp(syntax.Binary, "*") {
-		first = first.Kids[0]
-	}
-	if first.Is(syntax.Binary) {
-		return nil
-	}
-	if first.Is(syntax.Cast) {
-		name := first.Type.NameSpan
-		return []edit{replaceSpan(site, int32(name.Start), int32(name.End), typ)}
-	}
-	edits := []edit{prepend(site.At(first), "("+typ+")")}
-	// "(a * b + c) * d" has a product of its own inside.
-	for part := range product.Parts() {
-		if part != product && part.Op == "*" && part.Site.IsOwn() && first.Holds(part.Site.Node) && part.Type.IsNarrow() {
-			return p.widenFirstFactor(part, typ)
-		}
-	}
-	return edits
 }

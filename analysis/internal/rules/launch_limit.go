@@ -31,9 +31,10 @@ var launchLimit = &Rule{
 				}
 				continue
 			}
-			if size := unboundedBlock(bindings[1:]); size != nil {
+			if size, alone := unboundedBlock(bindings[1:]); size != nil {
 				p.report(launch.Site, "The block size of %s comes from the size of the data, and nothing keeps it within %d threads: past that the launch is refused",
-					launchName(launch), cudaapi.MaxBlockThreads).as(diag.Hint).see(size.Site.OutsideMacros(), "The size comes from here")
+					launchName(launch), cudaapi.MaxBlockThreads).as(diag.Hint).strictIf(!alone).
+					see(size.Site.OutsideMacros(), "The size comes from here")
 			}
 		}
 	},
@@ -120,9 +121,10 @@ func (p *Pass) mayOptIn(b flow.Binding) bool {
 }
 
 // unboundedBlock returns a block dimension that is also a count given to the kernel, or a container's size, and is never compared.
-func unboundedBlock(bindings []flow.Binding) *flow.Value {
+// alone is set if the grid has one block along it, so that the block must grow with the data and is not a tile of it.
+func unboundedBlock(bindings []flow.Binding) (size *flow.Value, alone bool) {
 	for _, b := range bindings {
-		for _, dimension := range b.Config.Block {
+		for axis, dimension := range b.Config.Block {
 			atom := dimension.Poly.Atom()
 			if atom == nil || atom.Op() == "min" || atom.Op() == flow.OpChoice && !atom.Has(symbolic.Input) || isFixedAtBuildTime(dimension) {
 				continue
@@ -130,11 +132,11 @@ func unboundedBlock(bindings []flow.Binding) *flow.Value {
 			arg := slices.IndexFunc(b.Args, func(arg *flow.Value) bool { return arg.Poly.Equal(dimension.Poly) })
 			isCount := arg >= 0 && !namesBlockSize(launchArgSite(b.Event, arg).Text())
 			if (isCount || dimension.Poly.Has(symbolic.Length)) && !isCapped(b.Host, dimension) {
-				return dimension.Uncast()
+				return dimension.Uncast(), b.Config.Grid[axis].Poly.Is(1)
 			}
 		}
 	}
-	return nil
+	return nil, false
 }
 
 // isCapped reports whether a value is compared with anything but zero, one or a loop's counter.

@@ -37,7 +37,8 @@ var launchOmitsStream = &Rule{
 			}
 			finding := p.report(launch.Site, "%s is launched on the default stream, but the work %s uses %s: %s",
 				launchName(launch), onLine, shown(site), consequence).
-				see(work.Site, "This is ordered on %s", shown(site)).unless(blocking)
+				see(work.Site, "This is ordered on %s", shown(site)).
+				unless(blocking).strictIf(blocking && !slices.Contains(p.Trace.Params, stream.Uncast()))
 			if config := launch.Site.Node.Kids[1].Kids; launch.Site.IsOwn() && site.IsOwn() &&
 				isVisibleAt(site.Node, stream, launch.Site.Node) && p.Trace.KeepsValue(site.Node, launch.Site.Node.Start) &&
 				(blocking || !p.feedsDefaultStream(launch)) {

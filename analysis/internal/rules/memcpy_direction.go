@@ -35,7 +35,7 @@ var memcpyDirection = &Rule{
 				see(wrong.origin, "This makes it %s", wrong.space).see(call.Site, "The copy")
 			// The driver can tell device and pinned memory by their addresses, and may do the copy anyway.
 			if (!to.disagrees || !to.space.IsPageable()) && (!from.disagrees || !from.space.IsPageable()) {
-				finding.as(diag.Warning).unless(wrong.space == cudaapi.PinnedMemory && to.disagrees != from.disagrees)
+				finding.as(diag.Warning).strictIf(wrong.space == cudaapi.PinnedMemory && to.disagrees != from.disagrees)
 			}
 			if call.Site.IsOwn() {
 				p.offerDirection(finding, call, stated, to, from)

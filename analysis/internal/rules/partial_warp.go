@@ -7,7 +7,7 @@ import (
 )
 
 var partialWarp = &Rule{
-	ID: "partial-warp", Summary: "A block is not a multiple of 32 threads", Severity: diag.Hint,
+	ID: "partial-warp", Summary: "A block is not a multiple of 32 threads", Severity: diag.Hint, OptIn: true,
 	OnFunction: func(p *Pass) {
 		for launch := range p.own(flow.Launch) {
 			threads, known := launch.Config.Threads().Int()

@@ -9,7 +9,7 @@ import (
 )
 
 var pointerPrefix = &Rule{
-	ID: "pointer-prefix", Summary: "A pointer's h_ or d_ prefix contradicts its allocation", Severity: diag.Hint,
+	ID: "pointer-prefix", Summary: "A pointer's h_ or d_ prefix contradicts its allocation", Severity: diag.Hint, OptIn: true,
 	OnFunction: func(p *Pass) {
 		for store := range p.own(flow.Store) {
 			object := store.Args[0].Object

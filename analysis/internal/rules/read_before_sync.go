@@ -25,9 +25,10 @@ var readBeforeSync = &Rule{
 			if read := p.readBeforeWait(copied, target); read != nil {
 				// Into pageable memory today's drivers finish the copy before they return, but they do not promise to.
 				space, _ := flow.SpaceOf(p.Reader, target)
+				pageable := space != cudaapi.PinnedMemory && space != cudaapi.ManagedMemory
 				finding := p.report(read.Site, "%s is read before the asynchronous copy %s is known to have finished: wait for its stream first",
 					bufferOf(read), onLine).
-					see(copied.Site.Own(), "The copy").unless(space != cudaapi.PinnedMemory && space != cudaapi.ManagedMemory)
+					see(copied.Site.Own(), "The copy").unless(pageable).strictIf(pageable && !usesStream(copied))
 				p.offerWait(finding, copied, read)
 			}
 		}

@@ -6,6 +6,8 @@ import (
 	"cuda-lsp/analysis/diag"
 	"cuda-lsp/analysis/internal/cudaapi"
 	"cuda-lsp/analysis/internal/flow"
+	"cuda-lsp/analysis/internal/symbolic"
+	"cuda-lsp/analysis/internal/syntax"
 )
 
 var sizeOverflow = &Rule{
@@ -21,7 +23,7 @@ var sizeOverflow = &Rule{
 				p.report(narrowed.Site, "%d bytes do not fit in %s, so '%s' gets the wrong size: use size_t", size, narrowed.Type, call.Name).
 					see(call.Site, "The size is used here")
 			} else if product, direct := narrowProductOf(bytes); product != nil && !product.Site.InCallee() {
-				p.checkSize(call, product, direct)
+				p.checkSize(call, bytes, product, direct)
 			}
 		}
 	},
@@ -58,7 +60,7 @@ func narrowProductOf(bytes *flow.Value) (product *flow.Value, direct bool) {
 	return nil, false
 }
 
-func (p *Pass) checkSize(call *flow.Event, product *flow.Value, direct bool) {
+func (p *Pass) checkSize(call *flow.Event, bytes, product *flow.Value, direct bool) {
 	greatest, _ := product.Largest()
 	fits := product.Poly.IsConstant()
 	if !fits {
@@ -73,14 +75,77 @@ func (p *Pass) checkSize(call *flow.Event, product *flow.Value, direct bool) {
 			shown(site), greatest, call.Name)
 	case !fits && direct && !isFixedAtBuildTime(product):
 		finding = p.report(site, "%s is computed in 32 bits before it is widened: on large data it overflows, and '%s' gets the wrong size",
-			shown(site), call.Name).as(diag.Hint)
+			shown(site), call.Name).as(diag.Hint).strictIf(!p.overflowsAtEverydaySizes(call, product))
 	default:
 		return
 	}
 	finding.see(call.Site, "The size is used here")
 	if direct {
-		finding.offer("Multiply in 64 bits", p.widenFirstFactor(product, "size_t")...)
+		finding.offer("Multiply in 64 bits", p.widenSize(bytes, product)...)
 	}
+}
+
+// widenSize makes a product 64-bit, and with it each 32-bit variable on its way to the call, or else nothing.
+func (p *Pass) widenSize(bytes, product *flow.Value) []edit {
+	edits := p.widenFirstFactor(product, "size_t")
+	for step := range bytes.Parts() {
+		if edits == nil || step.Op != flow.OpCast || !step.Type.IsNarrow() || !isComputedFrom(step, product) {
+			continue
+		}
+		retyped := p.widenVariable(step.Site, "size_t")
+		if retyped == nil {
+			return nil
+		}
+		edits = append(edits, retyped...)
+	}
+	return edits
+}
+
+func isComputedFrom(v, part *flow.Value) bool {
+	for candidate := range v.Parts() {
+		if candidate == part {
+			return true
+		}
+	}
+	return false
+}
+
+// overflowsAtEverydaySizes reports whether a product has three extents that are chosen from outside, by the program's user
+// or by a caller that is not in the project. Three of 1,300 overflow, whereas two must pass 46,000.
+func (p *Pass) overflowsAtEverydaySizes(call *flow.Event, product *flow.Value) bool {
+	isTyped := func(v *flow.Value) bool { return v.Poly.Has(symbolic.Input) }
+	contexts, _ := p.inContexts()
+	if len(contexts) == 0 {
+		return hasManyExtents(product, func(v *flow.Value) bool { return isTyped(v) || slices.Contains(p.Trace.Params, v) })
+	}
+	for _, context := range contexts {
+		for _, e := range context.Of(flow.API) {
+			if bytes := e.Arg(e.Effect.Bytes); e.Site.Node == call.Site.Node && bytes != nil {
+				if inContext, _ := narrowProductOf(bytes); inContext != nil && hasManyExtents(inContext, isTyped) {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
+
+// hasManyExtents counts the factors that the product itself spells out.
+// A number, such as of channels, may be the third if the product is meant for a 64-bit variable.
+func hasManyExtents(product *flow.Value, isChosen func(*flow.Value) bool) bool {
+	const many = 3
+	chosen, numbers := 0, 0
+	for queue := []*flow.Value{product}; len(queue) > 0; queue = queue[1:] {
+		switch v := queue[0]; {
+		case v.Op == "*" && v.Site.Frame == product.Site.Frame && product.Site.Node.Holds(v.Site.Node):
+			queue = append(queue, v.Args...)
+		case v.Poly.IsConstant() && v.Poly.Constant() > 1 && product.Site.Node.Outer().Parent.Is(syntax.Var):
+			numbers = 1
+		case isChosen(v.Uncast()):
+			chosen++
+		}
+	}
+	return chosen+numbers >= many
 }
 
 func isFixedAtBuildTime(product *flow.Value) bool {

@@ -121,3 +121,32 @@ func foldNumbers(op string, a, b int64) (Poly, bool) {
 	}
 	return Poly{}, false
 }
+
+// WithoutRemainders restates p as if its divisions were exact, wherever a quotient is multiplied back by its divisor.
+func (p Poly) WithoutRemainders() Poly {
+	const most = 8
+	for range most {
+		next := p.withoutOneRemainder()
+		if next.Equal(p) {
+			break
+		}
+		p = next
+	}
+	return p
+}
+
+func (p Poly) withoutOneRemainder() Poly {
+	for _, term := range p.terms {
+		for _, atom := range term.Atoms {
+			if atom.Op() != "/" {
+				continue
+			}
+			dividend, divisor := atom.Args()[0], atom.Args()[1]
+			factor, _ := p.Quotient(atom.Poly())
+			if times, exact := factor.Over(divisor); exact {
+				return p.Sub(factor.Mul(atom.Poly())).Add(times.Mul(dividend))
+			}
+		}
+	}
+	return p
+}

@@ -1,0 +1,106 @@
+package rules
+
+import (
+	"slices"
+	"strings"
+
+	"cuda-lsp/analysis/internal/cudaapi"
+	"cuda-lsp/analysis/internal/flow"
+	"cuda-lsp/analysis/internal/syntax"
+)
+
+// widenFirstFactor casts the first operand of a product: a cast of the whole would come too late.
+func (p *Pass) widenFirstFactor(product *flow.Value, typ string) []edit {
+	site := product.Site
+	if !site.IsOwn() || !site.Node.IsOp(syntax.Binary, "*") {
+		return nil
+	}
+	first := site.Node.Kids[0]
+	for first.IsOp(syntax.Binary, "*") {
+		first = first.Kids[0]
+	}
+	if first.Is(syntax.Binary) {
+		return nil
+	}
+	if first.Is(syntax.Cast) {
+		name := first.Type.NameSpan
+		return []edit{replaceSpan(site, int32(name.Start), int32(name.End), typ)}
+	}
+	edits := []edit{prepend(site.At(first), "("+typ+")")}
+	// "(a * b + c) * d" has a product of its own inside.
+	for part := range product.Parts() {
+		if part != product && part.Op == "*" && part.Site.IsOwn() && first.Holds(part.Site.Node) && part.Type.IsNarrow() {
+			return p.widenFirstFactor(part, typ)
+		}
+	}
+	return edits
+}
+
+// wideName spells a 64-bit type for a fix. A plain long has 32 bits on Windows, so it is kept only where the function uses it.
+func (p *Pass) wideName(typ *flow.Type) string {
+	usesPlainLong := syntax.HasName(p.Symbol.Text, "long") && !strings.Contains(p.Symbol.Text, "long long")
+	if strings.HasSuffix(typ.Name, "long") && !usesPlainLong {
+		return typ.Name + " long"
+	}
+	return typ.Name
+}
+
+// widenVariable gives one of the function's variables a 64-bit type.
+// There are no edits if the variable shares its declaration, or if some use of it depends on its type.
+func (p *Pass) widenVariable(variable flow.Site, typ string) []edit {
+	if !variable.IsOwn() || !variable.Node.Is(syntax.Var) || !variable.Node.Parent.Is(syntax.Decls) || len(variable.Node.Parent.Kids) != 1 {
+		return nil
+	}
+	for node := range variable.Node.Parent.Parent.All() {
+		if node.IsOp(syntax.Name, variable.Node.Text) && dependsOnType(node) {
+			return nil
+		}
+	}
+	name := variable.Node.Type.NameSpan
+	return []edit{replaceSpan(variable, int32(name.Start), int32(name.End), typ)}
+}
+
+// dependsOnType reports whether a variable's address is taken, or a value of its type goes into braces, which must not narrow,
+// or to a function that may be overloaded, take a reference or read a format.
+func dependsOnType(use *syntax.Node) bool {
+	for use.Parent.Is(syntax.Paren) || use.Parent.Is(syntax.Conditional) || use.Parent.Is(syntax.Binary) && isArithmetic(use.Parent.Text) {
+		use = use.Parent
+	}
+	if callee := use.Parent.Callee(); use.Parent.Is(syntax.Call) && callee != nil {
+		return !takesBytes(callee.Text)
+	}
+	return use.Parent.Is(syntax.Call) || use.Parent.Is(syntax.List) || use.Parent.IsOp(syntax.Unary, "&") || use.Parent.Is(syntax.Asm)
+}
+
+func isArithmetic(operator string) bool {
+	return slices.Contains([]string{"+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>"}, operator)
+}
+
+func takesBytes(function string) bool {
+	return cudaapi.EffectOf(function).Bytes != 0 || slices.Contains([]string{"malloc", "memcpy", "memset", "memcmp"}, function)
+}
+
+// widenIndex gives an index variable a 64-bit type like another, which it returns. A signed index that may fall below zero stays signed.
+func (p *Pass) widenIndex(store *flow.Event, like *flow.Type) (typ string, edits []edit) {
+	typ = p.wideName(like)
+	if index := store.Args[0]; like.IsUnsigned() && !index.Type.IsUnsigned() && p.mayGoNegative(store) {
+		typ = "long long"
+	}
+	return typ, p.widenVariable(store.Site, typ)
+}
+
+// mayGoNegative reports whether an index is computed by a subtraction, or takes part in one.
+func (p *Pass) mayGoNegative(store *flow.Event) bool {
+	for part := range store.Args[0].Parts() {
+		if part.Op == "-" {
+			return true
+		}
+	}
+	for node := range p.Trace.Tree.Body.All() {
+		subtracts := node.Kind != syntax.Field && (node.Text == "-" || node.Text == "-=" || node.Text == "--")
+		if subtracts && syntax.HasName(p.Trace.Site(node).Text(), store.Name) {
+			return true
+		}
+	}
+	return false
+}
