@@ -164,6 +164,7 @@ func (p *Pass) offerGuard(finding *Finding, overruns []overrun) {
 		if index == "" {
 			return
 		}
+		edits = append(edits, p.keepFromWrapping(o.index)...)
 		if definition != nil && (lastDefinition == nil || definition.Start > lastDefinition.Start) {
 			lastDefinition = definition
 		}
@@ -176,6 +177,21 @@ func (p *Pass) offerGuard(finding *Finding, overruns []overrun) {
 	if guards := p.guardEdits(overruns, lastDefinition, strings.Join(inside, " && "), strings.Join(outside, " || ")); guards != nil {
 		finding.offer(title, append(guards, edits...)...)
 	}
+}
+
+// keepFromWrapping widens the product in an index that is meant to be 64-bit, since a guard cannot stop one that has wrapped.
+func (p *Pass) keepFromWrapping(index flow.GlobalIndex) []edit {
+	variable := p.indexVariable(index)
+	if variable == nil || index.Axis > 0 || !variable.Args[0].Type.IsWide() {
+		return nil
+	}
+	value := variable.Args[0]
+	if product := narrowProductIn(value.Uncast()); product != nil {
+		if _, fits := p.extent(value.Uncast()); !fits {
+			return p.widenFirstFactor(product, p.wideName(value.Type))
+		}
+	}
+	return nil
 }
 
 // guardEdits returns early where surplus threads have nothing else to do, and otherwise guards each access alone.
