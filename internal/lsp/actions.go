@@ -26,7 +26,12 @@ type offer struct {
 	// about tells offers with the same title apart.
 	about source.Span
 	edits func() []fileEdits
+	// verify tries a single fix. It is nil for an offer of many, whose edits hold only those that passed.
+	verify func() error
 }
+
+// mostTrials bounds the wait for a list of actions. In a longer one, the rest are tried when they are chosen.
+const mostTrials = 24
 
 // offerKey is a deferred action's data: enough to find the offer again, and to know if it is stale.
 type offerKey struct {
@@ -62,17 +67,26 @@ func (s *server) codeActions(params *codeActionParams) ([]protocol.CodeAction, e
 	if byKind || !automatic {
 		s.awaitFirstIndex()
 	}
-	for _, offer := range s.offers(doc, s.viewOf(doc.file).span(params.Range)) {
-		if !params.wants(*offer.Kind) {
-			continue
-		}
+	span := s.viewOf(doc.file).span(params.Range)
+	// Most requests come from a cursor that moves over clean lines, and those need no fixes worked out.
+	var offers []offer
+	if params.wants(kindFixAll) && (byKind || !automatic) || params.wants(protocol.CodeActionKindQuickFix) && s.hasFindingsOn(doc, span) {
+		offers = slices.DeleteFunc(s.offers(doc, span), func(offer offer) bool { return !params.wants(*offer.Kind) })
+	}
+	for i, offer := range offers {
+		var err error
 		// A client that asks for fix-all by name is about to apply it.
-		if s.client.capabilities.resolvesEdits() && (*offer.Kind != kindFixAll || !byKind) {
+		if !s.client.capabilities.resolvesEdits() || *offer.Kind == kindFixAll && byKind {
+			err = s.complete(&offer)
+		} else {
 			offer.Data = encode(offerKey{doc.file.Path, doc.revision, offer.Title, offer.about})
-		} else if err := s.complete(&offer); err != nil {
-			continue
+			if offer.verify != nil && !automatic && i < mostTrials {
+				err = offer.verify()
+			}
 		}
-		actions = append(actions, offer.CodeAction)
+		if err == nil {
+			actions = append(actions, offer.CodeAction)
+		}
 	}
 	// Saving with every "source" action turned on must not start a program.
 	onSave := byKind && automatic
@@ -105,8 +119,20 @@ func (s *server) resolveCodeAction(action *protocol.CodeAction) (*protocol.CodeA
 }
 
 func (s *server) complete(offer *offer) (err error) {
-	offer.Edit, err = s.workspaceEdit(offer.edits())
+	if offer.verify != nil {
+		if err := offer.verify(); err != nil {
+			return err
+		}
+	}
+	changes := offer.edits()
+	offer.Edit, err = s.workspaceEdit(changes)
+	offer.Command = s.saveCommand(changes)
 	return err
+}
+
+func (s *server) hasFindingsOn(doc *document, span source.Span) bool {
+	path := doc.file.Path
+	return len(onLines(doc.file, span, s.findings(path).Diagnostics))+len(onLines(doc.file, span, s.runs.fixable(path, s.workspace.File))) > 0
 }
 
 // offers lists what can be done about the findings on the lines of span, the likeliest choice first.
@@ -126,7 +152,7 @@ func (s *server) offers(doc *document, span source.Span) []offer {
 			bulk = append(bulk, s.fixRuleOffers(finding, shown, all)...)
 		}
 		if suppress := quickfix.Suppress(doc.file, finding); len(suppress.Intents) > 0 {
-			suppressions = append(suppressions, s.quickFix(suppress, finding.Span, shown))
+			suppressions = append(suppressions, s.quickFix(suppress, finding, shown))
 		}
 	}
 	for _, fault := range onLines(doc.file, span, s.runs.fixable(path, s.workspace.File)) {
@@ -173,7 +199,7 @@ func allowedBy(policy quickfix.Policy) func(diag.Diagnostic) bool {
 
 func (s *server) fixOffers(finding diag.Diagnostic, shown protocol.Diagnostic) (offers []offer) {
 	for i, fix := range finding.Fixes {
-		offer := s.quickFix(fix, finding.Span, shown)
+		offer := s.quickFix(fix, finding, shown)
 		if i == 0 {
 			offer.IsPreferred = new(true)
 		}
@@ -186,8 +212,13 @@ func quickFixAction(title string, shown protocol.Diagnostic) protocol.CodeAction
 	return protocol.CodeAction{Title: title, Kind: new(protocol.CodeActionKindQuickFix), Diagnostics: []protocol.Diagnostic{shown}}
 }
 
-func (s *server) quickFix(fix diag.Fix, about source.Span, shown protocol.Diagnostic) offer {
-	return offer{quickFixAction(fix.Title, shown), about, func() []fileEdits { return s.editsOf(fix) }}
+func (s *server) quickFix(fix diag.Fix, finding diag.Diagnostic, shown protocol.Diagnostic) offer {
+	return offer{
+		CodeAction: quickFixAction(fix.Title, shown),
+		about:      finding.Span,
+		edits:      func() []fileEdits { return s.editsOf(finding.Path, fix) },
+		verify:     func() error { return s.verify(finding, fix) },
+	}
 }
 
 // fixRuleOffers offers to fix every finding of a rule, if there is more than this one.
@@ -205,5 +236,5 @@ func (s *server) fixRuleOffers(finding diag.Diagnostic, shown protocol.Diagnosti
 	}
 	title := fmt.Sprintf("Fix all %s in this file (%d)", finding.Rule, fixable)
 	edits := func() []fileEdits { return s.converge(finding.Path, finding.Rule, policy) }
-	return []offer{{quickFixAction(title, shown), finding.Span, edits}}
+	return []offer{{CodeAction: quickFixAction(title, shown), about: finding.Span, edits: edits}}
 }

@@ -50,3 +50,22 @@ func BenchmarkEdit(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkActions times the list of actions for a finding: as the cursor moves, and on demand, when each fix is tried.
+func BenchmarkActions(b *testing.B) {
+	for _, lines := range []int{2000, 20000} {
+		c := start(b, setup{capabilities: modern()})
+		c.openAs("a.cu", longFile(lines))
+		c.actions("a.cu", c.find("a.cu", "cudaSetDevice"))
+		b.Run(fmt.Sprint(lines, "-lines-cursor"), func(b *testing.B) {
+			for b.Loop() {
+				c.cursorActions("a.cu", "cudaSetDevice")
+			}
+		})
+		b.Run(fmt.Sprint(lines, "-lines-asked"), func(b *testing.B) {
+			for b.Loop() {
+				c.actions("a.cu", c.find("a.cu", "cudaSetDevice"))
+			}
+		})
+	}
+}

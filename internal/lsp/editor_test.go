@@ -91,6 +91,7 @@ type action struct {
 	Edit        *struct {
 		Changes         map[string][]textEdit
 		DocumentChanges []struct {
+			Kind, URI    string
 			TextDocument struct {
 				URI     string
 				Version *int
@@ -272,6 +273,10 @@ func (c *client) apply(chosen action) {
 		c.edit(uri, edits)
 	}
 	for _, change := range chosen.Edit.DocumentChanges {
+		if change.Kind == "create" {
+			testtools.Write(c.t, c.pathOf(change.URI), "")
+			continue
+		}
 		var version *int
 		if _, open := c.texts[change.TextDocument.URI]; open {
 			version = new(c.versions[change.TextDocument.URI])

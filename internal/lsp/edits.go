@@ -7,69 +7,27 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/aymanbagabas/go-udiff"
 	"go.lsp.dev/protocol"
 	"go.lsp.dev/uri"
 
-	"cuda-lsp/analysis/diag"
 	"cuda-lsp/analysis/source"
 	"cuda-lsp/internal/workspace"
 	"cuda-lsp/quickfix"
 )
 
+// commandSave is the client's, if it has the capability cudaLspSave. Its arguments are the URIs of files to save.
+const commandSave = "cuda-lsp.save"
+
 // fileEdits are sorted, disjoint edits and the text that they were made for.
 type fileEdits struct {
 	file  *source.File
 	edits []quickfix.Edit
+	// create: the file is new. supply: it is a header that only gets what another file needs, such as a checker.
+	create, supply bool
 }
 
-func (s *server) editsOf(fix diag.Fix) (changes []fileEdits) {
-	read := map[string]*source.File{}
-	edits, _ := quickfix.Edits(func(path string) *source.File {
-		if read[path] == nil {
-			read[path] = s.workspace.File(path)
-		}
-		return read[path]
-	}, fix)
-	for path, edits := range edits {
-		changes = append(changes, fileEdits{read[path], edits})
-	}
-	return changes
-}
-
-// fixScope narrows a fix-all to one rule's findings or else, as it may run on save, to edits in one file.
-type fixScope struct {
-	quickfix.Target
-	path, rule string
-}
-
-func (f fixScope) Findings(paths []string) []diag.Diagnostic {
-	return slices.DeleteFunc(f.Target.Findings(paths), func(finding diag.Diagnostic) bool {
-		return f.rule != "" && finding.Rule != f.rule
-	})
-}
-
-func (f fixScope) Writable(path string) bool {
-	return path == f.path || f.rule != "" && f.Target.Writable(path)
-}
-
-// converge fixes a file until nothing changes, as the command line does, and returns the difference.
-func (s *server) converge(path, rule string, policy quickfix.Policy) (changes []fileEdits) {
-	s.workspace.Try(func(target quickfix.Target) {
-		for changed, original := range quickfix.Converge(fixScope{target, path, rule}, []string{path}, policy).Originals {
-			changes = append(changes, fileEdits{original, lineEdits(original.Text, target.File(changed).Text)})
-		}
-	})
-	return changes
-}
-
-// lineEdits returns the edits of whole lines that turn before into after. They leave a byte order mark alone.
-func lineEdits(before, after string) (edits []quickfix.Edit) {
-	body := strings.TrimPrefix(before, source.BOM)
-	for _, edit := range udiff.Lines(body, strings.TrimPrefix(after, source.BOM)) {
-		edits = append(edits, quickfix.Edit{Span: source.Span{Start: edit.Start, End: edit.End}.Shift(len(before) - len(body)), Text: edit.New})
-	}
-	return edits
+func newFile(path, text string) fileEdits {
+	return fileEdits{file: source.NewFile(path, ""), edits: []quickfix.Edit{{Text: text}}, create: true, supply: true}
 }
 
 func (s *server) workspaceEdit(changes []fileEdits) (*protocol.WorkspaceEdit, error) {
@@ -78,6 +36,13 @@ func (s *server) workspaceEdit(changes []fileEdits) (*protocol.WorkspaceEdit, er
 	}
 	slices.SortFunc(changes, func(a, b fileEdits) int { return strings.Compare(a.file.Path, b.file.Path) })
 	var result protocol.WorkspaceEdit
+	for _, change := range changes {
+		if change.create {
+			// Without ignoreIfExists, Neovim would empty a file that has come to be there since.
+			options := &protocol.CreateFileOptions{IgnoreIfExists: new(true)}
+			result.DocumentChanges = append(result.DocumentChanges, &protocol.CreateFile{Kind: "create", URI: s.uriOf(change.file.Path), Options: options})
+		}
+	}
 	for _, change := range changes {
 		target := protocol.OptionalVersionedTextDocumentIdentifier{}
 		target.URI = s.uriOf(change.file.Path)
@@ -104,8 +69,38 @@ func (s *server) workspaceEdit(changes []fileEdits) (*protocol.WorkspaceEdit, er
 	return &result, nil
 }
 
+// saveCommand has the client save the headers that some changes supply, or the fixed file would not compile once
+// the user saves it. A header with unsaved changes of the user's is left to them.
+func (s *server) saveCommand(changes []fileEdits) protocol.Command {
+	var headers []protocol.LSPAny
+	for _, change := range changes {
+		if change.supply && (change.create || isSaved(change.file)) {
+			headers = append(headers, encode(s.uriOf(change.file.Path)))
+		}
+	}
+	if len(headers) == 0 || !s.client.capabilities.Experimental.CudaLspSave {
+		return protocol.Command{}
+	}
+	return protocol.Command{Title: "Save the header", Command: commandSave, Arguments: headers}
+}
+
+// isSaved compares only what an editor leaves alone when it reads a file: not its encoding, nor its line ends.
+func isSaved(file *source.File) bool {
+	plain := func(r rune) rune {
+		if r >= utf8.RuneSelf || r == '\r' || r == '\n' {
+			return -1
+		}
+		return r
+	}
+	text, err := workspace.Read(file.Path)
+	return err == nil && strings.Map(plain, text) == strings.Map(plain, file.Text)
+}
+
 // checkClosed makes sure that an editor which opens the file will find the edits' positions where we do.
 func (s *server) checkClosed(change fileEdits) error {
+	if change.create {
+		return nil
+	}
 	file := change.file
 	if text, err := workspace.Read(file.Path); err != nil || text != file.Text {
 		s.changed.put(file.Path)

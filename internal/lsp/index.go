@@ -95,7 +95,7 @@ func (s *server) checkWorkspace(token protocol.ProgressToken) (later, error) {
 		paths := s.workspace.Members()
 		summary := workspaceCheck{Files: len(paths)}
 		listed := map[string]bool{}
-		for i, result := range s.workspace.CheckAll(ctx, paths, display.files) {
+		for i, result := range s.workspace.ShowAll(ctx, paths, display.files) {
 			summary.Findings += len(result.Diagnostics)
 			if len(result.Diagnostics) > 0 {
 				listed[paths[i]] = true

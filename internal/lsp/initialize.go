@@ -36,8 +36,11 @@ type capabilities struct {
 	Window  struct{ WorkDoneProgress bool }
 
 	Workspace struct {
-		Configuration         bool
-		WorkspaceEdit         struct{ DocumentChanges bool }
+		Configuration bool
+		WorkspaceEdit struct {
+			DocumentChanges    bool
+			ResourceOperations []string
+		}
 		DidChangeWatchedFiles struct{ DynamicRegistration bool }
 		InlayHint             struct{ RefreshSupport bool }
 	}
@@ -47,12 +50,17 @@ type capabilities struct {
 			ResolveSupport struct{ Properties []string }
 		}
 	}
-	Experimental struct{ CudaLspRunEvents bool }
+	Experimental struct{ CudaLspRunEvents, CudaLspSave bool }
 }
 
 func (c *capabilities) resolvesEdits() bool {
 	actions := c.TextDocument.CodeAction
 	return actions.DataSupport && slices.Contains(actions.ResolveSupport.Properties, "edit")
+}
+
+func (c *capabilities) createsFiles() bool {
+	edits := c.Workspace.WorkspaceEdit
+	return edits.DocumentChanges && slices.Contains(edits.ResourceOperations, "create")
 }
 
 type initializeParams struct {
@@ -91,6 +99,7 @@ func (s *server) initialize(params *initializeParams) (*protocol.InitializeResul
 	s.phase = serving
 	s.folders = params.folders()
 	s.workspace.SetRoots(s.folders)
+	s.workspace.SetNewFiles(s.client.capabilities.createsFiles())
 	s.settings.initial = settingsSection(params.InitializationOptions)
 	s.applySettings(nil)
 	// A client that cannot be seen now lives outside this container, and is left to the end of the input.

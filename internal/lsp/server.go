@@ -55,6 +55,8 @@ type server struct {
 	pages     rulePages
 	runs      runs
 	indexing  *task
+	// explained is what the user has been told of fixes that are left out.
+	explained []string
 	// indexShown: the pass in hand shows its progress.
 	indexShown          bool
 	started, lastRescan time.Time

@@ -17,14 +17,25 @@ import (
 func (w *Workspace) SetOverlay(text *source.File) {
 	w.trial.RLock()
 	defer w.trial.RUnlock()
-	relink := false
+	relink, unknown := false, false
 	w.track(text.Path).change(func(f *file) {
 		opened := !f.open.Swap(true)
+		unknown = !f.loaded.Load()
 		relink = w.set(f, text) || opened
 	})
-	if relink {
-		w.relink([]string{text.Path})
+	paths := []string{text.Path}
+	if unknown && !exists(text.Path) {
+		// Includes may have been waiting for a file that is not saved yet.
+		paths = appendNew(paths, w.mayInclude(paths)...)
 	}
+	if relink {
+		w.relink(paths)
+	}
+}
+
+// ShowAll is CheckAll without the findings' fixes.
+func (w *Workspace) ShowAll(ctx context.Context, paths []string, progress Progress) []Result {
+	return w.checkEach(ctx, paths, progress, func(path string) Result { return w.Show(path, nil) })
 }
 
 func (w *Workspace) relink(paths []string) {

@@ -55,9 +55,18 @@ export class Commands {
       throw new Error("The file changed while its fixes were worked out, so none was applied.");
     }
     if (action?.edit) {
-      await vscode.workspace.applyEdit(action.edit);
+      if ((await vscode.workspace.applyEdit(action.edit)) && action.command) {
+        await vscode.commands.executeCommand(action.command.command, ...((action.command.arguments ?? []) as unknown[]));
+      }
     } else {
       void vscode.window.showInformationMessage("This file has no safe fixes left. Use Quick Fix for the others.");
+    }
+  }
+
+  async save(uris: string[]): Promise<void> {
+    for (const uri of uris) {
+      const header = await vscode.workspace.openTextDocument(vscode.Uri.parse(uri));
+      await header.save();
     }
   }
 

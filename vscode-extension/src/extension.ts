@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
 import { Commands } from "./commands";
 import { markFaults } from "./faultMarks";
+import { saveCommand } from "./protocol";
 import { RunView } from "./runView";
 import { Server } from "./server";
 
@@ -36,6 +37,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
       view.abandon();
     }),
     ...Object.entries(handlers).map(([id, handler]) => vscode.commands.registerCommand(id, handler)),
+    vscode.commands.registerCommand(saveCommand, (...uris: string[]) => commands.save(uris)),
     vscode.workspace.onDidGrantWorkspaceTrust(restart),
     vscode.workspace.onDidChangeConfiguration(async (event) => {
       if (event.affectsConfiguration("cuda-lsp.serverPath")) {

@@ -5,6 +5,8 @@ export const runCommand = "cuda-lsp.run";
 export const stopCommand = "cuda-lsp.stop";
 export const doctorCommand = "cuda-lsp.doctor";
 export const checkWorkspaceCommand = "cuda-lsp.checkWorkspace";
+/** The client's own command, which follows a fix that creates a header or adds to one. */
+export const saveCommand = "cuda-lsp.save";
 export const fixAllKind = "source.fixAll.cuda-lsp";
 /** The source of the diagnostics that a run leaves. */
 export const runSource = "cuda-lsp run";

@@ -2,9 +2,9 @@ import * as vscode from "vscode";
 import { LanguageClient, LanguageClientOptions, State, StaticFeature } from "vscode-languageclient/node";
 import { RunEvent, runEvent } from "./protocol";
 
-const wantsRunEvents: StaticFeature = {
+const extensions: StaticFeature = {
   fillClientCapabilities(capabilities) {
-    capabilities.experimental = { cudaLspRunEvents: true };
+    capabilities.experimental = { cudaLspRunEvents: true, cudaLspSave: true };
   },
   initialize: () => undefined,
   getState: () => ({ kind: "static" }),
@@ -69,7 +69,7 @@ export class Server {
       }),
     };
     const client = new LanguageClient("cuda-lsp", "cuda-lsp", { command, args: ["serve"] }, options);
-    client.registerFeature(wantsRunEvents);
+    client.registerFeature(extensions);
     client.onNotification(runEvent, (event) => {
       this.runEvents.fire(event);
     });

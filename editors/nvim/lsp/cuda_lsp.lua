@@ -3,7 +3,12 @@ return {
   cmd = { 'cuda-lsp', 'serve' },
   filetypes = { 'cuda', 'cpp', 'c' },
   root_markers = { '.cuda-lsp.toml', 'compile_commands.json', '.git' },
-  capabilities = { experimental = { cudaLspRunEvents = true } },
+  capabilities = { experimental = { cudaLspRunEvents = true, cudaLspSave = true } },
+  commands = {
+    ['cuda-lsp.save'] = function(command, context)
+      require('cuda_lsp').save(command.arguments, context)
+    end,
+  },
   handlers = {
     ['cuda-lsp/runEvent'] = function(_, event, context)
       require('cuda_lsp.run').on_event(event, context.client_id)

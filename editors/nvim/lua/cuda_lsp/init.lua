@@ -49,6 +49,27 @@ local function ask(client, method, params)
   return response.result
 end
 
+--- Writes the headers that a fix has created or added to, which are in hidden buffers.
+---@param uris string[]
+---@param context { bufnr: integer, client_id: integer } the buffer that was fixed
+function M.save(uris, context)
+  local changes = {}
+  for _, uri in ipairs(uris) do
+    local header = vim.uri_to_bufnr(uri)
+    local change = vim.lsp.protocol.FileChangeType.Changed
+    if not vim.uv.fs_stat(vim.uri_to_fname(uri)) then
+      change = vim.lsp.protocol.FileChangeType.Created
+      vim.bo[header].fileformat = vim.bo[context.bufnr].fileformat
+    end
+    -- This may run inside BufWritePre, where no other autocommand does. So none does, and the server is told here.
+    vim.api.nvim_buf_call(header, function()
+      vim.cmd('silent noautocmd update')
+    end)
+    table.insert(changes, { uri = uri, type = change })
+  end
+  vim.lsp.get_client_by_id(context.client_id):notify('workspace/didChangeWatchedFiles', { changes = changes })
+end
+
 --- Applies every safe fix before it returns, so it can serve in BufWritePre.
 function M.fix_all()
   local client = attached_client()
@@ -63,6 +84,9 @@ function M.fix_all()
   })
   if actions and actions[1] then
     vim.lsp.util.apply_workspace_edit(actions[1].edit, client.offset_encoding)
+    if actions[1].command then
+      client:exec_cmd(actions[1].command, { bufnr = vim.api.nvim_get_current_buf() })
+    end
   elseif actions then
     notify('no safe fixes left in this buffer', vim.log.levels.INFO)
   end
