@@ -145,23 +145,21 @@ func (t *trial) judge(path string, after Inspection, edits map[string][]Edit) ve
 // the inspections of the result: those of the trial's files, and of also.
 func (t *trial) run(also []string) (map[string][]Edit, map[string]Inspection) {
 	watched := slices.Compact(slices.Sorted(slices.Values(slices.Concat(t.paths, also))))
-	acquitted := map[string]bool{}
 	for {
 		edits := t.apply(t.candidates, t.paths)
 		after := inspect(t.target, slices.DeleteFunc(slices.Clone(watched), func(path string) bool { return t.target.File(path) == nil }), true)
 		failed := map[string]verdict{}
 		for _, path := range t.paths {
-			if v := t.judge(path, after[path], edits); v.err() != nil && !acquitted[path] {
+			if v := t.judge(path, after[path], edits); v.err() != nil {
 				failed[path] = v
 			}
 		}
-		if len(failed) == 0 {
-			return edits, after
-		}
+		tried := len(standing(t.candidates))
 		for _, path := range slices.Sorted(maps.Keys(failed)) {
-			suspects := standing(t.byPath[path])
-			t.blame(path, suspects, failed[path])
-			acquitted[path] = len(standing(suspects)) == len(suspects)
+			t.blame(path, failed[path])
+		}
+		if len(standing(t.candidates)) == tried {
+			return edits, after
 		}
 	}
 }
@@ -172,8 +170,9 @@ func standing(candidates []*candidate) []*candidate {
 
 var errSittingOut = errors.New("it has not been tried")
 
-// blame rejects the suspects that made a file fail.
-func (t *trial) blame(path string, suspects []*candidate, v verdict) {
+// blame rejects the candidates that made a file fail. It admits them by halves, until those that do harm stand alone.
+func (t *trial) blame(path string, v verdict) {
+	suspects := standing(t.byPath[path])
 	if v.harm == nil {
 		for _, c := range suspects {
 			if v.unmended[keyOf(c.finding)] {

@@ -200,20 +200,7 @@ func (f *fixFlags) summarise(out io.Writer, left report.Report, outcome quickfix
 	if outcome.HeldBack > 0 {
 		fmt.Fprintf(&text, "Held back %s that would change behaviour; add %s to apply.\n", report.Count(outcome.HeldBack, "fix"), f.missingFlags(outcome.Remaining))
 	}
-	if len(outcome.Withheld) > 0 {
-		fmt.Fprintf(&text, "Withheld %s that did not pass when tried:\n", report.Count(len(outcome.Withheld), "fix"))
-	}
-	for _, withheld := range outcome.Withheld {
-		at := withheld.Finding
-		fmt.Fprintf(&text, "  %s:%d: %s: %v\n", left.Path(at.Path), left.Source(at.Path).LineOf(at.Span.Start)+1, at.Rule, withheld.Err)
-	}
-	for _, obstacle := range outcome.Obstacles {
-		verb := "change"
-		if obstacle.Create {
-			verb = "create"
-		}
-		fmt.Fprintf(&text, "Left out %s that would %s %s: %v.\n", report.Count(obstacle.Fixes, "fix"), verb, left.Path(obstacle.Path), obstacle.Err)
-	}
+	explainOmissions(&text, left, outcome)
 	if tally := left.Tally(); tally != "" {
 		fmt.Fprintf(&text, "That leaves %s; see `cuda-lsp check`.\n", tally)
 	}
@@ -226,6 +213,29 @@ func (f *fixFlags) summarise(out io.Writer, left report.Report, outcome quickfix
 	}
 	_, err := io.WriteString(out, text.String())
 	return err
+}
+
+// explainOmissions tells of the fixes that the policy allows and that were not applied all the same.
+func explainOmissions(out io.Writer, left report.Report, outcome quickfix.Outcome) {
+	const mostListed = 10
+	if len(outcome.Withheld) > 0 {
+		fmt.Fprintf(out, "Withheld %s that did not pass when tried:\n", report.Count(len(outcome.Withheld), "fix"))
+	}
+	for i, withheld := range outcome.Withheld {
+		if i == mostListed {
+			fmt.Fprintf(out, "  and %d more\n", len(outcome.Withheld)-i)
+			break
+		}
+		at := withheld.Finding
+		fmt.Fprintf(out, "  %s:%d: %s: %v\n", left.Path(at.Path), left.Source(at.Path).LineOf(at.Span.Start)+1, at.Rule, withheld.Err)
+	}
+	for _, obstacle := range outcome.Obstacles {
+		verb := "change"
+		if obstacle.Create {
+			verb = "create"
+		}
+		fmt.Fprintf(out, "Left out %s that would %s %s: %v.\n", report.Count(obstacle.Fixes, "fix"), verb, left.Path(obstacle.Path), obstacle.Err)
+	}
 }
 
 // missingFlags names the flags that would let the fixes that were held back through.

@@ -88,6 +88,8 @@ func (w *Workspace) Launches(path string) []analysis.Launch {
 
 // Paths lists, sorted, every C, C++ and CUDA file that Index found or that is loaded.
 func (w *Workspace) Paths() []string {
+	w.trial.RLock()
+	defer w.trial.RUnlock()
 	w.mu.RLock()
 	defer w.mu.RUnlock()
 	paths := w.names.paths()
@@ -102,6 +104,8 @@ func (w *Workspace) Paths() []string {
 
 // Members lists, sorted, the files under the roots that use CUDA and are not excluded: what `check` checks.
 func (w *Workspace) Members() []string {
+	w.trial.RLock()
+	defer w.trial.RUnlock()
 	w.mu.RLock()
 	defer w.mu.RUnlock()
 	var paths []string
