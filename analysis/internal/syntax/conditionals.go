@@ -27,6 +27,14 @@ func splitDirective(text string) (name string, rest int) {
 	return text[start:end], end
 }
 
+// directiveName returns the name of the directive that a line holds, or "".
+func directiveName(line string) (name string) {
+	if line = strings.TrimLeft(line, " \t"); strings.HasPrefix(line, "#") {
+		name, _ = splitDirective(line)
+	}
+	return name
+}
+
 // constantCondition recognises conditions that need no macro's value, such as "0" or "0 && X".
 func constantCondition(condition string) (value, known bool) {
 	t := lexer{text: condition, inMacro: true}.run(nil)

@@ -165,7 +165,7 @@ func (o *Outline) layout(text string) string {
 	for _, note := range o.Notes {
 		comment, after := text[note.Start:note.End], text[note.End:]
 		below := text[nextLine(text, note.End+max(0, strings.IndexAny(after, "\r\n"))):]
-		if directive := strings.TrimLeft(below, " \t"); holdsRangeNote(comment) || isDefinition(directive) {
+		if holdsRangeNote(comment) || directiveName(below) == "define" {
 			declsBefore := sort.Search(len(o.Decls), func(i int) bool { return o.Decls[i].Offset >= note.Start })
 			digest = append(strconv.AppendInt(digest, int64(declsBefore), 10), comment...)
 		}
@@ -175,14 +175,6 @@ func (o *Outline) layout(text string) string {
 
 func holdsRangeNote(text string) bool {
 	return strings.Contains(text, "NOLINTBEGIN") || strings.Contains(text, "NOLINTEND")
-}
-
-func isDefinition(line string) bool {
-	if !strings.HasPrefix(line, "#") {
-		return false
-	}
-	name, _ := splitDirective(line)
-	return name == "define"
 }
 
 func (d *Decl) detached() *Decl {

@@ -12,6 +12,8 @@ type masker struct {
 	tree *Tree
 	// lenient lets the last statement go without its semicolon, as in a macro.
 	lenient bool
+	// inDefinition is set for a function that a macro defines.
+	inDefinition bool
 	skeleton
 }
 
@@ -40,11 +42,17 @@ func (m *masker) put(text string, i int) { m.emit(text, i, i, nil) }
 // operand writes the stand-in for a node. The grammar wants a name before an assignment.
 func (m *masker) operand(node *Node, first, next int) {
 	text := "0 "
-	if word := m.word(next); word == "=" || word == "<" && m.word(next+1) == "<=" || word == ">" && m.word(next+1) == ">=" ||
-		m.kind(next) == tokPair && word[1] == '=' && strings.IndexByte("=!<>", word[0]) < 0 {
+	if m.isAssignment(next) {
 		text = "x "
 	}
 	m.emit(text, first, next-1, node)
+}
+
+// isAssignment reports whether an operator such as "=", "+=" or "<<=" starts at token i.
+func (m *masker) isAssignment(i int) bool {
+	word := m.word(i)
+	shifts := word == "<" && m.word(i+1) == "<=" || word == ">" && m.word(i+1) == ">="
+	return word == "=" || shifts || m.kind(i) == tokPair && word[1] == '=' && strings.IndexByte("=!<>", word[0]) < 0
 }
 
 func (m *masker) isTooLong() bool { return len(m.out) > 2*MaxFunctionTokens }
@@ -321,7 +329,7 @@ func (m *masker) declares(base *Type, i, end int) bool {
 		return m.isName(i) && m.char(i+1) == '='
 	}
 	return m.isName(i) && m.class(i) == plainWord && (i+1 == end || m.charIn(i+1, "=,[({") || m.word(i+1) == "##" ||
-		m.word(i+1) == "::" || m.class(i+1) == attributeWord)
+		m.word(i+1) == "::" || m.class(i+1) == attributeWord || m.trailingMacroEnd(i+1, end) > i+1)
 }
 
 func (m *masker) declarator(base *Type, first, i, end int) {
@@ -353,7 +361,7 @@ func (m *masker) declarator(base *Type, first, i, end int) {
 	for ; next < end && m.char(next) == '[' && m.char(next+1) != '['; next = m.closer(next) + 1 {
 		m.subscript(next)
 	}
-	if after := m.attributeEnd(next); after > next {
+	if after := max(m.attributeEnd(next), m.trailingMacroEnd(next, end)); after > next {
 		if next = after; m.out[len(m.out)-2] == '0' && m.out[len(m.out)-1] == ' ' && m.char(next) == '=' {
 			m.out[len(m.out)-2] = 'x'
 		}

@@ -68,6 +68,7 @@ func (m *masker) prefix(i, end int) (next int, isOperand bool) {
 		return m.lambda(i, end), true
 	case word == "{":
 		return m.braceList(m.leaf(List, i, m.closer(i)), i), true
+	case word == "::" && (m.word(i+1) == "new" || m.word(i+1) == "delete"):
 	case m.isName(i) || word == "::" && m.isName(i+1):
 		return m.wordOperand(i, end)
 	case word == "##":
@@ -168,6 +169,9 @@ func (m *masker) suffix(i, end int) (next int, isOperand bool) {
 		m.expression(i+3, closing)
 		m.emit(")", closing, closing+2, nil)
 		return closing + 3, true
+	case m.inDefinition && m.isName(i) && i+1 < end:
+		m.put("^", i) // an operator that the macro is given
+		return i + 1, false
 	case m.kind(i) != tokPunct && m.kind(i) != tokPair:
 		m.fail()
 		return end, true
@@ -206,10 +210,27 @@ func (m *masker) parenthesized(open, end int) (next int, isOperand bool) {
 	if closing == open+1 || m.char(open+1) == '.' || m.char(closing-1) == '.' { // a fold expression
 		m.emit("0", open, closing, m.leaf(Opaque, open, closing))
 	} else {
+		// The grammar cannot read "(a = b, c)", but it can with an operand before it.
+		if comma := m.find(open+1, closing, ","); comma < closing && m.assigns(open+1, comma) {
+			m.emit("0", open, open, m.leaf(Opaque, open, open))
+			m.put(",", comma)
+		}
 		m.expression(open+1, closing)
 	}
 	m.put(")", closing)
 	return closing + 1, true
+}
+
+func (m *masker) assigns(start, end int) bool {
+	for i := start; i < end; i++ {
+		if m.isAssignment(i) {
+			return true
+		}
+		if m.charIn(i, "([{") {
+			i = m.closer(i)
+		}
+	}
+	return false
 }
 
 // castApplies decides whether a parenthesised type or name casts what starts at next.

@@ -57,6 +57,8 @@ func (m *masker) followsMacro(name, next, end int) bool {
 		return true
 	case m.isName(next):
 		return spelledOperators[word] == "" && (hasArgs || onNewLine || m.class(next) == statementWord || word == m.word(name))
+	case word == "*":
+		return hasArgs && m.char(m.find(next, end, "=,?;")) == '='
 	case !onNewLine:
 		return false
 	case word == "++" || word == "--":
@@ -65,8 +67,6 @@ func (m *masker) followsMacro(name, next, end int) bool {
 		return hasArgs
 	case word == "(":
 		return m.word(next+1) == "void" && m.char(next+2) == ')'
-	case word == "*":
-		return hasArgs && m.char(m.find(next, end, "=;")) == '='
 	}
 	return false
 }
@@ -134,7 +134,7 @@ func (m *masker) splitArguments(open int, each func(start, end int)) {
 func (m *masker) argument(start, end, callee int) {
 	switch {
 	case start == end || end == start+1 && (m.kind(start) == tokPunct || m.kind(start) == tokPair):
-		if m.isName(callee) {
+		if m.isName(callee) && m.char(callee-1) != '.' && m.word(callee-1) != "->" {
 			m.presumeMacro(callee)
 		} else if !m.lenient {
 			m.fail()
@@ -145,6 +145,9 @@ func (m *masker) argument(start, end, callee int) {
 		m.statementsAsValue(start+1, end-1, "")
 	case m.areStatements(start, end):
 		m.statementsAsValue(start, end, "")
+	case m.isName(callee) && m.char(start) == '<' && m.char(start+1) == '<' && !m.opensLaunch(start): // for the macro's stream
+		m.presumeMacro(callee)
+		m.expression(start+2, end)
 	case m.typeArgument(start, end):
 	case m.isName(callee) && m.startsDeclaration(start, end):
 		m.presumeMacro(callee)
@@ -223,4 +226,19 @@ func (m *masker) statementsAsValue(start, end int, scope string) {
 	m.statements(start, end)
 	m.put("}", end-1)
 	m.lenient = lenient
+}
+
+// trailingMacroEnd returns the token after a macro that is an attribute of the variable before it, or i.
+func (m *masker) trailingMacroEnd(i, end int) int {
+	if i >= end || !m.isName(i) || !mayQualify(m.word(i)) || m.at(i).startsALine {
+		return i
+	}
+	next := i + 1
+	if m.char(next) == '(' {
+		next = m.closer(next) + 1
+	}
+	if next == end || m.char(next) == '=' {
+		return next
+	}
+	return i
 }

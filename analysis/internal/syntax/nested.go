@@ -11,12 +11,6 @@ import (
 // deepestNested bounds the declarations inside one another, each of which reads its text again.
 const deepestNested = 8
 
-// givesCodeToMacro reports whether the parentheses end a declaration and hold statements, as no parameters do.
-func (s *splitter) givesCodeToMacro(open, closing int) bool {
-	ends := s.char(closing) == ')' && (s.charIn(closing+1, ";}") || closing+1 == len(s.list))
-	return ends && slices.ContainsFunc(s.list[open:closing], func(tok token) bool { return tok.char == ';' })
-}
-
 // addNested adds the functions in the tokens [start, end) of a declaration, outside any body of its own.
 func (s *splitter) addNested(start, end int) {
 	if s.nesting == deepestNested || end <= start || !slices.ContainsFunc(s.list[start:end-1], func(tok token) bool { return tok.char == ';' }) {

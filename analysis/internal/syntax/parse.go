@@ -16,7 +16,7 @@ const DoesNotParse = "it does not parse"
 func parseDecl(d *Decl) *Tree {
 	tree := &Tree{}
 	withTokens(d.lexer(), func(s *selector) {
-		m := &masker{tokens: s.tokens, tree: tree, lenient: d.Kind != Function}
+		m := &masker{tokens: s.tokens, tree: tree, lenient: d.Kind != Function, inDefinition: d.Is(InMacro)}
 		if m.pairBrackets(); tree.OverLimit {
 			return
 		}

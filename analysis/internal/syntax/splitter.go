@@ -70,6 +70,9 @@ func (s *splitter) next(i int) int {
 		return i + 3
 	case s.isName(i) && s.word(i+1) == "namespace" && word != "using":
 		return i + 1
+	case s.endsBranch(i):
+		s.add(&Decl{}, i, i+1)
+		return i + 1
 	case word == "namespace":
 		end := i + 1
 		for s.isName(end) || s.word(end) == "::" {
@@ -136,6 +139,11 @@ func (s *splitter) declaration(start int) int {
 		case '{':
 			switch {
 			case h.initialized || h.initializerColon && (s.isName(i-1) || s.char(i-1) == '>'):
+			case h.params > 0 && h.name == start && s.isClassOfMacro(start, i):
+				name := s.word(h.params + 1)
+				s.add(&Decl{Kind: Record, Name: name}, start, i+1)
+				s.scopes = append(s.scopes, scope{s.scope().namespace, name, true})
+				return i + 1
 			case h.params > 0:
 				return s.addFunction(h, start, i)
 			case h.classKey > 0 && s.word(h.classKey-1) != "enum":
@@ -149,6 +157,10 @@ func (s *splitter) declaration(start int) int {
 			}
 			i = s.closer(i)
 		default:
+			if i > start && !h.initialized && s.startsAnew(h, i) {
+				s.add(&Decl{}, start, i)
+				return i
+			}
 			i = s.noteWord(&h, i)
 		}
 	}

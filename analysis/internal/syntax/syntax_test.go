@@ -41,28 +41,44 @@ func describe(n *Node) string {
 
 func TestStatements(t *testing.T) {
 	for code, want := range map[string]string{
-		"k<T, 2><<<g, dim3(1, 2)>>>(a, b);":       "(do (launch k (list g (call dim3 1 2)) (list a b)))",
-		"k << < n >> 1, 2 >> > ();":               "(do (launch k (list (>> n 1) 2) (list)))",
-		"dim3 b(X, Y), g{1};":                     "(decls (dim3 b (list X Y)) (dim3 g (list 1)))",
-		"extern __shared__ float *a[], b;":        "(decls (float*[] a) (float b))",
-		"if (i < n && j > -1) return;":            "(if (&& (< i n) (> j (- 1))) (return) _ _)",
-		"x = (a) * b + (size_t)-c;":               "(do (= x (+ (* (paren a) b) (size_t (- c)))))",
-		"p = static_cast<const T*>(q);":           "(do (= p (T* q)))",
-		"LOOP(i, n) { f(i); }":                    "(macro (call LOOP i n) (block (do (call f i))))",
-		"CHECK(f())\ng();":                        "(do (call CHECK (call f))) (do (call g))",
-		"a.b[i].c += sizeof(T*);":                 "(do (+= (. (index (. a b) i) c) (sizeof T*)))",
-		"for (auto& x : xs) delete[] x;":          "(each (auto x) xs (do (delete x)))",
-		"switch (m) { case 1: f(); break; }":      "(switch m (block (case 1) (do (call f)) (break)))",
-		"RUN(t, [&] { f(); });":                   "(do (call RUN t (lambda (block (do (call f))))))",
-		"b = bits_v<T> > 8;":                      "(do (= b (> bits_v 8)))",
-		"int class = f(); g(class, a[class]);":    "(decls (int class (call f))) (do (call g class (index a class)))",
-		"try { f(); } CATCH_ALL\nreturn 0;":       "(try (block (do (call f)))) (do CATCH_ALL) (return 0)",
-		"co_await f(); co_return g();":            "(do (call f)) (return (call g))",
-		"THROWS(auto a = f(), E);":                "(do (call THROWS (lambda (block (decls (auto a (call f))))) E))",
-		"#if 0\nf();\n#else\ng();\n#endif":        "(do (call g))",
-		"#ifdef A\nf();\n#else\ng();\n#endif":     "(if (opaque) (block (do (call f))) (block (do (call g))) _)",
-		"f(1,\n#ifdef A\n2\n#else\n3\n#endif\n);": "(do (call f 1 2))",
-		"// \xb9\x5c\nf(); /* g(); */ h(\"}\");":  "(do (call f)) (do (call h \"}\"))",
+		"k<T, 2><<<g, dim3(1, 2)>>>(a, b);":                     "(do (launch k (list g (call dim3 1 2)) (list a b)))",
+		"k << < n >> 1, 2 >> > ();":                             "(do (launch k (list (>> n 1) 2) (list)))",
+		"dim3 b(X, Y), g{1};":                                   "(decls (dim3 b (list X Y)) (dim3 g (list 1)))",
+		"extern __shared__ float *a[], b;":                      "(decls (float*[] a) (float b))",
+		"if (i < n && j > -1) return;":                          "(if (&& (< i n) (> j (- 1))) (return) _ _)",
+		"x = (a) * b + (size_t)-c;":                             "(do (= x (+ (* (paren a) b) (size_t (- c)))))",
+		"p = static_cast<const T*>(q);":                         "(do (= p (T* q)))",
+		"LOOP(i, n) { f(i); }":                                  "(macro (call LOOP i n) (block (do (call f i))))",
+		"CHECK(f())\ng();":                                      "(do (call CHECK (call f))) (do (call g))",
+		"a.b[i].c += sizeof(T*);":                               "(do (+= (. (index (. a b) i) c) (sizeof T*)))",
+		"for (auto& x : xs) delete[] x;":                        "(each (auto x) xs (do (delete x)))",
+		"switch (m) { case 1: f(); break; }":                    "(switch m (block (case 1) (do (call f)) (break)))",
+		"RUN(t, [&] { f(); });":                                 "(do (call RUN t (lambda (block (do (call f))))))",
+		"b = bits_v<T> > 8;":                                    "(do (= b (> bits_v 8)))",
+		"int class = f(); g(class, a[class]);":                  "(decls (int class (call f))) (do (call g class (index a class)))",
+		"try { f(); } CATCH_ALL\nreturn 0;":                     "(try (block (do (call f)))) (do CATCH_ALL) (return 0)",
+		"co_await f(); co_return g();":                          "(do (call f)) (return (call g))",
+		"THROWS(auto a = f(), E);":                              "(do (call THROWS (lambda (block (decls (auto a (call f))))) E))",
+		"a.template operator()<N>(x);":                          "(do (call (. a operator) x))",
+		"auto f = [&]<size_t A, size_t B>() {};":                "(decls (auto f (lambda (block))))",
+		"char b alignas(int)[4];":                               "(decls (char[] b))",
+		"__shared__ ALIGN(16) float b[4];":                      "(decls (float[] b))",
+		"float b[4] ALIGN(16), c;":                              "(decls (float[] b) (float c))",
+		"p = (__gm__ uint8_t*)q;":                               "(do (= p (uint8_t* q)))",
+		"static_cast<int (A<T>::*)() const>(f);":                "(do (? f))",
+		"p = (P<T, W ? 2 * N : 1>*)q;":                          "(do (= p (P* q)))",
+		"b = c ? x < y : x > y;":                                "(do (= b (?: c (< x y) (> x y))))",
+		"OP{}.run(x);":                                          "(do (call (. (call OP) run) x))",
+		"View\nv(a); f(v);":                                     "(decls (View v (list a))) (do (call f v))",
+		"::new (p) T(1);":                                       "(do (call (opaque) 1))",
+		"CHECK((b = f(), e));":                                  "(do (call CHECK (paren (, (opaque) (, (= b (call f)) e)))))",
+		"logError(<< a << b);":                                  "(do (call logError (<< a b)))",
+		"RUN(n, int a, b; f(a, b);, c);":                        "(do (call RUN n (lambda (block (decls (int a) (int b)) (do (call f a b)))) c))",
+		"if (a)\n#if A\nf();\n#elif B\ng();\n#endif\nelse h();": "(if a (if (opaque) (do (call f)) (if (opaque) (do (call g)) (empty) _) _) (do (call h)) _)",
+		"#if 0\nf();\n#else\ng();\n#endif":                      "(do (call g))",
+		"#ifdef A\nf();\n#else\ng();\n#endif":                   "(if (opaque) (block (do (call f))) (block (do (call g))) _)",
+		"f(1,\n#ifdef A\n2\n#else\n3\n#endif\n);":               "(do (call f 1 2))",
+		"// \xb9\x5c\nf(); /* g(); */ h(\"}\");":                "(do (call f)) (do (call h \"}\"))",
 	} {
 		outline := ReadOutline("void f() {\n" + code + "\n}")
 		tree := outline.Decls[0].Tree()
@@ -118,6 +134,20 @@ func TestBracesInAnAssertionOpenNoFunction(t *testing.T) {
 	}
 }
 
+func TestMacrosOutsideFunctionsHideNone(t *testing.T) {
+	var got []string
+	for _, d := range ReadOutline("FIXTURE(Blur, int) { int size; virtual void SetUp() { f(); } };\nTEST(Blur, Runs) { if (a) { f(); } };\n" +
+		"PUSH\nQUIET(1)\nBEGIN\ntemplate <class T> struct A { void a() {} };\nPUSH\nQUIET(1)\nstruct B { void b() {} };\n" +
+		"PUSH\nBEGIN\nnamespace c { void c() {} }\nBEGIN\nextern \"C\" { void d() {} }").Decls {
+		if d.Kind == Function {
+			got = append(got, d.Owner+"::"+d.Name)
+		}
+	}
+	if want := "Blur::SetUp ::TEST A::a B::b ::c ::d"; strings.Join(got, " ") != want {
+		t.Errorf("got %v, want %s", got, want)
+	}
+}
+
 func addSeeds(f *testing.F) {
 	paths, err := filepath.Glob("../../../testdata/rules/*.cu")
 	if err != nil || len(paths) == 0 {
@@ -162,7 +192,7 @@ func summary(o *Outline) string {
 	for _, d := range o.Decls {
 		fmt.Fprintln(&text, d.Offset, d.Kind, d.Flags, d.Owner, d.Name, d.Refs, d.Size, d.BodyAt, len(d.Text))
 	}
-	fmt.Fprintln(&text, o.Includes, o.Branches, o.Notes, o.Prologue, o.Guarded, o.Undefined, o.placement)
+	fmt.Fprintln(&text, o.Includes, o.Branches, o.Dropped, o.Notes, o.Prologue, o.Guarded, o.Undefined, o.placement)
 	return text.String()
 }
 

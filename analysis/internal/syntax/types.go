@@ -53,7 +53,7 @@ func (t *tokens) templateEnd(open int) int {
 		return -1
 	}
 	const longest = 600
-	depth, hasComma, hasLogic := 0, false, false
+	depth, questions, hasComma, hasLogic := 0, 0, false, false
 	for i := open; i < min(len(t.list), open+longest); i++ {
 		switch word := t.word(i); word {
 		case "(", "[", "{":
@@ -64,7 +64,13 @@ func (t *tokens) templateEnd(open int) int {
 			hasComma = true
 		case "&&", "&":
 			hasLogic = hasLogic || !t.charIn(i+1, ">,")
-		case "||", "|", "^", "?", "==", "!=", "<=", ">=", "and", "or":
+		case "?":
+			questions, hasLogic = questions+1, true
+		case ":":
+			if questions--; questions < 0 {
+				return -1
+			}
+		case "||", "|", "^", "==", "!=", "<=", ">=", "and", "or":
 			hasLogic = true
 		case "<":
 			if t.char(i+1) == '<' && t.touches(i) {
@@ -180,6 +186,11 @@ func (t *tokens) specifier(start, end, depth int) (*Type, int) {
 	for i < end {
 		if next := t.attributeEnd(i); next > i {
 			i = next
+			continue
+		}
+		// A macro with arguments, such as ALIGN(16), is an attribute if more of the declaration follows it.
+		if i > start && t.char(i+1) == '(' && t.isName(i) && mayQualify(t.word(i)) && t.closer(i+1)+1 < end && t.isName(t.closer(i+1)+1) {
+			i = t.closer(i+1) + 1
 			continue
 		}
 		class := t.class(i)

@@ -16,7 +16,7 @@ const (
 var wordClasses = func() map[string]wordClass {
 	classes := map[string]wordClass{}
 	for class, words := range map[wordClass]string{
-		builtinType: "void bool char short int long float double signed unsigned auto",
+		builtinType: "void bool char short int long float double signed unsigned auto __int64 __int128",
 		qualifierWord: "const constexpr volatile static extern inline register mutable thread_local typename friend " +
 			"virtual explicit consteval constinit restrict __restrict __restrict__ __volatile__ __inline __inline__ " +
 			"__global__ __device__ __host__ __shared__ __constant__ __managed__ __forceinline__ __noinline__ " +
