@@ -23,11 +23,12 @@ func missingHeaders(r *facts.Reader, file *facts.File, outcomes []rules.Outcome)
 	if guess == flow.NoGuess {
 		return nil
 	}
+	// Most angled and optional includes have nothing to do with CUDA. They are named only if nothing else can hold a checker.
 	unresolved := r.Scope(file).Unresolved()
-	// Most angled includes are of libraries that have nothing to do with CUDA.
-	blamesAngled := guess == flow.GuessedChecker && !slices.ContainsFunc(unresolved, func(u facts.Unresolved) bool { return !u.Angled })
+	isLikely := func(include facts.Unresolved) bool { return !include.Angled && !include.Optional }
+	namesAll := guess == flow.GuessedChecker && !slices.ContainsFunc(unresolved, isLikely)
 	for _, include := range unresolved {
-		if !include.Angled || blamesAngled {
+		if namesAll || isLikely(include) {
 			missing = append(missing, diag.MissingHeader{Name: include.Name, Path: include.Includer.Source.Path})
 		}
 	}

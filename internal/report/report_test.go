@@ -115,3 +115,27 @@ func TestExcerptIsShortAndHarmless(t *testing.T) {
 		t.Errorf("the mark is misplaced:\n%s\n%s", lines[1], lines[2])
 	}
 }
+
+func TestMissingHeadersKeepTheSummaryFromReadingAsClean(t *testing.T) {
+	r := Report{Files: 2, Dir: "/p"}
+	for _, name := range []string{"a.h", "b.h", "c.h", "d.h", "e.h", "d.h"} {
+		r.MissingHeaders = append(r.MissingHeaders, diag.MissingHeader{Name: name, Path: "/p/main.cu"})
+	}
+	const note = "The check is limited by 5 missing headers: d.h, a.h, b.h and 2 more."
+	want := "Found nothing in what was checked of 2 files.\n" + note +
+		"\nAdd their folders to include-paths in .cuda-lsp.toml, or supply a compile_commands.json.\n"
+	if diff := cmp.Diff(want, written(t, r, Text)); diff != "" {
+		t.Error(diff)
+	}
+	for format, want := range map[Format]string{
+		JSON: "\"missingHeaders\": [\n    {\"name\":\"d.h\",\"path\":\"main.cu\",\"files\":2},",
+		GCC:  "main.cu: note: " + note, GitHub: "::notice file=main.cu,title=cuda-lsp (missing headers)::main.cu: " + note, SARIF: note,
+	} {
+		if got := written(t, r, format); !strings.Contains(got, want) {
+			t.Errorf("%s lacks %q", format, want)
+		}
+	}
+	if r.Failed() {
+		t.Error("a missing header fails the check")
+	}
+}

@@ -26,7 +26,7 @@ func IsStandardHeader(name string) bool {
 var installedHeader = regexp.MustCompile(`^(` +
 	`(cuda|cub|thrust|nv|nvtx3|crt|cooperative_groups|linux|mach|arpa|netinet|net|asm|bits|ext|GL|GLES\d?|EGL|GLUT|OpenGL|X11|CL|` +
 	`ATen|c10|torch|THC?|pybind11|numpy|hip|hipcub|hip[a-z]+|roc[a-z]+|rccl)/.*|` +
-	`(cuda|cublas|cudnn|cufft|cufile|cupti|curand|cusolver|cusparse|cudla|npp|nvjpeg|nvrtc|nvvm|nvTools|nvJit|nvPTX|sm_\d+_|d3d|dxgi)[A-Za-z0-9]*(_(v2|api|common|infer|types|functions|intrinsics))*\.h|` +
+	`(cuda|cublas|cudnn|cufft|cufile|cupti|curand|cusolver|cusparse|cudla|npp|nvjpeg|nvrtc|nvvm|nvTools|nvJit|nvPTX|sm_\d+_|d3d|dxgi)[A-Za-z0-9]*(_(v2|api|common|backend|version|types|functions|intrinsics))*\.h|` +
 	`cuda_([a-z0-9]+_interop|fp\d+|pipeline|occupancy|awbarrier|texture_types|surface_types|device_runtime_api)\.h(pp)?|` +
 	`(cuComplex|builtin_types|library_types|channel_descriptor|host_defines|device_types|device_atomic_functions|driver_functions|` +
 	`(texture|surface)_(types|(fetch_|indirect_)?functions)|[a-z0-9]*intrin|arm_[a-z0-9]+|cpuid|Python|Windows|conio|direct|alloca|` +

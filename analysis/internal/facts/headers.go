@@ -11,6 +11,8 @@ import (
 type Unresolved struct {
 	IncludeName
 	Includer *File
+	// Optional is set if only some builds include it, as is usual for the headers of another platform.
+	Optional bool
 }
 
 // Unresolved returns the includes that the file's compiler would meet and that are missing, each name once.
@@ -23,12 +25,22 @@ func (s *Scope) findUnresolved() (missing []Unresolved) {
 		for i, target := range s.index.targets(file) {
 			if include := file.Outline.Includes[i]; target == nil && !seen[include.Name] {
 				if seen[include.Name] = true; !cudaapi.IsInstalledHeader(include.Name) {
-					missing = append(missing, Unresolved{IncludeName{include.Name, include.Angled}, file})
+					missing = append(missing, Unresolved{IncludeName{include.Name, include.Angled}, file, file.isOptional(include)})
 				}
 			}
 		}
 	}
 	return missing
+}
+
+// isOptional reports whether an include lies in a branch of a conditional, other than one around the file's functions.
+func (f *File) isOptional(include syntax.Include) bool {
+	return slices.ContainsFunc(f.Outline.Branches, func(branch syntax.Branch) bool {
+		if include.Offset < branch.Span.Start || branch.Span.End <= include.Offset {
+			return false
+		}
+		return !slices.ContainsFunc(f.Symbols, func(s *Symbol) bool { return s.Kind == syntax.Function && branch.Span.Contains(s.Span()) })
+	})
 }
 
 // UsesLegacyBLAS reports whether cuBLAS is declared by cublas.h, and not by cublas_v2.h.

@@ -31,20 +31,28 @@ func hasBody(candidates []*facts.Symbol) bool {
 
 // noteGuess notes a call that is not followed for want of any declaration, if that may hide a fault.
 func (m *machine) noteGuess(call *Event) {
-	callee := call.Site.Node.Kids[0]
-	isStandard := callee.Scope == "std" || callee.Scope == "thrust" || takesOnlyValues(call.Name) && !isAssertion(call.Name)
-	if callee.Kind != syntax.Name || call.Name == "" || isStandard || len(m.frame.scope.Lookup(call.Name)) > 0 {
+	callee, name := call.Site.Node.Kids[0], call.Name
+	isStandard := callee.Scope == "std" || callee.Scope == "thrust" || isFrameworkMacro(name)
+	if callee.Kind != syntax.Name || name == "" || isStandard || len(m.frame.scope.Lookup(name)) > 0 {
 		return
 	}
-	compares := strings.HasSuffix(call.Name, "_EQ") || strings.HasSuffix(call.Name, "_NE")
 	isCUDAMemory := func(v *Value) bool { return v.Object != nil && v.Object.Origin != nil && !v.Space().IsPageable() }
 	switch {
-	case !compares && slices.ContainsFunc(call.Args, func(v *Value) bool { return v.Uncast().Status != nil }):
+	case slices.ContainsFunc(call.Args, func(v *Value) bool { return v.Uncast().Status != nil }):
 		m.trace.Guess = GuessedChecker
-	case syntax.IsMacroStyle(call.Name) && callee.Scope == "" && !m.isType(callee), cudaapi.LooksLikeCheck(call.Name),
-		slices.ContainsFunc(call.Args, isCUDAMemory):
+	case cudaapi.LooksLikeCheck(name):
+		m.trace.Guess = max(m.trace.Guess, GuessedCallee)
+	case takesOnlyValues(name):
+	case syntax.IsMacroStyle(name) && callee.Scope == "", slices.ContainsFunc(call.Args, isCUDAMemory):
 		m.trace.Guess = max(m.trace.Guess, GuessedCallee)
 	}
+}
+
+// isFrameworkMacro recognises the macros of PyTorch, GoogleTest and glog, whose definitions would change nothing.
+func isFrameworkMacro(name string) bool {
+	hasPrefix := func(prefix string) bool { return strings.HasPrefix(name, prefix) }
+	return slices.ContainsFunc([]string{"AT_", "C10_", "TORCH_", "EXPECT_"}, hasPrefix) ||
+		slices.ContainsFunc([]string{"_EQ", "_NE", "LOG", "LOG_IF"}, func(suffix string) bool { return strings.HasSuffix(name, suffix) })
 }
 
 // traitsOfUse is what a name that has no body in the project says of the function or macro that uses it.

@@ -10,12 +10,12 @@ import (
 // startsAnew reports whether token i cannot go on with the head before it, which is then macros.
 func (s *splitter) startsAnew(h head, i int) bool {
 	followsMacro := IsMacroStyle(s.word(i-1)) && s.isName(i-1) || s.char(i-1) == ')' && h.params > 0 && IsMacroStyle(s.word(h.name))
-	switch word := s.word(i); {
-	case word == "namespace":
+	switch s.word(i) {
+	case "namespace":
 		return s.word(i-1) != "using"
-	case word == "extern":
+	case "extern":
 		return s.kind(i+1) == tokString && s.char(i+2) == '{'
-	case word == "template":
+	case "template":
 		return followsMacro && h.flags&Template == 0
 	}
 	return s.char(i-1) == ')' && s.class(i) == classKey && followsMacro
