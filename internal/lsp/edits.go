@@ -57,7 +57,7 @@ func (s *server) workspaceEdit(changes []fileEdits) (*protocol.WorkspaceEdit, er
 			converted := protocol.TextEdit{Range: s.viewOf(change.file).rangeOf(edit.Span), NewText: edit.Text}
 			plain, elements = append(plain, converted), append(elements, &converted)
 		}
-		if s.client.capabilities.Workspace.WorkspaceEdit.DocumentChanges {
+		if s.client.capabilities.Workspace.WorkspaceEdit.DocumentChanges || result.DocumentChanges != nil {
 			result.DocumentChanges = append(result.DocumentChanges, &protocol.TextDocumentEdit{TextDocument: target, Edits: elements})
 			continue
 		}

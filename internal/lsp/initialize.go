@@ -58,9 +58,9 @@ func (c *capabilities) resolvesEdits() bool {
 	return actions.DataSupport && slices.Contains(actions.ResolveSupport.Properties, "edit")
 }
 
+// createsFiles needs no documentChanges, which Neovim does not claim: a resource operation can be sent in no other way.
 func (c *capabilities) createsFiles() bool {
-	edits := c.Workspace.WorkspaceEdit
-	return edits.DocumentChanges && slices.Contains(edits.ResourceOperations, "create")
+	return slices.Contains(c.Workspace.WorkspaceEdit.ResourceOperations, "create")
 }
 
 type initializeParams struct {

@@ -60,6 +60,10 @@ function M.save(uris, context)
     if not vim.uv.fs_stat(vim.uri_to_fname(uri)) then
       change = vim.lsp.protocol.FileChangeType.Created
       vim.bo[header].fileformat = vim.bo[context.bufnr].fileformat
+      -- A new buffer starts with one empty line, which the edit leaves at the end.
+      if vim.api.nvim_buf_get_lines(header, -2, -1, false)[1] == '' then
+        vim.api.nvim_buf_set_lines(header, -2, -1, false, {})
+      end
     end
     -- This may run inside BufWritePre, where no other autocommand does. So none does, and the server is told here.
     vim.api.nvim_buf_call(header, function()
