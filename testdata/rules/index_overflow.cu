@@ -103,3 +103,13 @@ void handsKernelsOn(char* a, int few, size_t many) {
     forEach(overADeducedInt, few, a);
     forEach(overAWideCount, many, a);
 }
+
+__global__ void startsFromAVariable(char* a, size_t n) {
+    const int first = blockIdx.x * blockDim.x + threadIdx.x;  // WANT strict
+    for (int j = first; j < n; j += gridDim.x * blockDim.x) a[j] = min(first, 1) - a[j];  // WANT hint
+}
+
+__global__ void givenAnInt(char* a, size_t n) {
+    for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += gridDim.x * blockDim.x) a[i] = 0;  // WANT strict
+}
+void givesAnInt(char* a, int blocks, int n) { givenAnInt<<<blocks, 256>>>(a, n); }

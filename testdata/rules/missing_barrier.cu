@@ -129,3 +129,10 @@ __global__ void throughAMacro(float* p) {
     PADDED(threadIdx.x) = p[threadIdx.x];
     p[threadIdx.x] = PADDED(mirror);  // WANT
 }
+
+__global__ void perhapsOneWarp(float* out) {
+    __shared__ float common;
+    if (threadIdx.x == 0) common = out[0];
+    out[threadIdx.x] = common;  // WANT strict
+}
+void launchOfUnknownSize(float* out, int threads) { perhapsOneWarp<<<1, threads>>>(out); }

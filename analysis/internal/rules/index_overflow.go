@@ -138,8 +138,7 @@ func (p *Pass) launchesOverNarrowCount(call *flow.Event) bool {
 		if i := slices.Index(launcher.Params, count); i >= 0 && i < len(call.Args) && !count.Type.IsNarrow() {
 			count = call.Args[i]
 		}
-		n, known := count.Int()
-		return !count.Type.IsNarrow() && (!known || n > math.MaxInt32)
+		return !isNarrowCount(count)
 	})
 }
 
@@ -246,6 +245,19 @@ func (p *Pass) coversAllData(store *flow.Event, count *flow.Value) bool {
 	})
 }
 
+// isAlwaysSmall reports whether every visible launch passes, for a 64-bit parameter, a value that has only 32 bits or is known to fit in them.
+func (p *Pass) isAlwaysSmall(count *flow.Value) bool {
+	bindings, position := p.allBindings(), slices.Index(p.Trace.Params, count)
+	return len(bindings) > 0 && !slices.ContainsFunc(bindings, func(b flow.Binding) bool {
+		return position >= len(b.Args) || !isNarrowCount(b.Args[position])
+	})
+}
+
+func isNarrowCount(count *flow.Value) bool {
+	n, known := count.Int()
+	return known && n <= math.MaxInt32 || count.Uncast().Type.IsNarrow()
+}
+
 func (p *Pass) checkNarrowIndex(store *flow.Event) {
 	index := store.Args[0]
 	count := p.wideCountOf(index)
@@ -261,12 +273,17 @@ func (p *Pass) checkNarrowIndex(store *flow.Event) {
 		finding = p.report(store.Site, "'%s' has 32 bits but must reach %d: it wraps, so the rest of the data is missed or the wrong memory is touched", store.Name, greatest)
 	} else {
 		finding = p.report(store.Site, "'%s' has 32 bits but the count '%s' has 64: on large data the index wraps", store.Name, count.Text).
-			as(diag.Hint).strictIf(!p.coversAllData(store, count))
+			as(diag.Hint).strictIf(!p.coversAllData(store, count) || p.isAlwaysSmall(count))
 	}
-	if product := narrowProductIn(index.Uncast()); product != nil {
-		typ, retyped := p.widenIndex(store, count.Type)
-		if cast := p.widenFirstFactor(product, typ); cast != nil && retyped != nil {
-			finding.offer("Make '"+store.Name+"' 64-bit", append(cast, retyped...)...)
+	typ, edits := p.widenIndex(store, count.Type)
+	if product := narrowProductIn(index.Uncast()); product != nil && store.Site.Node.Holds(product.Site.Own().Node) {
+		cast := p.widenFirstFactor(product, typ)
+		if cast == nil || edits == nil {
+			return
 		}
+		edits = append(cast, edits...)
+	} else if !store.Site.Node.Parent.Parent.Is(syntax.For) {
+		return // only a loop's counter outgrows the 32-bit value that it starts from
 	}
+	finding.offer("Make '"+store.Name+"' 64-bit", edits...)
 }

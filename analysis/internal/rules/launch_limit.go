@@ -121,10 +121,10 @@ func (p *Pass) mayOptIn(b flow.Binding) bool {
 }
 
 // unboundedBlock returns a block dimension that is also a count given to the kernel, or a container's size, and is never compared.
-// alone is set if the grid has one block along it, so that the block must grow with the data and is not a tile of it.
+// alone is set if the grid is one block, so that the block must grow with the data and is not a tile of it.
 func unboundedBlock(bindings []flow.Binding) (size *flow.Value, alone bool) {
 	for _, b := range bindings {
-		for axis, dimension := range b.Config.Block {
+		for _, dimension := range b.Config.Block {
 			atom := dimension.Poly.Atom()
 			if atom == nil || atom.Op() == "min" || atom.Op() == flow.OpChoice && !atom.Has(symbolic.Input) || isFixedAtBuildTime(dimension) {
 				continue
@@ -132,7 +132,7 @@ func unboundedBlock(bindings []flow.Binding) (size *flow.Value, alone bool) {
 			arg := slices.IndexFunc(b.Args, func(arg *flow.Value) bool { return arg.Poly.Equal(dimension.Poly) })
 			isCount := arg >= 0 && !namesBlockSize(launchArgSite(b.Event, arg).Text())
 			if (isCount || dimension.Poly.Has(symbolic.Length)) && !isCapped(b.Host, dimension) {
-				return dimension.Uncast(), b.Config.Grid[axis].Poly.Is(1)
+				return dimension.Uncast(), b.Config.Blocks().Is(1)
 			}
 		}
 	}

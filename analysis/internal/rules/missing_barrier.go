@@ -87,7 +87,7 @@ func (p *Pass) reportRace(first, second *flow.Event, roundTheLoop bool) {
 		p.report(second.Site, "This uses elements of %s that other threads write %s%s, with no barrier between: add __syncthreads()",
 			bufferOf(second), onLine, when).
 			see(first.Site.Own(), "Other threads write here").
-			unless(!first.Args[0].Poly.Has(symbolic.Thread|symbolic.Scattered) && p.hasBlocksOfUnknownSize())
+			strictIf(!first.Args[0].Poly.Has(symbolic.Thread|symbolic.Scattered) && p.hasBlocksOfUnknownSize())
 		return
 	}
 	p.report(second.Site, "This overwrites elements of %s that other threads may still be reading %s%s: add __syncthreads()",

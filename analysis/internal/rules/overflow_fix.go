@@ -63,7 +63,7 @@ func (p *Pass) widenVariable(variable flow.Site, typ string) []edit {
 // dependsOnType reports whether a variable's address is taken, or a value of its type goes into braces, which must not narrow,
 // or to a function that may be overloaded, take a reference or read a format.
 func dependsOnType(use *syntax.Node) bool {
-	for use.Parent.Is(syntax.Paren) || use.Parent.Is(syntax.Conditional) || use.Parent.Is(syntax.Binary) && isArithmetic(use.Parent.Text) {
+	for passesOnType(use.Parent) {
 		use = use.Parent
 	}
 	if callee := use.Parent.Callee(); use.Parent.Is(syntax.Call) && callee != nil {
@@ -72,8 +72,10 @@ func dependsOnType(use *syntax.Node) bool {
 	return use.Parent.Is(syntax.Call) || use.Parent.Is(syntax.List) || use.Parent.IsOp(syntax.Unary, "&") || use.Parent.Is(syntax.Asm)
 }
 
-func isArithmetic(operator string) bool {
-	return slices.Contains([]string{"+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>"}, operator)
+// passesOnType reports whether an expression becomes wider with its operand.
+func passesOnType(n *syntax.Node) bool {
+	arithmetic := []string{"+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>"}
+	return n.Is(syntax.Paren) || n.Is(syntax.Conditional) || n.Is(syntax.Binary) && slices.Contains(arithmetic, n.Text)
 }
 
 func takesBytes(function string) bool {
@@ -96,9 +98,16 @@ func (p *Pass) mayGoNegative(store *flow.Event) bool {
 			return true
 		}
 	}
-	for node := range p.Trace.Tree.Body.All() {
-		subtracts := node.Kind != syntax.Field && (node.Text == "-" || node.Text == "-=" || node.Text == "--")
-		if subtracts && syntax.HasName(p.Trace.Site(node).Text(), store.Name) {
+	for use := range p.Trace.Tree.Body.All() {
+		if !use.IsOp(syntax.Name, store.Name) {
+			continue
+		}
+		for node := use; passesOnType(node.Parent); node = node.Parent {
+			if node.Parent.Text == "-" {
+				return true
+			}
+		}
+		if operator := use.Outer().Parent.Text; operator == "-" || operator == "--" || operator == "-=" {
 			return true
 		}
 	}

@@ -113,10 +113,12 @@ func isComputedFrom(v, part *flow.Value) bool {
 // overflowsAtEverydaySizes reports whether a product has three extents that are chosen from outside, by the program's user
 // or by a caller that is not in the project. Three of 1,300 overflow, whereas two must pass 46,000.
 func (p *Pass) overflowsAtEverydaySizes(call *flow.Event, product *flow.Value) bool {
-	isTyped := func(v *flow.Value) bool { return v.Poly.Has(symbolic.Input) }
+	isTyped := func(v *flow.Value) bool { return v.Poly.Atom() != nil && v.Poly.Has(symbolic.Input) }
 	contexts, _ := p.inContexts()
 	if len(contexts) == 0 {
-		return hasManyExtents(product, func(v *flow.Value) bool { return isTyped(v) || slices.Contains(p.Trace.Params, v) })
+		// The calls of a constructor are not followed, so its callers may well be in the project.
+		isEntry := !p.Symbol.Is(syntax.Constructor) && len(p.Reader.Users(p.Symbol)) == 0
+		return hasManyExtents(product, func(v *flow.Value) bool { return isTyped(v) || isEntry && slices.Contains(p.Trace.Params, v) })
 	}
 	for _, context := range contexts {
 		for _, e := range context.Of(flow.API) {
