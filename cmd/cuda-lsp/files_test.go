@@ -196,7 +196,7 @@ func TestKilledFixLeavesEveryFileWhole(t *testing.T) {
 	for i := range 200 {
 		files[fmt.Sprintf("%03d.cu", i)] = old
 	}
-	reference := testtools.Tree(t, map[string]string{"a.cu": old})
+	reference := testtools.Tree(t, map[string]string{"a.cu": old, "b.cu": old})
 	runIn(t, reference, testtools.Binary(t), "fix")
 	fixed := testtools.Read(t, filepath.Join(reference, "a.cu"))
 	if fixed == old {

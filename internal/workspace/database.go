@@ -27,6 +27,9 @@ type BuildFlags struct {
 	SystemIncludeDirs []string
 	// Defines are NAME or NAME=VALUE.
 	Defines []string
+
+	// AsCUDA is set if the command names CUDA as the language.
+	AsCUDA bool
 }
 
 // BuildFlags returns a file's include folders and defines, from the configuration (include-paths and
@@ -152,6 +155,8 @@ func (f *BuildFlags) read(dir string, words []string, followFiles bool) {
 			f.SystemIncludeDirs = appendNew(f.SystemIncludeDirs, absolute(dir, value))
 		case is("-D", "--define-macro"):
 			f.Defines = append(f.Defines, value)
+		case is("-x", "--x"):
+			f.AsCUDA = f.AsCUDA || value == "cu" || value == "cuda"
 		case followFiles && is("--options-file", "-optf", "@"): // CMake keeps nvcc's include folders there
 			text, _ := Read(absolute(dir, value))
 			f.read(dir, splitWords(text), false)

@@ -86,6 +86,9 @@ type job struct {
 	resolver
 	// guard is held around the work on each file.
 	guard sync.Locker
+	// buildFiles holds, for each folder, the nearest build files.
+	buildFiles  memo[*buildFiles]
+	entryPoints memo[entryPoints]
 }
 
 type unguarded struct{}
@@ -94,10 +97,12 @@ func (unguarded) Lock()   {}
 func (unguarded) Unlock() {}
 
 // newJob returns a job for a caller that holds w.trial.
-func (w *Workspace) newJob() *job { return &job{resolver{Workspace: w}, unguarded{}} }
+func (w *Workspace) newJob() *job { return &job{resolver: resolver{Workspace: w}, guard: unguarded{}} }
 
 // newLongJob returns a job that takes w.trial file by file, so that it keeps no one waiting.
-func (w *Workspace) newLongJob() *job { return &job{resolver{Workspace: w}, w.trial.RLocker()} }
+func (w *Workspace) newLongJob() *job {
+	return &job{resolver: resolver{Workspace: w}, guard: w.trial.RLocker()}
+}
 
 // run calls step on each of paths in parallel, then loads all that they include.
 func (j *job) run(ctx context.Context, paths []string, progress Progress, step func(*file)) {
@@ -142,6 +147,7 @@ func (j *job) link(f *file) {
 	if f.loaded.Load() {
 		f.targets = j.resolve(f.path, f.includes)
 		j.project.Link(f.path, f.targets)
+		j.project.SetBuild(f.path, j.buildOf(f.path))
 	}
 }
 

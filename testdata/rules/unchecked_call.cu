@@ -18,7 +18,7 @@ void driver(CUdeviceptr* p) {
 }
 
 void polls(cudaStream_t s) {
-    cudaStreamQuery(s);  // WANT hint
+    cudaStreamQuery(s);  // WANT strict
 }
 
 void blamedOnTheLaunch(float* p) {

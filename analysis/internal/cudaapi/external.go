@@ -17,37 +17,71 @@ const (
 	Exits
 )
 
-// ExternalChecker is a checker whose definition is usually outside the project.
+// Argument is what a checker that reads the last error is given.
+type Argument uint8
+
+// The arguments.
+const (
+	TakesNothing Argument = iota
+	TakesNote
+	TakesStream
+)
+
+// ExternalChecker is a checker whose definition is usually outside the project, as its source has it.
 type ExternalChecker struct {
 	// Family is the status that it takes, or NoFamily if it reads the last error itself.
 	Family   Family
 	Reaction Reaction
-	// Header declares it, and is empty if there is no single one.
+	// Header declares it, and is empty if a file that has not used it should not start to.
 	Header string
+	Takes  Argument
+	// Declares is a variable of the macro, which would capture one of that name in its argument.
+	Declares string
+	// NeedsBraces is set if a use with its semicolon is not one statement.
+	NeedsBraces bool
+	// Ambiguous is set if another header has a checker of the same name for another family.
+	Ambiguous bool
 }
+
+const (
+	c10Header  = "c10/cuda/CUDAException.h"
+	atenHeader = "ATen/cuda/Exceptions.h"
+)
 
 // ExternalCheckers are those of the CUDA samples, PyTorch, CUB and RAPIDS.
 var ExternalCheckers = map[string]ExternalChecker{
-	"checkCudaErrors":              {Runtime, Exits, "helper_cuda.h"},
-	"getLastCudaError":             {NoFamily, Exits, "helper_cuda.h"},
-	"printLastCudaError":           {NoFamily, Logs, "helper_cuda.h"},
-	"cutilSafeCall":                {Runtime, Exits, "cutil_inline.h"},
-	"cutilCheckMsg":                {NoFamily, Exits, "cutil_inline.h"},
-	"CUT_CHECK_ERROR":              {NoFamily, Exits, "cutil.h"},
-	"C10_CUDA_CHECK":               {Runtime, Throws, "c10/cuda/CUDAException.h"},
-	"C10_CUDA_CHECK_WARN":          {Runtime, Logs, ""},
-	"C10_CUDA_KERNEL_LAUNCH_CHECK": {NoFamily, Throws, "c10/cuda/CUDAException.h"},
-	"AT_CUDA_CHECK":                {Runtime, Throws, "ATen/cuda/CUDAContext.h"},
-	"AT_CUDA_DRIVER_CHECK":         {Driver, Throws, ""},
-	"AT_CUDNN_CHECK":               {CuDNN, Throws, ""},
-	"TORCH_CUDABLAS_CHECK":         {CuBLAS, Throws, ""},
-	"TORCH_CUDASPARSE_CHECK":       {CuSPARSE, Throws, ""},
-	"THCudaCheck":                  {Runtime, Throws, ""},
-	"CubDebugExit":                 {Runtime, Exits, ""},
-	"CUDF_CUDA_TRY":                {Runtime, Throws, ""},
-	"CUDF_CHECK_CUDA":              {NoFamily, Throws, ""},
-	"RAFT_CUDA_TRY":                {Runtime, Throws, ""},
-	"RMM_CUDA_TRY":                 {Runtime, Throws, ""},
+	"checkCudaErrors":    {Family: Runtime, Reaction: Exits, Header: "helper_cuda.h", Ambiguous: true},
+	"getLastCudaError":   {Reaction: Exits, Header: "helper_cuda.h", Takes: TakesNote},
+	"printLastCudaError": {Reaction: Logs, Header: "helper_cuda.h", Takes: TakesNote},
+	"cutilSafeCall":      {Family: Runtime, Reaction: Exits, Header: "cutil_inline.h"},
+	"cutilCheckMsg":      {Reaction: Exits, Header: "cutil_inline.h", Takes: TakesNote},
+	"CUT_CHECK_ERROR":    {Reaction: Exits, Header: "cutil.h", Takes: TakesNote, NeedsBraces: true},
+
+	"C10_CUDA_CHECK":               {Family: Runtime, Reaction: Throws, Header: c10Header, Declares: "__err"},
+	"C10_CUDA_CHECK_WARN":          {Family: Runtime, Reaction: Logs, Header: c10Header, Declares: "__err"},
+	"C10_CUDA_KERNEL_LAUNCH_CHECK": {Reaction: Throws, Header: c10Header},
+	"AT_CUDA_CHECK":                {Family: Runtime, Reaction: Throws, Declares: "__err"},
+	"AT_CUDA_DRIVER_CHECK":         {Family: Driver, Reaction: Throws, Declares: "__err"},
+	"AT_CUDNN_CHECK":               {Family: CuDNN, Reaction: Throws, Declares: "status"},
+	"TORCH_CUDABLAS_CHECK":         {Family: CuBLAS, Reaction: Throws, Header: atenHeader, Declares: "__err"},
+	"TORCH_CUDASPARSE_CHECK":       {Family: CuSPARSE, Reaction: Throws, Header: atenHeader, Declares: "__err"},
+	"TORCH_CUSOLVER_CHECK":         {Family: CuSOLVER, Reaction: Throws, Declares: "__err"},
+	"THCudaCheck":                  {Family: Runtime, Reaction: Throws},
+
+	"CubDebugExit": {Family: Runtime, Reaction: Exits, NeedsBraces: true},
+
+	"CUDF_CUDA_TRY":          {Family: Runtime, Reaction: Throws, Header: "cudf/utilities/error.hpp", Declares: "status", NeedsBraces: true},
+	"CUDF_CHECK_CUDA":        {Reaction: Throws, Takes: TakesStream},
+	"RAFT_CUDA_TRY":          {Family: Runtime, Reaction: Throws, Header: "raft/util/cuda_rt_essentials.hpp", Declares: "status"},
+	"RAFT_CUDA_TRY_NO_THROW": {Family: Runtime, Reaction: Logs, Declares: "status"},
+	"RAFT_CHECK_CUDA":        {Reaction: Throws, Takes: TakesStream},
+	"RMM_CUDA_TRY":           {Family: Runtime, Reaction: Throws, Declares: "error"},
+}
+
+// IsAPIName reports whether the toolkit declares a function, a status type or a status constant of this name.
+func IsAPIName(name string) bool {
+	constant, _ := FamilyOfConstant(name)
+	return StatusOf(name) != NoFamily || Describer(name) != NoFamily || constant != NoFamily || FamilyOfType(name) != NoFamily
 }
 
 // LooksLikeCheck reports whether a name suggests an error check. It is asked only where the definition

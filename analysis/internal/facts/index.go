@@ -63,10 +63,12 @@ type File struct {
 	// Problem says why the file cannot be read as source.
 	Problem string
 
-	// Style, CheckerNames and Neighbours cache what fixes learn about the file and the headers near it.
-	Style        Memo[any]
-	CheckerNames Memo[[]string]
-	Neighbours   Memo[[]*File]
+	// These cache what fixes learn about the file and the headers near it.
+	Style, Unit    Memo[any]
+	CheckerNames   Memo[[]string]
+	UnseenCheckers Summary[string]
+	Neighbours     Memo[[]*File]
+	Sights         Memo[*sync.Map]
 
 	names    atomic.Pointer[map[string][]*Symbol]
 	mentions atomic.Pointer[mentions]
@@ -110,6 +112,7 @@ func (f *File) Release() {
 	f.sweeps.Clear()
 	f.Style.entry.Store(nil)
 	f.Neighbours.entry.Store(nil)
+	f.Sights.entry.Store(nil)
 	f.scope.entry.Store(nil)
 	f.names.Store(nil)
 	f.mentions.Store(nil)
@@ -125,12 +128,14 @@ type Index struct {
 	ids       map[string]int
 	links     map[string]map[IncludeName]string
 	includers map[string][]string
+	builds    map[string]Build
 	declared  map[string][]*Symbol
 	referrers map[string][]*Symbol
 
 	clock
 	outermost   Reader
 	users       sync.Map // name to *Memo
+	folders     sync.Map // folderKey to *Memo
 	sorted      Memo[[]*File]
 	ordered     Memo[*byName]
 	programDirs Memo[map[string]bool]
@@ -142,7 +147,7 @@ type Index struct {
 func NewIndex() *Index {
 	x := &Index{
 		files: map[string]*File{}, ids: map[string]int{}, links: map[string]map[IncludeName]string{}, includers: map[string][]string{},
-		declared: map[string][]*Symbol{}, referrers: map[string][]*Symbol{},
+		declared: map[string][]*Symbol{}, referrers: map[string][]*Symbol{}, builds: map[string]Build{},
 	}
 	x.outermost = Reader{index: x, untracked: true}
 	return x
@@ -181,6 +186,7 @@ func (x *Index) Remove(path string) {
 	if file := x.files[path]; file != nil {
 		x.unlist(file)
 		delete(x.files, path)
+		delete(x.builds, path)
 		x.Link(path, nil)
 		x.restructured()
 	}

@@ -118,5 +118,9 @@ const (
 	LaunchesMemo
 	OutcomeMemo
 	FixedOutcomeMemo
+	LeavesErrorMemo
+	AncestryMemo
+	UncheckedMemo
+	UnseenCheckersMemo
 	memoKeys
 )

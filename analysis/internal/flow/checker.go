@@ -107,7 +107,11 @@ func learnChecker(r *facts.Reader, symbol *facts.Symbol) *Checker {
 	checker := &Checker{Name: symbol.Name, Symbol: symbol, Params: requiredParams(symbol, tree), StatusParam: -1}
 	var failure *probe
 	for i := range min(len(tree.Params), mostParams) {
-		if run := runProbe(r, symbol, i, statusFails); run.family != cudaapi.NoFamily && run.tested {
+		run := runProbe(r, symbol, i, statusFails)
+		if run.family == cudaapi.NoFamily && run.tested && i == 0 {
+			run.family = aliasedFamily(r, symbol)
+		}
+		if run.family != cudaapi.NoFamily && run.tested {
 			failure, checker.StatusParam, checker.Family = run, i, run.family
 			break
 		}
@@ -136,6 +140,23 @@ func learnChecker(r *facts.Reader, symbol *facts.Symbol) *Checker {
 		return nil // it converts or forwards a status
 	}
 	return checker
+}
+
+// aliasedFamily finds the status type behind a name that a project defines once for each GPU vendor.
+func aliasedFamily(r *facts.Reader, checker *facts.Symbol) cudaapi.Family {
+	const deepest = 2
+	reachable := Reachable(r, checker)
+	for _, s := range reachable[:min(len(reachable), deepest)] {
+		r.UseBody(s)
+		for _, name := range syntax.Names(s.Text) {
+			for _, alias := range r.Scope(s.File).Lookup(name) {
+				if alias.Kind == syntax.Alias && alias.Tree().Result != nil && cudaapi.FamilyOfType(alias.Tree().Result.Name) != cudaapi.NoFamily {
+					return cudaapi.FamilyOfType(alias.Tree().Result.Name)
+				}
+			}
+		}
+	}
+	return cudaapi.NoFamily
 }
 
 func requiredParams(symbol *facts.Symbol, tree *syntax.Tree) int {
@@ -171,9 +192,10 @@ func CheckersNamed(r *facts.Reader, scope *facts.Scope, name string) (found []*C
 	}
 	if external, ok := cudaapi.ExternalCheckers[name]; ok && len(callables) == 0 {
 		checker := &Checker{Name: name, Family: external.Family, Reaction: external.Reaction, Params: 1, Evaluations: 1}
-		if checker.ReadsLastError = !checker.TakesStatus(); strings.HasPrefix(name, "C10") && checker.ReadsLastError {
+		if checker.ReadsLastError = !checker.TakesStatus(); checker.ReadsLastError && external.Takes == cudaapi.TakesNothing {
 			checker.Params = 0
 		}
+		checker.Declares = strings.Fields(external.Declares)
 		found = append(found, checker)
 	}
 	return found

@@ -92,7 +92,7 @@ func (e *Event) sequelFrom(later Sequel) Sequel {
 	case e.ClearsLastError():
 		return later & (ResultUsed | Ends)
 	case e.ReadsLastError():
-		if later |= LastErrorRead; !e.Site.InCallee() && (e.Kind != Call || len(e.Candidates) == 0) {
+		if later |= LastErrorRead; e.isOwnCheck() {
 			later |= OwnLastErrorRead | PromptLastErrorRead
 		}
 	case e.Kind == Launch || e.Traits&Launches != 0:
@@ -102,6 +102,21 @@ func (e *Event) sequelFrom(later Sequel) Sequel {
 		later |= ResultUsed
 	}
 	return later
+}
+
+// isOwnCheck reports whether a read of the last error is the function's own, or that of a helper named for checking.
+func (e *Event) isOwnCheck() bool {
+	if e.Site.InCallee() {
+		outermost := e.Site
+		for f := e.Site.Frame; f.Caller.Node != nil; f = f.Caller.Frame {
+			if f.Symbol.Kind == syntax.Function {
+				outermost = f.Caller
+			}
+		}
+		helper := outermost.Node.Callee()
+		return helper != nil && cudaapi.LooksLikeCheck(helper.Text)
+	}
+	return e.Kind != Call || len(e.Candidates) == 0 || cudaapi.LooksLikeCheck(e.Name)
 }
 
 // After returns what may come after an event, on any path.

@@ -31,8 +31,7 @@ var callInAssert = &Rule{
 			finding := p.report(call.Site, "'%s' is called inside assert: a build with NDEBUG removes the call along with the test",
 				call.Name)
 			if statement, ok := assertionOf(call); ok {
-				checker, edits := p.checked(statement, call)
-				finding.offerSafe("Check with "+checker+" instead", edits...)
+				p.offerCheck(finding, statement, call, " instead")
 			}
 		}
 	},

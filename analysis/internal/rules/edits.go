@@ -2,12 +2,10 @@ package rules
 
 import (
 	"slices"
-	"strings"
 
 	"cuda-lsp/analysis/diag"
 	"cuda-lsp/analysis/internal/cudaapi"
 	"cuda-lsp/analysis/internal/flow"
-	"cuda-lsp/analysis/internal/style"
 	"cuda-lsp/analysis/internal/syntax"
 	"cuda-lsp/analysis/source"
 )
@@ -56,71 +54,6 @@ func operand(site flow.Site) string {
 	default:
 		return site.Text()
 	}
-}
-
-// declarations returns the edits that make a checker available.
-func (p *Pass) declarations(choices ...style.Choice) (edits []edit) {
-	file := p.Symbol.File
-	at := anchor{file: file, span: source.Span{Start: file.Outline.Prologue, End: file.Outline.Prologue}}
-	for _, choice := range choices {
-		for _, text := range choice.Declarations {
-			if e := (edit{at: at, action: diag.Declare, text: text}); !slices.Contains(edits, e) {
-				edits = append(edits, e)
-			}
-		}
-	}
-	return edits
-}
-
-// checked returns the edits that turn a statement into a checked call, keeping the call's own text
-// and dropping the rest of the statement. The edits are nil if there is no fit checker.
-func (p *Pass) checked(statement flow.Site, call *flow.Event) (checker string, edits []edit) {
-	node := call.Site.Node
-	choice, ok := p.place(node).ForStatus(call.Family, call.Site.Text())
-	if !ok || cudaapi.MayFailNormally(call.Name) {
-		return "", nil
-	}
-	open, closing, _ := strings.Cut(choice.Wrap("\x00"), "\x00")
-	if len(node.Kids[0].Kids) > 1 && node.Kids[0].Kind == syntax.Name {
-		open, closing = open+"(", ")"+closing // a macro would split the template arguments
-	}
-	if choice.NeedsBraces && !statement.Node.Parent.Is(syntax.Block) {
-		edits = append(edits, onStatement(statement, diag.InsertAfter, ""))
-	}
-	whole := statement.Node.Kids[0]
-	edits = append(edits, replaceSpan(statement, whole.Start, node.Start, open), replaceSpan(statement, node.End, whole.End, closing))
-	return choice.Name, append(edits, p.declarations(choice)...)
-}
-
-// checkedStatement returns a new statement that makes a runtime call and checks it.
-func (p *Pass) checkedStatement(at *syntax.Node, call string) (statement string, needs []edit, ok bool) {
-	place := p.place(at)
-	name, _, _ := strings.Cut(call, "(")
-	choice, ok := place.ForStatus(cudaapi.Runtime, call)
-	return choice.Wrap(call) + ";", p.declarations(choice), ok && place.CanCall(name)
-}
-
-// launchChecks are the statements that check a launch, in the file's style.
-type launchChecks struct {
-	lastError, wait      string
-	lastNeeds, waitNeeds []edit
-}
-
-func (p *Pass) launchChecks(launch *flow.Event, at *syntax.Node) (checks launchChecks, ok bool) {
-	place := p.place(at)
-	name := strings.Trim(launchName(launch), "'")
-	if choice, ok := place.ForLastError(); ok {
-		checks.lastError, checks.lastNeeds = choice.Statement(name+" launch"), p.declarations(choice)
-		if status, ok := place.ForStatus(cudaapi.Runtime, ""); !ok || len(status.Declarations) > 0 {
-			checks.wait = "cudaDeviceSynchronize();\n" + choice.Statement(name+" execution")
-		}
-	} else if checks.lastError, checks.lastNeeds, ok = p.checkedStatement(at, "cudaGetLastError()"); !ok {
-		return checks, false
-	}
-	if wait, needs, ok := p.checkedStatement(at, "cudaDeviceSynchronize()"); ok && checks.wait == "" {
-		checks.wait, checks.waitNeeds = wait, needs
-	}
-	return checks, true
 }
 
 // nextStatement returns the statement after one in its block, or nil.

@@ -140,10 +140,6 @@ func (p *Pass) kernelOf(launch *flow.Event) *flow.Trace {
 	return nil
 }
 
-func (p *Pass) place(node *syntax.Node) style.Place {
-	return style.Place{Reader: p.Reader, Trace: p.Trace, Node: node, Preferences: p.preferences}
-}
-
 // launchName is how messages call a launch's kernel.
 func launchName(launch *flow.Event) string {
 	if callee := launch.Site.Node.Callee(); callee != nil && launch.Name == "" {

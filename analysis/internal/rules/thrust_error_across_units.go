@@ -38,10 +38,10 @@ func isThrustError(scope, name string) bool {
 // handlerInCPP finds a handler in a C++ unit whose function reaches this one through a CUDA unit.
 func (p *Pass) handlerInCPP() (anchor, bool) {
 	throwsInCUDA := func(s *facts.Symbol) bool {
-		return s.File.Kind == source.CUDA && slices.Contains(flow.Reachable(p.Reader, s), p.Symbol)
+		return p.Reader.IsCUDA(s.File) && slices.Contains(flow.Reachable(p.Reader, s), p.Symbol)
 	}
 	for _, catcher := range p.Reader.Referrers("system_error") {
-		if catcher.File.Kind != source.CPP || catcher.Is(syntax.Launches) {
+		if catcher.File.Kind != source.CPP || p.Reader.IsCUDA(catcher.File) || catcher.Is(syntax.Launches) {
 			continue
 		}
 		for node := range p.Reader.Tree(catcher).Body.All() {

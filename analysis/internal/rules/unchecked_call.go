@@ -19,10 +19,9 @@ var uncheckedCall = &Rule{
 			if teardown && p.Symbol.Is(syntax.Destructor) {
 				continue
 			}
-			finding := p.reportDiscarded(call).unless(teardown || cudaapi.MayFailNormally(call.Name) || p.Symbol.Is(syntax.Destructor))
+			finding := p.reportDiscarded(call).unless(teardown).strictIf(p.Trace.ExpectsFailureOf(call) || p.Symbol.Is(syntax.Destructor))
 			if statement, ok := wholeStatement(call.Site); ok {
-				checker, edits := p.checked(statement, call)
-				finding.offerSafe("Check with "+checker, edits...)
+				p.offerCheck(finding, statement, call, "")
 			}
 		}
 	},

@@ -1,10 +1,12 @@
 package rules
 
 import (
+	"regexp"
 	"slices"
 
 	"cuda-lsp/analysis/diag"
 	"cuda-lsp/analysis/internal/flow"
+	"cuda-lsp/analysis/internal/style"
 	"cuda-lsp/analysis/internal/syntax"
 )
 
@@ -41,9 +43,11 @@ func (p *Pass) aftermath() flow.Aftermath {
 
 // checkPoint returns the statement after which a launch's check belongs: its own, or the macro or dispatch call that holds it.
 func checkPoint(launch *flow.Event) (flow.Site, bool) {
+	if !launch.Site.IsOwn() {
+		return macroUse(launch)
+	}
 	statement, ok := wholeStatement(launch.Site)
-	for lambda := launch.Site.Node.Enclosing(syntax.Lambda); lambda != nil &&
-		launch.Site.IsOwn(); lambda = lambda.Enclosing(syntax.Lambda) {
+	for lambda := launch.Site.Node.Enclosing(syntax.Lambda); lambda != nil; lambda = lambda.Enclosing(syntax.Lambda) {
 		if !lambda.Outer().Parent.Is(syntax.Call) {
 			break
 		}
@@ -57,6 +61,23 @@ func checkPoint(launch *flow.Event) (flow.Site, bool) {
 	return statement, ok
 }
 
+var leavesMacro = regexp.MustCompile(`\b(?:return|break|continue|goto|case)\b`)
+
+// macroUse returns the statement whose macro makes a launch, if what follows that statement is sure to follow the launch.
+func macroUse(launch *flow.Event) (flow.Site, bool) {
+	site := launch.Site
+	for ; !site.IsOwn(); site = site.Frame.Caller {
+		if leavesMacro.MatchString(site.Frame.Symbol.Text[site.Node.End:]) {
+			return site, false
+		}
+		// Braces around a macro of several statements would change which of them an if governs.
+		if site.Frame.Caller.IsOwn() && !site.Frame.Caller.Node.Statement().Parent.Is(syntax.Block) && !style.IsOneStatement(site.Frame.Symbol) {
+			return site, false
+		}
+	}
+	return wholeStatement(site)
+}
+
 func isMacroCall(n *syntax.Node) bool {
 	return n.Is(syntax.Call) && n.Callee() != nil && syntax.IsMacroStyle(n.Callee().Text)
 }
@@ -66,13 +87,13 @@ func (p *Pass) offerLaunchChecks(finding *Finding, launch *flow.Event) {
 	if !ok {
 		return
 	}
-	checks, ok := p.launchChecks(launch, statement.Node)
+	checks, ok := p.launchChecks(launch, statement)
 	if !ok {
 		return
 	}
-	lone := fix{title: "Check the launch", safe: true, edits: append([]edit{onStatement(statement, diag.InsertAfter, checks.lastError)}, checks.lastNeeds...)}
+	lone := fix{title: "Check the launch", safe: checks.safe, edits: append([]edit{onStatement(statement, diag.InsertAfter, checks.lastError)}, checks.lastNeeds...)}
 	cost, legal := p.costOfWaiting(launch)
-	if !legal || checks.wait == "" || p.statementDoes(launch, nextStatement(statement.Node), waits) {
+	if !legal || !checks.safe || checks.wait == "" || p.statementDoes(launch, nextStatement(statement.Node), waits) {
 		finding.add(lone)
 		return
 	}

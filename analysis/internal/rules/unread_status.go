@@ -28,7 +28,7 @@ var unreadStatus = &Rule{
 			}
 			clears := next != nil && call.Does(cudaapi.ReadsLastError)
 			late := call.Family == cudaapi.Runtime && p.Trace.After(call)&flow.OwnLastErrorRead != 0
-			finding.unless(clears || late || cudaapi.IsTeardown(call.Name) || cudaapi.MayFailNormally(call.Name))
+			finding.strictIf(clears || late || cudaapi.IsTeardown(call.Name) || p.Trace.ExpectsFailureOf(call))
 			if !clears {
 				p.offerStatusCheck(finding, store, call)
 			}
@@ -49,11 +49,14 @@ func (p *Pass) nextStore(store *flow.Event) *flow.Event {
 func (p *Pass) offerStatusCheck(finding *Finding, store, call *flow.Event) {
 	statement := store.Site.At(store.Site.Node.Statement())
 	isWhole := statement.Node.Kind == syntax.Decls || store.Site.Node.Parent == statement.Node
-	if !isWhole || !statement.EndsWith(';') || !isPlainStatement(statement.Node) || cudaapi.MayFailNormally(call.Name) {
+	if !p.withFixes || !isWhole || !statement.EndsWith(';') || !isPlainStatement(statement.Node) || cudaapi.MayFailNormally(call.Name) {
 		return
 	}
 	if choice, ok := p.place(statement.Node).ForStatus(call.Family, store.Name); ok {
 		check := onStatement(statement, diag.InsertAfter, choice.Wrap(store.Name)+";")
-		finding.offerSafe("Check '"+store.Name+"' with "+choice.Name, append([]edit{check}, p.declarations(choice)...)...)
+		finding.add(fix{
+			title: "Check '" + store.Name + "' with " + choice.Name, safe: p.keepsHandling(call, choice) && !p.Trace.Tolerates(call),
+			edits: append([]edit{check}, declarations(choice)...),
+		})
 	}
 }

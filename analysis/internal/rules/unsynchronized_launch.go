@@ -31,7 +31,7 @@ var unsynchronizedLaunch = &Rule{
 			if hasCheck && hasWait {
 				continue
 			}
-			checks, canFix := p.launchChecks(launch, statement.Node)
+			checks, canFix := p.launchChecks(launch, statement)
 			var missing, lines []string
 			var needs []edit
 			if !hasCheck {
@@ -45,7 +45,7 @@ var unsynchronizedLaunch = &Rule{
 			if canFix && checks.wait != "" {
 				insertion := onStatement(statement.At(last), diag.InsertAfter, strings.Join(lines, "\n"))
 				// Choosing this rule is choosing to wait, so the fix counts as safe.
-				finding.offerSafe("Add the checked "+strings.Join(missing, " and "), append([]edit{insertion}, needs...)...)
+				finding.add(fix{title: "Add the checked " + strings.Join(missing, " and "), safe: checks.safe, edits: append([]edit{insertion}, needs...)})
 			}
 		}
 	},

@@ -1,0 +1,35 @@
+package analysis
+
+import (
+	"path/filepath"
+	"strings"
+
+	"cuda-lsp/analysis/internal/facts"
+)
+
+// Build is what a project's build system says of a file. The zero value says nothing, and leaves it to the source.
+type Build struct {
+	// Root is the folder of the build file that makes a program or library of the file.
+	Root string
+	// AsCUDA is set if the file is compiled as CUDA, whatever its extension.
+	AsCUDA bool
+	// Program is set if the file goes into a program, whose main may be in a file that the project lacks.
+	Program bool
+	// Library is set if the file may go into a library or a binding, which must not end the program that loads it.
+	Library bool
+	// Torch is set if it is compiled with PyTorch's headers at hand.
+	Torch bool
+}
+
+// SetBuild tells how a file is built. That outlives Set, and saying the same again costs nothing.
+func (p *Project) SetBuild(path string, build Build) {
+	if separator := string(filepath.Separator); build.Root != "" {
+		build.Root = strings.TrimSuffix(build.Root, separator) + separator
+	}
+	if !strings.HasPrefix(path, build.Root) {
+		build.Root = ""
+	}
+	p.lock.Lock()
+	defer p.lock.Unlock()
+	p.index.SetBuild(path, facts.Build(build))
+}

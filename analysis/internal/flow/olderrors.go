@@ -1,0 +1,129 @@
+package flow
+
+import (
+	"slices"
+
+	"cuda-lsp/analysis/internal/cudaapi"
+	"cuda-lsp/analysis/internal/facts"
+	"cuda-lsp/analysis/internal/syntax"
+)
+
+// letsPass reports whether the code may knowingly go on after a call has failed and set the last error.
+func (t *Trace) letsPass(call *Event, isHelper bool) bool {
+	switch {
+	case call.Kind != API || call.Family != cudaapi.Runtime || !cudaapi.LeavesLastError(call.Name):
+		return false
+	case call.Discarded:
+		return call.Ignored || t.ExpectsFailureOf(call) && !testsOutputAndLeaves(t, call)
+	}
+	tested, leaves, retries := false, false, call.Loop != nil
+	for e := range t.Until(call, func(*Event) bool { return false }) {
+		given := slices.ContainsFunc(e.Args, func(v *Value) bool { return v.Status == call })
+		dependsOnIt := e.Guard != nil && e.Guard.Exit == NoExit && holdsStatusOf(e.Guard.Condition, call)
+		switch {
+		case e.Kind == Test && given && slices.ContainsFunc(e.Args, isParticularError):
+			// A helper's allowance for some rare device is no reason to doubt every launch after it.
+			return !call.Site.InCallee() && !isHelper || failsRoutinely(call)
+		case e.Kind == Test && given:
+			tested = true
+		case e.Kind == Check && given, e.Kind == Call && given && !e.Followed,
+			dependsOnIt && (e.Kind == Stop || e.Kind == Throw || e.Kind == Return || e.Kind == Call && !e.Followed):
+			leaves = true
+		case dependsOnIt && e.Kind == API && cudaapi.Describer(e.Name) == cudaapi.NoFamily && e.Guard.isFailureOf(call):
+			retries = retries || e.Does(cudaapi.Allocates)
+		}
+	}
+	// A callee's own return is not among the events.
+	return tested && !leaves && (!call.Site.InCallee() || retries)
+}
+
+func failsRoutinely(call *Event) bool {
+	return cudaapi.MayFailNormally(call.Name) || call.Does(cudaapi.Allocates)
+}
+
+func testsOutputAndLeaves(t *Trace, call *Event) bool {
+	if !testsOutputOf(call) || call.Loop != nil {
+		return false
+	}
+	for e := range t.Until(call, func(e *Event) bool { return e.Kind == Launch || e.Does(cudaapi.Allocates) && e.Guard != call.Guard }) {
+		if e.Kind == Stop || e.Kind == Throw || e.Kind == Return {
+			return true
+		}
+	}
+	return false
+}
+
+func isParticularError(v *Value) bool {
+	family, success := cudaapi.FamilyOfConstant(v.Text)
+	return family != cudaapi.NoFamily && !success
+}
+
+func holdsStatusOf(v *Value, call *Event) bool {
+	for part := range v.Parts() {
+		if part.Status == call {
+			return true
+		}
+	}
+	return false
+}
+
+// OldErrorAt reports whether the last error may be set at an event by a failure that the program let pass.
+// source is the latest such call, or nil if the error may come from a caller.
+func OldErrorAt(r *facts.Reader, t *Trace, at *Event) (source *Event, found bool) {
+	const levelsOfCallers = 2
+	source, cleared := t.oldErrorAt(r, at)
+	return source, source != nil || !cleared && inheritsOldError(r, t.Function, levelsOfCallers)
+}
+
+// oldErrorAt looks back from an event. cleared is set if every path to it has read the last error since the function began.
+func (t *Trace) oldErrorAt(r *facts.Reader, at *Event) (source *Event, cleared bool) {
+	const farthest = 2000
+	for _, e := range slices.Backward(t.Events[max(0, at.Seq-farthest):at.Seq]) {
+		resets := e.Name == "cudaGetLastError" || e.Kind == Check && e.ReadsLastError()
+		if resets && at.Guard.Implies(e.Guard) {
+			return nil, true
+		}
+		mayFail := t.letsPass(e, false) || e.Kind == Call && !e.Followed && e.Callee != nil && leavesOldError(r, e.Callee)
+		if mayFail && t.Reaches(e, at) && !t.isClearedOnFailure(e, at) {
+			return e, false
+		}
+	}
+	return nil, false
+}
+
+// isClearedOnFailure reports whether the code that meets a call's failure resets the last error, or never gets to an event.
+func (t *Trace) isClearedOnFailure(call, at *Event) bool {
+	for g := range at.Guard.Since(call.Guard) {
+		succeeded := &Guard{Condition: g.Condition, Holds: !g.Holds}
+		if call.Loop == at.Loop && !g.Weak && succeeded.isFailureOf(call) {
+			return true
+		}
+	}
+	return t.Between(call, at, func(e *Event) bool {
+		return e.Name == "cudaGetLastError" && (e.Guard == call.Guard || e.Guard != nil && holdsStatusOf(e.Guard.Condition, call))
+	})
+}
+
+// leavesOldError reports whether a function may return with a failure that it let pass.
+func leavesOldError(r *facts.Reader, function *facts.Symbol) bool {
+	if function.Kind != syntax.Function || TraitsOf(r, function)&(UsesCUDA|ReadsLastError) != UsesCUDA {
+		return false
+	}
+	return facts.SummaryOf[bool](function, facts.LeavesErrorMemo).Get(r, func(r *facts.Reader) bool {
+		t := OutlineOf(r, function)
+		return slices.ContainsFunc(t.Of(API), func(call *Event) bool { return t.letsPass(call, true) })
+	})
+}
+
+func inheritsOldError(r *facts.Reader, function *facts.Symbol, levels int) bool {
+	callers, _ := Callers(r, function)
+	return levels > 0 && slices.ContainsFunc(callers, func(caller *facts.Symbol) bool {
+		const most = 4
+		t := OutlineOf(r, caller)
+		calls := t.CallsOf(function)
+		return slices.ContainsFunc(calls[:min(len(calls), most)], func(call *Event) bool {
+			source, cleared := t.oldErrorAt(r, call)
+			return source != nil || !cleared && inheritsOldError(r, caller, levels-1)
+		})
+	})
+}

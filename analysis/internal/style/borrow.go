@@ -1,0 +1,208 @@
+package style
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"cuda-lsp/analysis/internal/cudaapi"
+	"cuda-lsp/analysis/internal/facts"
+	"cuda-lsp/analysis/internal/flow"
+	"cuda-lsp/analysis/internal/syntax"
+	"cuda-lsp/analysis/source"
+)
+
+// fromAnotherHeader finds a checker of the project in a header that the file can include without harm.
+func (p *Place) fromAnotherHeader(family cudaapi.Family, call string) (Choice, bool) {
+	var list []candidate
+	for _, header := range nearbyHeaders(p.reader, p.file) {
+		if p.sight().files[header] {
+			continue
+		}
+		for _, name := range checkerNames(p.reader, header) {
+			for _, checker := range flow.CheckersNamed(p.reader, p.reader.Scope(header), name) {
+				if checker.TakesStatus() && checker.Symbol != nil && checker.Symbol.File == header {
+					list = append(list, candidate{Checker: checker, allUses: p.reader.CountReferrers(name)})
+				}
+			}
+		}
+	}
+	slices.SortStableFunc(list, better)
+	if i := slices.IndexFunc(list, func(c candidate) bool { return c.Name == p.Checker }); i > 0 {
+		list[0], list[i] = list[i], list[0]
+	}
+	for _, c := range list {
+		if choice, ok := p.borrow(c, family, call); ok {
+			return choice, true
+		}
+	}
+	return Choice{}, false
+}
+
+func (p *Place) borrow(c candidate, family cudaapi.Family, call string) (Choice, bool) {
+	header := c.Symbol.File
+	bringsExit := c.Reaction == cudaapi.Exits && !p.unit().isProgram && !p.Exit && c.Name != p.Checker
+	if bringsExit && (p.inTorchExtension() || !p.isUsedByLibrary(c.Name)) {
+		return Choice{}, false
+	}
+	after := *p
+	after.alsoIncluded = header
+	choice, ok := after.accept(c, family, call)
+	if !ok {
+		return Choice{}, false
+	}
+	spelling, isCustomary := p.spellingOf(header)
+	if !p.canInclude(header, isCustomary) {
+		return Choice{}, false
+	}
+	include, ok := p.include(spelling, func(string) bool { return false })
+	choice.Declarations = append(choice.Declarations, include)
+	return choice, ok
+}
+
+// spellingOf returns how to include a header. If a file of the same folder does, so the build has the paths
+// that it needs, that file's spelling is customary.
+func (p *Place) spellingOf(header *facts.File) (spelling string, isCustomary bool) {
+	for _, neighbour := range p.reader.FilesUnder(p.file.Dir()) {
+		if neighbour.Dir() != p.file.Dir() || neighbour.Main() != nil && p.unit().isLone && p.reader.BuildOf(p.file).Root == "" {
+			continue
+		}
+		for _, include := range neighbour.Outline.Includes {
+			switch {
+			case p.reader.Target(neighbour, include) != header:
+			case include.Angled:
+				return "<" + include.Name + ">", true
+			default:
+				return `"` + include.Name + `"`, true
+			}
+		}
+	}
+	for _, root := range p.includeRoots() {
+		if name, isBelow := strings.CutPrefix(header.Source.Path, root); isBelow && header.Dir() != p.file.Dir() {
+			return `"` + filepath.ToSlash(name) + `"`, false
+		}
+	}
+	return quotedPath(p.file, header.Source.Path), false
+}
+
+// includeRoots lists the folders that must be on the include path, for the file's own includes to be found.
+func (p *Place) includeRoots() (roots []string) {
+	for _, include := range p.file.Outline.Includes {
+		if root := p.rootOfInclude(p.file, include); root != "" && (root != p.file.Dir() || include.Angled) && p.isSure(conditionAt(p.file, include.Offset)) {
+			roots = append(roots, root)
+		}
+	}
+	return roots
+}
+
+// rootOfInclude returns the folder in which an include was found, or "".
+func (p *Place) rootOfInclude(file *facts.File, include syntax.Include) string {
+	target := p.reader.Target(file, include)
+	if target == nil {
+		return ""
+	}
+	if filepath.Join(file.Dir(), include.Name) == target.Source.Path {
+		return file.Dir()
+	}
+	if root, ok := strings.CutSuffix(target.Source.Path, filepath.FromSlash(include.Name)); ok {
+		return root
+	}
+	return ""
+}
+
+// nearbyHeaders lists, nearest first, the headers that mention a status and do not belong to another program.
+func nearbyHeaders(r *facts.Reader, file *facts.File) []*facts.File {
+	return file.Neighbours.Get(r, func(r *facts.Reader) (headers []*facts.File) {
+		const levels, smallTree, most = 5, 600, 16
+		consider := func(files []*facts.File, ancestor string) {
+			for _, f := range files {
+				if len(headers) < most && f.Kind.IsHeader() && f != file && !slices.Contains(headers, f) && !isSharedHeader(f) &&
+					slices.ContainsFunc(f.Symbols, declaresStatusCheck) && !isForeignTo(f, file) && !belongsToOtherProgram(r, f, ancestor) {
+					headers = append(headers, f)
+				}
+			}
+		}
+		dir := file.Dir()
+		for level := 0; level < levels && dir != ""; level++ {
+			if files := r.FilesUnder(dir); len(files) <= smallTree {
+				consider(files, dir)
+			} else {
+				for _, shared := range []string{"include", "inc", "common", "Common", "utils", "util"} {
+					files = r.FilesUnder(dir + shared + string(filepath.Separator))
+					consider(files[:min(len(files), smallTree)], dir)
+				}
+			}
+			dir = parentOf(dir)
+		}
+		return headers
+	})
+}
+
+func declaresStatusCheck(s *facts.Symbol) bool {
+	return s.Kind == syntax.Macro && flow.MentionsStatus(s.Text) || s.Kind == syntax.Function && flow.MentionsStatus(s.Head())
+}
+
+// belongsToOtherProgram reports whether a main function lies in the branch of ancestor that holds the header.
+func belongsToOtherProgram(r *facts.Reader, header *facts.File, ancestor string) bool {
+	branch, _, nested := strings.Cut(header.Source.Path[len(ancestor):], string(filepath.Separator))
+	branch = ancestor + branch + string(filepath.Separator)
+	return nested && slices.ContainsFunc(mainsUnder(r, branch), func(f *facts.File) bool { return !isAccessory(f, branch) })
+}
+
+// canInclude reports whether including a header needs no new flags, clashes with no name, and defines nothing twice.
+func (p *Place) canInclude(header *facts.File, hasPaths bool) bool {
+	own, scope := p.reader.Scope(p.file), p.reader.Scope(header)
+	if scope.Sees(p.file) || header.Kind == source.CUDAHeader && !p.dialect.cuda {
+		return false
+	}
+	for _, file := range scope.Files() {
+		mayComeTwice := own.Sees(file) || p.file.Kind.IsHeader()
+		if mayComeTwice && !isGuarded(file) || !p.includesResolve(file, hasPaths) {
+			return false
+		}
+		if !p.sight().files[file] && slices.ContainsFunc(file.Symbols, func(s *facts.Symbol) bool { return !p.canDeclare(s) }) {
+			return false
+		}
+	}
+	return true
+}
+
+func isGuarded(file *facts.File) bool {
+	branches := file.Outline.Branches
+	return file.Outline.Guarded || len(branches) > 0 && isGuard(file, branches[0])
+}
+
+// canDeclare reports whether the file still compiles and links with one more declaration before its code.
+func (p *Place) canDeclare(s *facts.Symbol) bool {
+	definesOnce := s.Kind == syntax.Function && !s.Is(syntax.Inline|syntax.Static|syntax.Template|syntax.Member) ||
+		s.Kind == syntax.Variable && !s.Is(syntax.Const|syntax.Static|syntax.Extern|syntax.Member|syntax.Inline|syntax.Template)
+	hasNamesake := s.Name != "operator" && slices.ContainsFunc(p.lookup(s.Name), func(other *facts.Symbol) bool {
+		isMacro := s.Kind == syntax.Macro || other.Kind == syntax.Macro
+		return other.File != s.File && !p.reader.Scope(s.File).Sees(other.File) && (isMacro || other.Owner == "" && s.Owner == "")
+	})
+	captures := s.Kind == syntax.Macro && !s.Is(syntax.FunctionLike) && len(p.reader.Mentioning(s.Name, p.file)) > 0
+	needsCUDA := s.Is(syntax.Global|syntax.Device|syntax.Launches) && !p.dialect.cuda && s.Kind != syntax.Macro
+	needsCPP := p.mayBeC() && s.Kind != syntax.Macro && (isCPP(s) || strings.Contains(s.Text, "::"))
+	isCompiled := func() bool { return !p.isSure(not(conditionAt(s.File, s.Offset))) }
+	return !(definesOnce || hasNamesake || captures || needsCUDA || needsCPP) || !isCompiled()
+}
+
+func (p *Place) includesResolve(file *facts.File, hasPaths bool) bool {
+	return !slices.ContainsFunc(file.Outline.Includes, func(include syntax.Include) bool {
+		switch root := p.rootOfInclude(file, include); {
+		case isCPPStandard(include):
+			return p.mayBeC()
+		case hasPaths || p.surelyIncludes(include.Name):
+			return false
+		case root != "":
+			return (include.Angled || root != file.Dir()) && !slices.Contains(p.includeRoots(), root)
+		case p.isSure(not(conditionAt(file, include.Offset))):
+			return false
+		}
+		return !slices.Contains(everywhereHeaders, include.Name)
+	})
+}
+
+// everywhereHeaders come with every C compiler or every CUDA toolkit.
+var everywhereHeaders = strings.Fields("assert.h errno.h float.h limits.h math.h stdarg.h stdbool.h stddef.h stdint.h stdio.h " +
+	"stdlib.h string.h time.h cuda.h cuda_bf16.h cuda_fp16.h cuda_runtime.h cuda_runtime_api.h device_launch_parameters.h")

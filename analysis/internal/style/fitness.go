@@ -1,0 +1,235 @@
+package style
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"cuda-lsp/analysis/internal/cudaapi"
+	"cuda-lsp/analysis/internal/facts"
+	"cuda-lsp/analysis/internal/flow"
+	"cuda-lsp/analysis/internal/syntax"
+)
+
+// accept spells a checker that the file may see, if it is known, sound and legal at the place in every configuration.
+// family is that of the status to check, or NoFamily for the last error.
+func (p *Place) accept(c candidate, family cudaapi.Family, call string) (Choice, bool) {
+	if !p.takes(c, family) || !p.canStand(c, call) || !p.suits(c) {
+		return Choice{}, false
+	}
+	choice, ok := p.spell(c.Checker)
+	if subject, _, _ := strings.Cut(call, "("); c.TakesStatus() {
+		choice.extra = strings.Replace(choice.extra, notePlaceholder, `"`+strings.TrimSpace(subject)+`"`, 1)
+	}
+	if !ok || c.Symbol == nil {
+		return choice, ok
+	}
+	definitions := p.possibleMacros(c.Symbol.Name)
+	if c.isMacro() && !slices.Contains(definitions, c.Symbol) || !c.isMacro() && len(definitions) > 0 {
+		return Choice{}, false // it is for another configuration, or a macro of the same name hides it
+	}
+	if !p.isKnown(c) && !p.isShownByUse(c.Checker, cudaapi.NoFamily) || !p.areAllSound(c, definitions, call) {
+		return Choice{}, false
+	}
+	for _, definition := range definitions {
+		choice.NeedsBraces = choice.NeedsBraces || !IsOneStatement(definition)
+	}
+	if len(definitions) > 0 && !p.isShownByUse(c.Checker, cudaapi.NoFamily) {
+		choice.Declarations = p.standardIncludes(p.expansionOf(definitions), p.surelyIncludes)
+	}
+	return choice, true
+}
+
+// takes reports whether a checker is known to take the status of a family. One of its name may be another library's.
+func (p *Place) takes(c candidate, family cudaapi.Family) bool {
+	if c.Symbol == nil {
+		hasHeader := p.surelyIncludes(cudaapi.ExternalCheckers[c.Name].Header)
+		if c.Family == family && !cudaapi.ExternalCheckers[c.Name].Ambiguous {
+			return hasHeader || p.isShownByUse(c.Checker, cudaapi.NoFamily)
+		}
+		return c.Family == family && hasHeader || p.isShownByUse(c.Checker, family)
+	}
+	hasRival := slices.ContainsFunc(candidates(p.reader, p.file), func(other candidate) bool {
+		return other.Name == c.Name && other.isMacro() && other.Family != c.Family
+	})
+	return c.Family == family && !hasRival ||
+		family != cudaapi.NoFamily && (p.isShownByUse(c.Checker, family) || p.hasOverloadFor(c, family))
+}
+
+// hasOverloadFor reports whether a checker is a template that finds the text of a family's status by an overload.
+func (p *Place) hasOverloadFor(c candidate, family cudaapi.Family) bool {
+	reachable := flow.Reachable(p.reader, c.Symbol)
+	isGeneric := func(s *facts.Symbol) bool { return s.Kind == syntax.Function && s.Is(syntax.Template) }
+	return slices.ContainsFunc(reachable[:min(len(reachable), 2)], isGeneric) && slices.ContainsFunc(reachable, func(s *facts.Symbol) bool {
+		if s.Kind != syntax.Function || s.File != c.Symbol.File || len(s.Signature().Params) != 1 ||
+			cudaapi.FamilyOfType(s.Signature().Params[0].Type.Name) != family {
+			return false
+		}
+		// The CUDA samples declare an overload if its library's header came first.
+		library := family.Library().Title
+		entry, _ := p.reader.Scope(p.file).Entry(s.File)
+		isLibrary := func(i syntax.Include) bool {
+			return strings.HasPrefix(i.Name, strings.ToLower(library)) && p.isSure(conditionAt(p.file, i.Offset))
+		}
+		return p.isSure(conditionAt(s.File, s.Offset)) || strings.Contains(s.File.ConditionsAt(s.Offset), strings.ToUpper(library)) &&
+			slices.ContainsFunc(p.file.Outline.Includes[:includesBefore(p.file, entry)], isLibrary)
+	})
+}
+
+// isKnown reports whether a checker of the project, and all that it needs, is declared before the place.
+func (p *Place) isKnown(c candidate) bool {
+	symbol := c.Symbol
+	if !p.isDeclared(c.Name) || c.Name != symbol.Name && !p.isDeclared(symbol.Name) {
+		return false
+	}
+	if symbol.Kind == syntax.Macro {
+		return !slices.ContainsFunc(p.possibleMacros(symbol.Name), func(macro *facts.Symbol) bool { return !p.hasWhatItNeeds(macro, 0) })
+	}
+	return symbol.Owner == "" || symbol.Owner == p.function.Owner
+}
+
+// areAllSound reports whether each definition of a macro makes the call, and is legal at the place.
+func (p *Place) areAllSound(c candidate, definitions []*facts.Symbol, call string) bool {
+	return !slices.ContainsFunc(definitions, func(macro *facts.Symbol) bool {
+		text := p.expansionOf([]*facts.Symbol{macro})
+		if c.TakesStatus() && !p.evaluates(macro, c.StatusParam, 0) || p.mayBeC() && cppOnly.MatchString(text) {
+			return true
+		}
+		// The checker was learnt from one definition of each macro in it, and another may leave the function.
+		checker := flow.CheckerOf(p.reader, macro)
+		leaves := syntax.HasName(text, "return") || syntax.HasName(text, "goto")
+		if leaves && (checker == nil || checker.Jump == nil) && !p.isUsedHere(c.Name) && !strings.Contains(text, "[") {
+			return true
+		}
+		return checker != nil && (checker.Params != c.Params || !p.canStand(candidate{checker, c.uses, c.allUses}, call))
+	})
+}
+
+var cppOnly = regexp.MustCompile(`::|\b(?:auto|throw|nullptr|static_cast|decltype|constexpr)\b|<<\s*"`)
+
+// expansionOf joins the bodies of macros and of those that they may use.
+func (p *Place) expansionOf(macros []*facts.Symbol) string {
+	const most = 32
+	var text strings.Builder
+	macros = slices.Clone(macros)
+	for i := 0; i < min(len(macros), most); i++ {
+		text.WriteString(macros[i].Text[macros[i].BodyAt:] + "\n")
+		for _, name := range macros[i].Refs {
+			for _, inner := range p.possibleMacros(name) {
+				if !slices.Contains(macros, inner) {
+					macros = append(macros, inner)
+				}
+			}
+		}
+	}
+	return text.String()
+}
+
+// evaluates reports whether a macro is sure to evaluate one of its arguments, also through other macros.
+func (p *Place) evaluates(macro *facts.Symbol, position, depth int) bool {
+	const deepest = 4
+	tree := p.reader.Tree(macro)
+	if !macro.Is(syntax.FunctionLike) {
+		return macro.Size > 0 // it renames something
+	}
+	if len(tree.Params) == 0 || depth > deepest {
+		return false
+	}
+	param := tree.Params[min(position, len(tree.Params)-1)].Text
+	for node := range tree.Body.All() {
+		if node.IsOp(syntax.Name, param) && node.Enclosing(syntax.Sizeof) == nil && p.survivesMacrosAround(node, macro, depth) {
+			return true
+		}
+	}
+	return false
+}
+
+func (p *Place) survivesMacrosAround(node *syntax.Node, macro *facts.Symbol, depth int) bool {
+	for ; node.Parent != nil; node = node.Parent {
+		callee, position := node.Parent.Callee(), slices.Index(node.Parent.Args(), node)
+		if callee == nil || position < 0 || callee.Text == macro.Name {
+			continue
+		}
+		drops := func(inner *facts.Symbol) bool { return !p.evaluates(inner, position, depth+1) }
+		if callee.Text == "assert" || slices.ContainsFunc(p.possibleMacros(callee.Text), drops) {
+			return false
+		}
+	}
+	return true
+}
+
+// canStand reports whether one definition of a checker is sound, and legal at this place.
+func (p *Place) canStand(c candidate, call string) bool {
+	usedHere := c.uses > 0 && p.isUsedHere(c.Name)
+	switch {
+	case c.Reaction == cudaapi.Drops || c.Evaluations > 1 || c.NeedsContext || c.StatusParam > 0,
+		c.Waits && c.TakesStatus() && !usedHere,
+		c.Symbol != nil && slices.Contains(flow.Reachable(p.reader, c.Symbol), p.function),
+		slices.ContainsFunc(c.Declares, func(name string) bool { return syntax.HasName(call, name) }),
+		c.Jump != nil && !p.canJump(c.Checker, usedHere):
+		return false
+	case c.Reaction == cudaapi.Throws && (MustNotThrow(p.function) && !p.inTry() || p.mayBeC()):
+		return false
+	case p.onDevice():
+		return usedHere || c.Symbol != nil && c.Symbol.Is(syntax.Device)
+	}
+	return c.Symbol == nil || !c.Symbol.Is(syntax.Device) || c.Symbol.Is(syntax.Host)
+}
+
+// lenientName matches the checkers that a project keeps for where its usual one cannot be used.
+var lenientName = regexp.MustCompile(`(?i)warn|no_?throw|no_?exit|no_?abort|ignore|print`)
+
+// suits reports whether what a checker does on a failure is right for the place.
+func (p *Place) suits(c candidate) bool {
+	if c.Name == p.Checker || c.uses > 0 && p.isUsedHere(c.Name) {
+		return true
+	}
+	switch c.Reaction {
+	case cudaapi.Logs:
+		return !lenientName.MatchString(c.Name) || p.reaction(c.Family) == cudaapi.Logs
+	case cudaapi.Throws:
+		// A project that throws has made its peace with its callers.
+		isCustom := c.allUses > 0 && !isWrittenByFix(c.Symbol)
+		return !p.inTeardown() && (p.mayThrow() || isCustom && !p.isBarredFromThrowing())
+	case cudaapi.Exits:
+		return !p.inTeardown() && (c.uses > 0 || p.Exit || p.unit().isProgram || p.isLibrarysOwn(c))
+	default:
+		return true
+	}
+}
+
+// isLibrarysOwn reports whether a library has chosen a checker that ends the program,
+// and has not just been handed it by its tests or by code that it bundles.
+func (p *Place) isLibrarysOwn(c candidate) bool {
+	if c.Symbol != nil && isForeignTo(c.Symbol.File, p.file) {
+		return false
+	}
+	return !p.inTorchExtension() || p.isUsedByLibrary(c.Name)
+}
+
+func (p *Place) isUsedByLibrary(checker string) bool {
+	root := p.unit().root
+	return slices.ContainsFunc(p.reader.Referrers(checker), func(user *facts.Symbol) bool {
+		return user.Kind == syntax.Function && strings.HasPrefix(user.File.Source.Path, root) && user.File.Main() == nil &&
+			!isForeignTo(user.File, p.file)
+	})
+}
+
+func (p *Place) canJump(c *flow.Checker, usedHere bool) bool {
+	result := p.trace.Tree.Result
+	switch {
+	case c.Jump.Goto || p.inParallelRegion():
+		return false // it may cross an initialisation, and nothing may leave a parallel region
+	case usedHere:
+		return true
+	case p.node.Enclosing(syntax.Lambda) != nil:
+		return false
+	case p.function.Name == "main":
+		return c.Jump.HasValue && !c.Jump.Zero && len(c.Message) > 0
+	case p.skipsCleanUp():
+		return false
+	case result == nil || result.Name == "void" && result.Pointers == 0:
+		return !c.Jump.HasValue && (result != nil || p.function.Is(syntax.Constructor|syntax.Destructor))
+	}
+	return c.Jump.Status && p.returnsStatus(c.Family) && (len(c.Message) > 0 || !p.callersDropStatus())
+}

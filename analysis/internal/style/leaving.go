@@ -1,0 +1,151 @@
+package style
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"cuda-lsp/analysis/internal/cudaapi"
+	"cuda-lsp/analysis/internal/facts"
+	"cuda-lsp/analysis/internal/flow"
+	"cuda-lsp/analysis/internal/syntax"
+	"cuda-lsp/analysis/source"
+)
+
+// MustNotThrow reports whether an exception that leaves a function ends the program.
+func MustNotThrow(function *facts.Symbol) bool {
+	return function.Is(syntax.Noexcept) || function.Is(syntax.Destructor) && !function.Is(syntax.MayThrow)
+}
+
+// isCalledFromC reports whether a function has C's linkage, so that its callers know nothing of exceptions.
+func isCalledFromC(r *facts.Reader, function *facts.Symbol) bool {
+	hasLinkage := func(s *facts.Symbol) bool {
+		return s.Owner == "" && s.Is(syntax.Extern) && strings.Contains(s.Text, `"C"`) && !s.Is(syntax.Static)
+	}
+	return function.File.Kind == source.C || hasLinkage(function) || function.Name == "mexFunction" ||
+		strings.HasPrefix(function.Name, "Java_") || syntax.HasName(function.Head(), "CUDART_CB") ||
+		function.Owner == "" && slices.ContainsFunc(r.Scope(function.File).Lookup(function.Name), func(s *facts.Symbol) bool {
+			return s.Kind == syntax.Prototype && hasLinkage(s)
+		})
+}
+
+// ancestry is what a function's callers, and theirs, ask of it.
+type ancestry struct {
+	// forbidsThrow is set if an exception would reach C or a function that must not throw.
+	forbidsThrow bool
+	// tearsDown is set if it runs in a destructor or at exit, when CUDA may be shutting down and any call may fail.
+	tearsDown bool
+}
+
+func ancestryOf(r *facts.Reader, function *facts.Symbol) ancestry {
+	return facts.SummaryOf[ancestry](function, facts.AncestryMemo).Get(r, func(r *facts.Reader) (found ancestry) {
+		const levels, levelsOfTeardown, most = 6, 3, 60
+		type visit struct {
+			function *facts.Symbol
+			level    int
+			caught   bool
+		}
+		queue := []visit{{function: function}}
+		for i := 0; i < min(len(queue), most) && queue[i].level < levels; i++ {
+			callers, _ := flow.Callers(r, queue[i].function)
+			for _, caller := range callers {
+				if !mayCall(r, caller, queue[i].function) {
+					continue
+				}
+				next := visit{caller, queue[i].level + 1, queue[i].caught || syntax.HasName(caller.Text, "catch")}
+				found.forbidsThrow = found.forbidsThrow || !next.caught && (MustNotThrow(caller) || isCalledFromC(r, caller))
+				tearsDown := caller.Is(syntax.Destructor) || isGivenToAtexit(caller, queue[i].function)
+				found.tearsDown = found.tearsDown || tearsDown && next.level <= levelsOfTeardown
+				if !slices.ContainsFunc(queue, func(v visit) bool { return v.function == caller && v.caught == next.caught }) {
+					queue = append(queue, next)
+				}
+			}
+		}
+		return found
+	})
+}
+
+// mayCall weeds out the callers that only have a function's name in them, as a destructor has its constructor's.
+func mayCall(r *facts.Reader, caller, function *facts.Symbol) bool {
+	r.UseBody(caller)
+	if function.Is(syntax.Constructor | syntax.Destructor) {
+		return caller.Name != function.Name
+	}
+	return function.Owner == "" || !caller.Is(syntax.Destructor) || len(flow.OutlineOf(r, caller).CallsOf(function)) > 0
+}
+
+func isGivenToAtexit(caller, function *facts.Symbol) bool {
+	return strings.Contains(caller.Text, "atexit("+function.Name+")") || strings.Contains(caller.Text, "atexit(&"+function.Name+")")
+}
+
+func (p *Place) inTeardown() bool {
+	return p.function.Is(syntax.Destructor) || ancestryOf(p.reader, p.function).tearsDown
+}
+
+func (p *Place) inTry() bool {
+	try := p.node.Enclosing(syntax.Try, syntax.Lambda)
+	return try.Is(syntax.Try) && try.Kids[0].Holds(p.node)
+}
+
+// isBarredFromThrowing reports whether the place itself allows no exception.
+func (p *Place) isBarredFromThrowing() bool {
+	return p.mayBeC() || !p.inTry() && (MustNotThrow(p.function) || isCalledFromC(p.reader, p.function) || p.inParallelRegion())
+}
+
+// mayThrow reports whether an exception from the place can reach a handler.
+func (p *Place) mayThrow() bool {
+	return !p.isBarredFromThrowing() && (p.inTry() || !ancestryOf(p.reader, p.function).forbidsThrow)
+}
+
+var endsInOpenMP = regexp.MustCompile(`#\s*pragma\s+omp\b(?:\\\r?\n|.)*\s*$`)
+
+func (p *Place) inParallelRegion() bool {
+	text := p.function.Text
+	for n := p.node; n != nil && strings.Contains(text[:n.Start], "omp"); n = n.Parent {
+		if endsInOpenMP.MatchString(text[:n.Start]) {
+			return true
+		}
+	}
+	return false
+}
+
+func (p *Place) returnsStatus(family cudaapi.Family) bool {
+	result := p.trace.Tree.Result
+	return result != nil && result.Pointers == 0 && !result.Reference && cudaapi.FamilyOfType(result.Name) == family
+}
+
+// mayReturn reports whether returning a status from the place tells the callers, and leaves nothing undone.
+func (p *Place) mayReturn(family cudaapi.Family) bool {
+	return p.returnsStatus(family) && p.node.Enclosing(syntax.Lambda) == nil && !p.inParallelRegion() &&
+		!p.skipsCleanUp() && !p.callersDropStatus()
+}
+
+var cleanUpName = regexp.MustCompile(`(?i)free|release|destroy|dealloc|clean|close|unlock|unmap|restore|pop|endcapture|groupend|setdevice`)
+
+// skipsCleanUp reports whether something after the place releases or restores what was there before it.
+func (p *Place) skipsCleanUp() bool {
+	return p.hasLabel(p.function) || slices.ContainsFunc(p.trace.Events, func(e *flow.Event) bool {
+		if e.Kind != flow.API && e.Kind != flow.Call || e.Site.Own().Node.Start < p.node.End {
+			return false
+		}
+		if !e.Does(cudaapi.Frees) {
+			return cudaapi.IsTeardown(e.Name) || cleanUpName.MatchString(e.Name)
+		}
+		freed := e.Arg(e.Effect.Pointer)
+		isMadeLater := freed != nil && freed.Object != nil && freed.Object.Origin != nil && freed.Object.Origin.Site.Own().Node.Start >= p.node.Start
+		return !isMadeLater
+	})
+}
+
+// callersDropStatus reports whether a failure that the function returned would be lost.
+func (p *Place) callersDropStatus() bool {
+	callers, _ := flow.Callers(p.reader, p.function)
+	return slices.ContainsFunc(callers, func(caller *facts.Symbol) bool {
+		for name := range usesIn(p.reader, caller) {
+			if name == p.function.Name {
+				return true
+			}
+		}
+		return false
+	})
+}

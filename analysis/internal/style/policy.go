@@ -1,0 +1,87 @@
+package style
+
+import (
+	"slices"
+
+	"cuda-lsp/analysis/internal/cudaapi"
+)
+
+// ForStatus returns the checker for a call of a family, adding an include or a definition if it must.
+// call is the text that it will wrap. The project's own checker comes first.
+func (p *Place) ForStatus(family cudaapi.Family, call string) (Choice, bool) {
+	if !p.canChange() {
+		return Choice{}, false
+	}
+	if choice, ok := p.visibleForStatus(family, call); ok || p.onDevice() {
+		return choice, ok
+	}
+	if choice, ok := p.fromAnotherHeader(family, call); ok {
+		return choice, true
+	}
+	reaction := p.reaction(family)
+	if reaction == cudaapi.Throws && !p.Throw {
+		if choice, ok := p.fromTorch(family); ok {
+			return choice, true
+		}
+	}
+	return p.define(family, reaction)
+}
+
+// reaction says what a failure should do where the project has no checker to say so.
+func (p *Place) reaction(family cudaapi.Family) cudaapi.Reaction {
+	switch {
+	case p.inTeardown():
+		return cudaapi.Logs
+	case p.Exit:
+		return cudaapi.Exits
+	case p.Throw && p.mayThrow():
+		return cudaapi.Throws
+	case !p.Throw && p.mayReturn(family):
+		return cudaapi.Jumps
+	case p.unit().isProgram:
+		return cudaapi.Exits
+	case p.mayThrow():
+		return cudaapi.Throws
+	}
+	return cudaapi.Logs
+}
+
+// ForLastError returns a checker that reads the last error itself, if that is the file's habit or all that it has.
+func (p *Place) ForLastError() (Choice, bool) {
+	if !p.canChange() {
+		return Choice{}, false
+	}
+	status, hasStatusChecker := p.visibleForStatus(cudaapi.Runtime, "")
+	const usesOfAHabit = 3
+	readsLastError := p.reader.UsesIn(p.file, "cudaGetLastError")+p.reader.UsesIn(p.file, "cudaPeekAtLastError") > 0
+	for _, c := range p.ordered() {
+		if c.TakesStatus() || c.Waits || c.RereadsLastError {
+			continue
+		}
+		isHabit := c.uses > 0 || c.allUses >= usesOfAHabit && !readsLastError && c.Reaction == status.Reaction
+		isPreferred := isHabit && p.Checker == "" || c.Name == p.Checker
+		isPair := c.Name == torchLaunchCheck && status.Name == torchCheck
+		if choice, ok := p.accept(c, cudaapi.NoFamily, ""); ok && (isPreferred || isPair || !hasStatusChecker) {
+			return choice, true
+		}
+	}
+	choice, ok := p.ForStatus(cudaapi.Runtime, "")
+	if !ok || choice.Name != torchCheck {
+		return Choice{}, false
+	}
+	choice.Name = torchLaunchCheck
+	return choice, true
+}
+
+// HabitAfterCalls returns the checker of a file that checks the runtime's calls only by reading the last error after them.
+func (p *Place) HabitAfterCalls() (Choice, bool) {
+	isHabit := func(c candidate) bool { return !c.TakesStatus() && c.uses > 0 && c.Name != torchLaunchCheck }
+	if !slices.ContainsFunc(candidates(p.reader, p.file), isHabit) {
+		return Choice{}, false
+	}
+	if _, hasStatusChecker := p.visibleForStatus(cudaapi.Runtime, ""); hasStatusChecker {
+		return Choice{}, false
+	}
+	choice, ok := p.ForLastError()
+	return choice, ok && choice.Name != torchLaunchCheck
+}

@@ -1,0 +1,202 @@
+package style
+
+import (
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"cuda-lsp/analysis/internal/cudaapi"
+	"cuda-lsp/analysis/internal/facts"
+	"cuda-lsp/analysis/internal/flow"
+	"cuda-lsp/analysis/internal/syntax"
+	"cuda-lsp/analysis/source"
+)
+
+// sharedHeaderName is the header that a fix creates for the files of one program or library.
+const sharedHeaderName = "cuda_check.h"
+
+func isSharedHeader(file *facts.File) bool {
+	return file.Source.Path[len(file.Dir()):] == sharedHeaderName
+}
+
+// defineShared puts a checker in a header of the place's program or library, if that has or needs one.
+func (p *Place) defineShared(family cudaapi.Family, reaction cudaapi.Reaction) (Choice, bool) {
+	// A library's header may come to hold an exception, which C cannot compile.
+	if u := p.unit(); u.isLone || !u.isProgram && p.mayBeC() {
+		return Choice{}, false
+	}
+	files := p.fellows()
+	if i := slices.IndexFunc(files, isSharedHeader); i >= 0 {
+		return p.defineInHeader(files[i], files, family, reaction)
+	}
+	needy := p.needing(files)
+	if !slices.ContainsFunc(needy, func(f *facts.File) bool { return f != p.file && missingCheckers(p.reader, f)&(1<<family) != 0 }) {
+		return Choice{}, false
+	}
+	for _, header := range []*facts.File{p.homeOfCheckers(files), p.commonHeader(files, needy)} {
+		if header == nil {
+			continue
+		}
+		if choice, ok := p.defineInHeader(header, files, family, reaction); ok {
+			return choice, true
+		}
+	}
+	name, ok := p.freeName(files, family, reaction)
+	if !ok || !p.NewFiles {
+		return Choice{}, false
+	}
+	path, macro := commonFolder(needy)+sharedHeaderName, macroText(name, family, reaction)
+	isC := func(f *facts.File) bool { return f.Kind == source.C }
+	includes := includeLines(macro, slices.ContainsFunc(files, isC), func(...string) bool { return false })
+	parts := slices.DeleteFunc([]string{"#pragma once", strings.Join(includes, "\n"), macro}, func(part string) bool { return part == "" })
+	return Choice{Name: name, Declarations: []Declaration{
+		{Text: strings.Join(parts, "\n\n") + "\n", NewPath: path},
+		{Text: "#include " + quotedPath(p.file, path), File: p.file},
+	}}, true
+}
+
+// defineInHeader uses the checker that a header has for the purpose, or adds it.
+func (p *Place) defineInHeader(header *facts.File, files []*facts.File, family cudaapi.Family, reaction cudaapi.Reaction) (Choice, bool) {
+	var choice Choice
+	if header != p.file && !p.sight().files[header] {
+		spelling, isCustomary := p.spellingOf(header)
+		include, ok := p.include(spelling, func(string) bool { return false })
+		if !ok && isSharedHeader(header) {
+			include, ok = Declaration{Text: "#include " + spelling, File: p.file}, true // it needs nothing of CUDA
+		}
+		if choice.Declarations = []Declaration{include}; !ok || !p.canInclude(header, isCustomary) {
+			return choice, false
+		}
+	}
+	for _, name := range macroNames(family, reaction) {
+		for _, macro := range header.Declared(name) {
+			if checker := flow.CheckerOf(p.reader, macro); checker != nil && checker.Reaction == reaction && len(choice.Declarations) > 0 {
+				choice.Name = name
+				return choice, true
+			}
+		}
+	}
+	name, ok := p.freeName(files, family, reaction)
+	if !ok || isTaken(p.reader, header, name) || reaction == cudaapi.Throws && mayBeC(p.reader, header) {
+		return choice, false
+	}
+	choice.Name, choice.Declarations = name, append(choice.Declarations, p.definitionIn(header, macroText(name, family, reaction))...)
+	return choice, true
+}
+
+// freeName returns a name for a checker that means nothing to any of some files.
+func (p *Place) freeName(files []*facts.File, family cudaapi.Family, reaction cudaapi.Reaction) (string, bool) {
+	for _, name := range macroNames(family, reaction) {
+		if !slices.ContainsFunc(files, func(f *facts.File) bool { return isTaken(p.reader, f, name) }) {
+			return name, true
+		}
+	}
+	return "", false
+}
+
+// fellows lists the files of the place's unit that can share a header with it, ordered by path.
+// A library's public headers keep to themselves, since they are installed without its sources.
+func (p *Place) fellows() []*facts.File {
+	own := unitOf(p.reader, p.file)
+	folder, public := own.root, string(filepath.Separator)+"include"+string(filepath.Separator)
+	if at := strings.Index(string(filepath.Separator)+p.file.Source.Path[len(folder):], public); at >= 0 && !own.isProgram {
+		folder = p.file.Source.Path[:len(folder)+at+len(public)-1]
+	}
+	return p.reader.FolderMemo(folder, own).Get(p.reader, func(r *facts.Reader) []*facts.File {
+		return slices.DeleteFunc(slices.Clone(r.FilesUnder(folder)), func(f *facts.File) bool {
+			return unitOf(r, f) != own
+		})
+	})
+}
+
+// needing returns the files, of the place's fellows, that have unchecked calls and no checker for them.
+// Those of a large library are not all looked for.
+func (p *Place) needing(files []*facts.File) []*facts.File {
+	const enough = 64
+	return p.reader.FolderMemo(files[0].Source.Path, "needing").Get(p.reader, func(r *facts.Reader) (needy []*facts.File) {
+		for _, file := range files {
+			if len(needy) < enough && missingCheckers(r, file) != 0 {
+				needy = append(needy, file)
+			}
+		}
+		return needy
+	})
+}
+
+// missingCheckers has a bit for each family whose status a file drops, and for which it has no checker.
+func missingCheckers(r *facts.Reader, file *facts.File) (families uint) {
+	for _, s := range file.Symbols {
+		if s.Kind == syntax.Function && callsCUDA(r, s) {
+			families |= uncheckedFamilies(r, s)
+		}
+	}
+	if families == 0 {
+		return 0
+	}
+	for _, c := range candidates(r, file) {
+		families &^= 1 << max(c.Family, cudaapi.Runtime)
+	}
+	if r.BuildOf(file).Torch || includesAny(r.Scope(file), isTorch) {
+		for family := range torchCheckers {
+			families &^= 1 << family
+		}
+	}
+	return families
+}
+
+// uncheckedFamilies has a bit for each family whose status a function drops.
+func uncheckedFamilies(r *facts.Reader, function *facts.Symbol) uint {
+	return facts.SummaryOf[uint](function, facts.UncheckedMemo).Get(r, func(r *facts.Reader) (families uint) {
+		trace := flow.OutlineOf(r, function)
+		for _, e := range trace.Events {
+			isUnread := !e.Site.InCallee() && trace.After(e)&flow.LastErrorRead == 0
+			isDropped := e.Kind == flow.API && e.Site.IsOwn() && e.Discarded && !e.Ignored && !cudaapi.IsTeardown(e.Name) && !cudaapi.MayFailNormally(e.Name)
+			switch {
+			case e.Kind == flow.Launch && isUnread:
+				families |= 1 << cudaapi.Runtime
+			case isDropped && (isUnread || e.Family != cudaapi.Runtime):
+				families |= 1 << e.Family
+			}
+		}
+		return families
+	})
+}
+
+// homeOfCheckers returns the header, among some files, that has the checker which they use most, or nil.
+func (p *Place) homeOfCheckers(files []*facts.File) (home *facts.File) {
+	mostUses := 0
+	for _, header := range files {
+		if !header.Kind.IsHeader() || !slices.ContainsFunc(header.Symbols, declaresStatusCheck) {
+			continue
+		}
+		for _, name := range checkerNames(p.reader, header) {
+			isChecker := func(s *facts.Symbol) bool { return flow.CheckerOf(p.reader, s) != nil }
+			if uses := p.reader.CountReferrers(name); uses > mostUses && slices.ContainsFunc(header.Declared(name), isChecker) {
+				home, mostUses = header, uses
+			}
+		}
+	}
+	return home
+}
+
+var utilityName = regexp.MustCompile(`(?i)util|common|helper|check|error|macro`)
+
+// commonHeader returns a header that all the needy files include already, or nil.
+// Where a new one can be made, only a header of utilities is a better home.
+func (p *Place) commonHeader(files, needy []*facts.File) *facts.File {
+	for _, header := range files {
+		if !header.Kind.IsHeader() || p.NewFiles && !utilityName.MatchString(filepath.Base(header.Source.Path)) {
+			continue
+		}
+		lacksIt := func(f *facts.File) bool {
+			return f != header && !sightOf(p.reader, f, dialectOf(p.reader, f), nil, includesBefore(f, f.Outline.Prologue)).files[header]
+		}
+		// A header that includes nothing may be shared with kernels for another compiler, which has no standard headers.
+		isForHost := len(header.Outline.Includes) > 0 || slices.Contains(needy, header)
+		if isForHost && !slices.ContainsFunc(needy, lacksIt) {
+			return header
+		}
+	}
+	return nil
+}

@@ -1,0 +1,68 @@
+package style
+
+import (
+	"slices"
+	"strings"
+
+	"cuda-lsp/analysis/internal/cudaapi"
+	"cuda-lsp/analysis/internal/facts"
+)
+
+const (
+	torchCheck       = "C10_CUDA_CHECK"
+	torchLaunchCheck = "C10_CUDA_KERNEL_LAUNCH_CHECK"
+)
+
+// torchCheckers are those of PyTorch's checkers that need no more than their header.
+var torchCheckers = map[cudaapi.Family]string{
+	cudaapi.Runtime: torchCheck, cudaapi.CuBLAS: "TORCH_CUDABLAS_CHECK", cudaapi.CuSPARSE: "TORCH_CUDASPARSE_CHECK",
+}
+
+// isStableTorch recognises the headers of PyTorch's stable ABI, whose users must not link to the rest.
+func isStableTorch(header string) bool {
+	return strings.HasPrefix(header, "torch/csrc/stable/") || strings.HasPrefix(header, "torch/headeronly/") ||
+		strings.HasPrefix(header, "torch/csrc/inductor/aoti_torch/")
+}
+
+func isTorch(header string) bool {
+	folder, _, nested := strings.Cut(header, "/")
+	return nested && slices.Contains([]string{"torch", "ATen", "c10", "THC"}, folder) && !isStableTorch(header)
+}
+
+// inTorchExtension reports whether PyTorch's headers can be included wherever the place is compiled.
+func (p *Place) inTorchExtension() bool {
+	headers := p.sight().headers
+	switch {
+	case p.unit().isProgram || slices.ContainsFunc(headers, isStableTorch):
+		return false
+	case slices.ContainsFunc(headers, isTorch):
+		return true
+	case includesAny(p.reader.Scope(p.file), isTorch):
+		return false // it is built without PyTorch too
+	case !p.file.Kind.IsHeader():
+		return p.reader.BuildOf(p.file).Torch
+	}
+	const most = 50
+	includers := p.reader.Scope(p.file).Includers(most)
+	sources := slices.DeleteFunc(slices.Clone(includers), func(f *facts.File) bool { return f.Kind.IsHeader() })
+	return len(sources) > 0 && len(includers) < most && !slices.ContainsFunc(sources, func(f *facts.File) bool {
+		headers := sightOf(p.reader, f, dialectOf(p.reader, f), nil, len(f.Outline.Includes)).headers
+		return !slices.ContainsFunc(headers, isTorch) || !p.reader.IsCUDA(f)
+	})
+}
+
+// fromTorch returns the checker by which a failure raises an exception in Python.
+func (p *Place) fromTorch(family cudaapi.Family) (Choice, bool) {
+	name, exists := torchCheckers[family]
+	if !exists || !p.inTorchExtension() || len(p.lookup(name)) > 0 && p.lookup(name)[0].File == p.file {
+		return Choice{}, false
+	}
+	choice := Choice{Name: name, Reaction: cudaapi.Throws}
+	header := cudaapi.ExternalCheckers[name].Header
+	if p.surelyIncludes(header) {
+		return choice, true
+	}
+	include, ok := p.include("<"+header+">", isTorch)
+	choice.Declarations = []Declaration{include}
+	return choice, ok
+}

@@ -1,0 +1,128 @@
+package style
+
+import (
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"cuda-lsp/analysis/internal/facts"
+	"cuda-lsp/analysis/internal/syntax"
+)
+
+// unit is the program or library that a file is built into. In doubt it is a library:
+// an exception that nothing catches still ends a program, but nothing undoes an exit.
+type unit struct {
+	// root is the folder that holds it, with a final separator.
+	root      string
+	isProgram bool
+	// isLone is set for a file with a main that shares no definition with its neighbours.
+	isLone bool
+}
+
+func (p *Place) unit() unit {
+	u := unitOf(p.reader, p.file)
+	u.isProgram = u.isProgram || p.function.Name == "main"
+	return u
+}
+
+func unitOf(r *facts.Reader, file *facts.File) unit {
+	return file.Unit.Get(r, func(r *facts.Reader) any {
+		build := r.BuildOf(file)
+		u := unit{root: rootOf(r, file, build)}
+		mains := slices.DeleteFunc(mainsUnder(r, u.root), func(f *facts.File) bool { return isAccessory(f, u.root) })
+		isLibrary := build.Library || len(mains) == 0 && !build.Program || hasBinding(r, u.root)
+		if isProgramFile(file) {
+			u.isProgram, u.isLone = true, isLibrary || len(mains) != 1 || mains[0] != file
+		} else if !isLibrary {
+			u.isProgram = len(mains) == 1 || build.Root != "" || servesOnlyPrograms(r, file)
+		}
+		return u
+	}).(unit)
+}
+
+// rootOf returns the folder of a file's build, or the nearest with a main if that build makes several programs.
+func rootOf(r *facts.Reader, file *facts.File, build facts.Build) string {
+	outer := build.Root
+	if outer == "" {
+		outer = commonFolder(r.Files())
+	}
+	if bundled := bundledPath.FindStringIndex(file.Source.Path[len(outer):]); bundled != nil {
+		outer = file.Source.Path[:len(outer)+bundled[1]]
+	}
+	if build.Library || len(mainsUnder(r, outer)) <= 1 {
+		return outer
+	}
+	for dir := file.Dir(); len(dir) > len(outer); dir = parentOf(dir) {
+		if r.HasProgramIn(dir) {
+			return dir
+		}
+	}
+	return outer
+}
+
+func parentOf(dir string) string {
+	parent, _ := filepath.Split(dir[:len(dir)-1])
+	return parent
+}
+
+// commonFolder returns the deepest folder that holds all of some files, which are ordered by path.
+func commonFolder(files []*facts.File) string {
+	dir, last := files[0].Dir(), files[len(files)-1].Source.Path
+	for !strings.HasPrefix(last, dir) {
+		dir = parentOf(dir)
+	}
+	return dir
+}
+
+func mainsUnder(r *facts.Reader, dir string) []*facts.File {
+	return slices.DeleteFunc(r.FilesDeclaring("main"), func(f *facts.File) bool {
+		return !strings.HasPrefix(f.Source.Path, dir) || f.Main() == nil
+	})
+}
+
+var selfTestSwitch = regexp.MustCompile(`(?i)test|main|standalone|demo|example`)
+
+// isProgramFile reports whether a file is only ever built as a program. A library's file may have a main to try it out.
+func isProgramFile(file *facts.File) bool {
+	main := file.Main()
+	return main != nil && !selfTestSwitch.MatchString(file.ConditionsAt(main.Offset)) && !isBinding(file)
+}
+
+// servesOnlyPrograms reports whether a header lies with the programs that include it, and nothing else does.
+func servesOnlyPrograms(r *facts.Reader, header *facts.File) bool {
+	const most = 50
+	includers := r.Scope(header).Includers(most)
+	return len(includers) > 0 && !slices.ContainsFunc(includers, func(f *facts.File) bool {
+		return f.Dir() != header.Dir() || !f.Kind.IsHeader() && !isProgramFile(f)
+	})
+}
+
+var bindingHeader = regexp.MustCompile(`^(?:pybind11/|nanobind/|boost/python|tensorflow/|torch/(?:extension|library)\.h|(?:Python|jni|mex|napi|Rcpp)\.h)`)
+
+func isBinding(file *facts.File) bool {
+	return slices.ContainsFunc(file.Outline.Includes, func(i syntax.Include) bool { return bindingHeader.MatchString(i.Name) })
+}
+
+func hasBinding(r *facts.Reader, dir string) bool {
+	const largestProgram = 2000
+	files := r.FilesUnder(dir)
+	return len(files) > largestProgram || slices.ContainsFunc(files, isBinding)
+}
+
+var (
+	accessoryPath = regexp.MustCompile(`(?i)(?:^|[/\\_.-])(?:(?:unit)?test(?:s|ing)?|examples?|samples?|demos?|bench(?:marks?)?|tutorials?|tools)[/\\_.-]`)
+	bundledPath   = regexp.MustCompile(`(?i)(?:^|[/\\])(?:(?:third|3rd)[_-]?party|externals?|extern|vendor|_?deps|submodules)[/\\]`)
+)
+
+// isAccessory reports whether a file is a test or an example of what lies in a folder.
+func isAccessory(file *facts.File, dir string) bool {
+	return accessoryPath.MatchString(strings.TrimPrefix(file.Source.Path, dir))
+}
+
+// isForeignTo reports whether a file belongs to the tests, examples or bundled code of another's project.
+func isForeignTo(file, other *facts.File) bool {
+	pair := []*facts.File{file, other}
+	dir := commonFolder(pair)
+	return isAccessory(file, dir) && !isAccessory(other, dir) || bundledPath.MatchString(file.Source.Path[len(dir):])
+}

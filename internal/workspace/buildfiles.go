@@ -1,0 +1,144 @@
+package workspace
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"cuda-lsp/analysis"
+	"cuda-lsp/analysis/source"
+)
+
+// buildFiles is what the build files of one folder make. They are searched for a few words, never run.
+type buildFiles struct {
+	dir string
+	// libraries and programs hold the text that declares such targets, and so may name their sources.
+	libraries, programs string
+	// torch is the text of a setup.py that builds a PyTorch extension.
+	torch string
+}
+
+var (
+	cmakeComment   = regexp.MustCompile(`(?m)^\s*#.*`)
+	cmakeLibrary   = regexp.MustCompile(`(?i)\b\w*(?:add_library|add_module|define_module)\s*\([^)]*`)
+	cmakeNoSources = regexp.MustCompile(`\b(?:IMPORTED|ALIAS)\b`)
+	cmakeProgram   = regexp.MustCompile(`(?i)\b\w*add_executable\s*\([^)]*`)
+	makeLibrary    = regexp.MustCompile(`(?m)\s--?(?:shared|lib)\s|\$[({]AR[)}]|\bar\s+-?[rc]+s?\s|^LIBNAME\b|^\S*\.(?:a|so)\s*:`)
+	otherLibrary   = regexp.MustCompile(`\b\w*(?:library|extension_module)\s*\(`)
+	stableTorch    = regexp.MustCompile(`TORCH_TARGET_VERSION|TORCH_STABLE_ONLY`)
+)
+
+// readBuildFiles returns nil if a folder has no build file that makes anything.
+func readBuildFiles(dir string) *buildFiles {
+	read := func(names ...string) (all string) {
+		for _, name := range names {
+			if path := filepath.Join(dir, name); isRegular(path) {
+				text, _ := Read(path)
+				all += "\n" + text
+			}
+		}
+		return all
+	}
+	cmake := cmakeComment.ReplaceAllString(read("CMakeLists.txt"), "")
+	b := &buildFiles{
+		dir:       dir,
+		libraries: strings.Join(slices.DeleteFunc(cmakeLibrary.FindAllString(cmake, -1), cmakeNoSources.MatchString), "\n"),
+		programs:  strings.Join(cmakeProgram.FindAllString(cmake, -1), "\n"),
+	}
+	if makefile := read("Makefile", "makefile", "GNUmakefile"); makeLibrary.MatchString(makefile) {
+		b.libraries += " make"
+	} else if makefile != "" {
+		b.programs += " make"
+	}
+	if otherLibrary.MatchString(read("BUILD", "BUILD.bazel", "meson.build")) {
+		b.libraries += " library"
+	}
+	if setup := read("setup.py"); strings.Contains(setup, "Extension") {
+		if b.libraries += " extension"; strings.Contains(setup, "CUDAExtension") && !stableTorch.MatchString(setup) {
+			b.torch = setup
+		}
+	}
+	if b.libraries == "" && b.programs == "" {
+		return nil
+	}
+	return b
+}
+
+// buildOf asks the compile commands and the nearest build files how a file is built.
+func (j *job) buildOf(path string) analysis.Build {
+	var build analysis.Build
+	if database := j.folders.Load().of(path).database(); database != nil {
+		command := database.byFile[path]
+		build.AsCUDA = command.AsCUDA
+		build.Torch = slices.ContainsFunc(command.Defines, func(define string) bool { return strings.HasPrefix(define, "TORCH_EXTENSION_NAME") })
+	}
+	if b := j.nearestBuildFiles(filepath.Dir(path)); b != nil {
+		name := filepath.Base(path)
+		isOnlyInPrograms := namesFile(b.programs, name) && !namesFile(b.libraries, name)
+		build.Root, build.Library = b.dir, b.libraries != "" && !isOnlyInPrograms
+		build.Program, build.Torch = isOnlyInPrograms, build.Torch || namesFile(b.torch, name)
+	}
+	// The project holds only files that use CUDA, which the one with the main or the binding need not.
+	for _, dir := range []string{filepath.Dir(path), build.Root, filepath.Join(build.Root, "src")} {
+		if filepath.IsAbs(dir) && !build.Library && !build.Program {
+			found := j.entryPoints.get(dir, func() entryPoints { return findEntryPoints(dir) })
+			if build.Library, build.Program = found.binding, found.mains == 1; build.Library || build.Program {
+				build.Root = cmp.Or(build.Root, dir)
+			}
+		}
+	}
+	return build
+}
+
+// entryPoints is what the C and C++ sources of a folder that use no CUDA offer to the outside.
+type entryPoints struct {
+	mains   int
+	binding bool
+}
+
+var (
+	mainDefinition = regexp.MustCompile(`\b(?:int|void)\s+main\s*\(`)
+	bindingMacro   = regexp.MustCompile(`\b(?:PYBIND11_MODULE|NB_MODULE|TORCH_LIBRARY|PyMODINIT_FUNC|JNIEXPORT|mexFunction)\b`)
+)
+
+func findEntryPoints(dir string) (found entryPoints) {
+	const largestProgram = 200
+	entries, _ := os.ReadDir(dir)
+	if len(entries) > largestProgram || isCatchAll(dir) {
+		return found
+	}
+	for _, entry := range entries {
+		path := filepath.Join(dir, entry.Name())
+		if kind := source.KindOf(path); kind != source.C && kind != source.CPP || strings.Contains(strings.ToLower(entry.Name()), "test") {
+			continue
+		}
+		if text, err := Read(path); err == nil && !usesCUDA(path, text) {
+			found.binding = found.binding || bindingMacro.MatchString(text)
+			if strings.Contains(text, "main") && mainDefinition.MatchString(text) {
+				found.mains++
+			}
+		}
+	}
+	return found
+}
+
+func (j *job) nearestBuildFiles(dir string) *buildFiles {
+	return j.buildFiles.get(dir, func() *buildFiles {
+		if isCatchAll(dir) {
+			return nil
+		}
+		if b := readBuildFiles(dir); b != nil || exists(filepath.Join(dir, ".git")) {
+			return b
+		}
+		return j.nearestBuildFiles(filepath.Dir(dir))
+	})
+}
+
+// namesFile reports whether a build file's text has a path that ends in a file's name.
+func namesFile(text, name string) bool {
+	isDelimiter := func(r rune) bool { return strings.ContainsRune(" \t\r\n\"'(),/", r) }
+	return strings.Contains(text, name) && slices.Contains(strings.FieldsFunc(text, isDelimiter), name)
+}
