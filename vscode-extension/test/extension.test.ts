@@ -171,6 +171,49 @@ describe("a trusted workspace", () => {
   });
 });
 
+describe("a program of several files", () => {
+  const editor = session((editor) =>
+    editor.start(
+      {
+        "steps.h": "void clear(float* data);\nvoid start();\n",
+        "main.cu": '#include "steps.h"\nint main() {\n    start();\n    cudaDeviceSynchronize();\n}\n',
+        "clear.cu": '#include "steps.h"\nvoid clear(float* data) {\n    cudaMemset(data, 0, 4);\n}\n',
+        "start.cu": '#include <cuda.h>\n#include "steps.h"\nvoid start() {\n    cuInit(0);\n}\n',
+        ".vscode/settings.json": JSON.stringify({
+          "editor.codeActionsOnSave": { "source.fixAll.cuda-lsp": "explicit" },
+          "files.refactoring.autoSave": false,
+        }),
+      },
+      "clear.cu",
+    ),
+  );
+
+  async function expectSharedChecker(name: string): Promise<void> {
+    await eventually(async () => {
+      assert.match(await editor.save(name), /#include "cuda_check\.h"/);
+    });
+    assert.doesNotMatch(editor.read(name), /#define/);
+    execFileSync(required("NVCC"), ["-c", name], { cwd: editor.folder });
+  }
+
+  it("creates the header with a quick fix, and saves it", async () => {
+    await editor.expectProblems(0, 1);
+    await editor.quickFixEntry(3, /CUDA_CHECK/);
+    await editor.page.keyboard.press("Enter");
+    await editor.expectProblems(0, 0);
+    await eventually(() => {
+      assert.match(editor.read("cuda_check.h"), /#define CUDA_CHECK/);
+    });
+    await expectSharedChecker("clear.cu");
+  });
+
+  it("adds to the header on save", async () => {
+    await editor.open("start.cu");
+    await editor.expectProblems(0, 1);
+    await expectSharedChecker("start.cu");
+  });
+});
+
 describe("an untrusted workspace", () => {
   const editor = session((editor) =>
     editor.start({ "vector_add.cu": vectorAdd, ".vscode/settings.json": tracedServer(editor) }, "vector_add.cu", { trusted: false }),
