@@ -1,19 +1,30 @@
 package quickfix
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
 	"cuda-lsp/analysis/diag"
 )
 
-func isInclude(line string) bool {
-	return strings.HasPrefix(line, "#include") && !strings.Contains(line, "\n")
+var includeLine = regexp.MustCompile(`^(\s*#\s*include\s*)([<"].*)$`)
+
+// splitInclude parts a line into its directive and the header with its brackets or quotes. For any other line both are "".
+func splitInclude(line string) (directive, header string) {
+	if parts := includeLine.FindStringSubmatch(line); parts != nil {
+		return parts[1], parts[2]
+	}
+	return "", ""
 }
 
-func isAngled(line string) bool {
-	return isInclude(line) && strings.HasPrefix(strings.TrimSpace(strings.TrimPrefix(line, "#include")), "<")
+func headerOf(line string) string {
+	_, header := splitInclude(line)
+	return header
 }
+
+func isInclude(line string) bool { return headerOf(line) != "" }
+func isAngled(line string) bool  { return strings.HasPrefix(headerOf(line), "<") }
 
 // declare writes the declarations of one offset: includes first, then each definition set apart by blank lines.
 func (l layout) declare(intents []diag.Intent) (edits []Edit) {
@@ -32,7 +43,12 @@ func (l layout) declare(intents []diag.Intent) (edits []Edit) {
 	slices.SortStableFunc(includes, compareIncludes)
 	var here []string
 	for _, include := range includes {
-		if place, ok := l.placeAmongIncludes(include, at); ok && place != at {
+		place := l.placeAmongIncludes(include, at)
+		// Some files indent the directives inside a conditional.
+		if directive, _ := splitInclude(l.Slice(l.Line(l.LineOf(place) - 1))); strings.HasSuffix(directive, " ") {
+			include = directive + headerOf(include)
+		}
+		if place != at {
 			edits = append(edits, insertion(place, include+l.newline))
 		} else {
 			here = append(here, include)
@@ -57,38 +73,48 @@ func compareIncludes(a, b string) int {
 	return 0
 }
 
-// placeAmongIncludes finds a system header its place among those right above an offset.
-// It passes nothing but includes and blank lines, as a macro or a conditional could change what the header means.
-func (l layout) placeAmongIncludes(include string, at int) (place int, ok bool) {
-	if !isAngled(include) {
-		return 0, false
-	}
-	// group is the lines, last first, of the last run of system headers; one of the same sort is better than any.
-	var group []int
-	alike := func(line int) bool { return strings.Contains(l.lineText(line), ".") == strings.Contains(include, ".") }
+// placeAmongIncludes finds an include its place among those right above an offset: a system header goes with its
+// like, and any other last. It passes only includes and blank lines, as a macro could change what the header means.
+func (l layout) placeAmongIncludes(include string, at int) int {
+	var run []int // the lines of the includes, last first
 	for line := l.LineOf(at) - 1; line >= 0 && (l.isBlank(line) || isInclude(l.lineText(line)) && !l.runsOn(line)); line-- {
-		adjoins := len(group) > 0 && group[len(group)-1] == line+1
+		if !l.isBlank(line) {
+			run = append(run, line)
+		}
+	}
+	if len(run) == 0 || !l.startsLine(at) {
+		return at
+	}
+	group := l.systemGroup(run, include)
+	if !isAngled(include) || len(group) == 0 {
+		return l.Line(run[0] + 1).Start
+	}
+	before := group[0] + 1
+	header := func(line int) string { return headerOf(l.lineText(line)) }
+	if len(group) > 1 && slices.IsSortedFunc(group, func(a, b int) int { return strings.Compare(header(b), header(a)) }) {
+		for _, line := range group {
+			if header(line) > headerOf(include) {
+				before = line
+			}
+		}
+	}
+	return l.Line(before).Start
+}
+
+// systemGroup returns the last of a run's groups of adjacent system headers. It prefers one that has a header of the
+// include's sort: with an extension, as in C, or without, as in C++.
+func (l layout) systemGroup(run []int, include string) (group []int) {
+	alike := func(line int) bool { return strings.Contains(l.lineText(line), ".") == strings.Contains(include, ".") }
+	for _, line := range run {
 		switch {
 		case !isAngled(l.lineText(line)):
-		case adjoins:
+		case len(group) > 0 && group[len(group)-1] == line+1:
 			group = append(group, line)
 		case len(group) == 0, alike(line) && !slices.ContainsFunc(group, alike):
 			group = []int{line}
 		}
 	}
-	if len(group) == 0 {
-		return 0, false
-	}
-	after := group[0]
-	descending := func(a, b int) int { return strings.Compare(l.lineText(b), l.lineText(a)) }
-	if len(group) > 1 && slices.IsSortedFunc(group, descending) {
-		for _, line := range group {
-			if l.lineText(line) > include {
-				after = line - 1
-			}
-		}
-	}
-	return l.Line(after + 1).Start, true
+	return group
 }
 
 // runsOn reports whether a line may leave a comment open, or lie in one.

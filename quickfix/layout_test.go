@@ -82,6 +82,7 @@ func TestIncludesSitWithTheOthers(t *testing.T) {
 		"#include <z>\n#include <a>\n^int x;\n":                       "#include <z>\n#include <a>\n#include <m>\n#include \"q.h\"\nint x;\n",
 		"#include <a>\n\n#include <k/k.h>\n^":                         "#include <a>\n#include <m>\n\n#include <k/k.h>\n#include \"q.h\"\n",
 		"#include <a>\n#define X\n#include \"p.h\"\n^":                "#include <a>\n#define X\n#include \"p.h\"\n#include <m>\n#include \"q.h\"\n",
+		"#if X\n#  include <a>\n#  include <z>\n\n^int x;\n":          "#if X\n#  include <a>\n#  include <m>\n#  include <z>\n#  include \"q.h\"\n\nint x;\n",
 		"// Licence\n^\nint x;\n":                                     "// Licence\n\n#include <m>\n#include \"q.h\"\n\nint x;\n",
 		"^int x;\n":                                                   "#include <m>\n#include \"q.h\"\n\nint x;\n",
 		"\n#include \"p.h\"^":                                         "\n#include \"p.h\"\n#include <m>\n#include \"q.h\"\n",
