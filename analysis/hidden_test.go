@@ -2,6 +2,7 @@ package analysis_test
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -40,11 +41,33 @@ func TestHiddenCode(t *testing.T) {
 			p := newProject(files, analysis.Options{Strict: true})
 			p.wantAsMarked(t)
 			newProject(crlf, p.options).wantAsMarked(t)
+			wantEditsToAgree(t, files)
 			if !strings.Contains(string(archive.Comment), "\ncompile: no\n") {
 				quickfix.Converge(p, p.paths, quickfix.Policy{})
 				t.Run("compiles", func(t *testing.T) { wantCompiles(t, p.texts()) })
 			}
 		})
+	}
+}
+
+// wantEditsToAgree edits the files at random, and holds each result to that of a cold project.
+func wantEditsToAgree(t *testing.T, files map[string]string) {
+	t.Helper()
+	p, random := newProject(files, analysis.Options{}), rand.New(rand.NewPCG(1, 2))
+	for step := range 60 {
+		edited := p.paths[random.IntN(len(p.paths))]
+		text := randomEdit(p.File(edited).Text, random)
+		if step%4 == 3 {
+			text = files[edited]
+		}
+		p.Update(edited, text)
+		cold := newProject(p.texts(), p.options)
+		for _, path := range p.paths {
+			result := p.Check(path, p.options)
+			if diff := cmp.Diff(cold.Check(path, p.options), result); diff != "" || strings.Contains(fmt.Sprint(result.Skipped), "internal error") {
+				t.Fatalf("%v (-cold +incremental):\n%s\n%s", result.Skipped, diff, text)
+			}
+		}
 	}
 }
 

@@ -102,8 +102,8 @@ func (p *Pass) trace() {
 	}
 	if tree := p.Reader.Tree(p.Symbol); tree.Problem != "" {
 		p.outcome.Problems, p.outcome.Unparsed, p.outcome.ProblemAt = []string{tree.Problem}, !tree.OverLimit, int(tree.At)
-	} else if name := flow.MisplacedName(p.Reader, p.Symbol); name != nil {
-		p.outcome.Problems, p.outcome.Unparsed, p.outcome.ProblemAt = []string{syntax.DoesNotParse}, true, int(name.Start)
+	} else if at, found := flow.SyntaxError(p.Reader, p.Symbol); found {
+		p.outcome.Problems, p.outcome.Unparsed, p.outcome.ProblemAt = []string{syntax.DoesNotParse}, true, at
 	} else if trace := flow.TraceOf(p.Reader, p.Symbol); trace.Limit != "" {
 		p.outcome.Problems = []string{trace.Limit}
 	} else {

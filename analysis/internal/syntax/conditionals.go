@@ -73,14 +73,17 @@ type selector struct {
 	branches []Branch
 	// dropped are the tokens of live branches that are left out.
 	dropped []token
+	// leftOut is a branch to take for dead, and partial are those that do not hold whole statements.
+	leftOut source.Span
+	partial []source.Span
 	// ragged is set if a conditional starts or ends outside the text.
 	ragged bool
 	// lexed counts the tokens of all branches.
 	lexed int
 }
 
-func selectBranches(t tokens) *selector {
-	s := &selector{tokens: tokens{text: t.text, list: t.list[:0]}, lexed: len(t.list)}
+func selectBranches(t tokens, leftOut source.Span) *selector {
+	s := &selector{tokens: tokens{text: t.text, list: t.list[:0]}, lexed: len(t.list), leftOut: leftOut}
 	for _, tok := range t.list {
 		switch {
 		case tok.kind == tokDirective:
@@ -141,6 +144,9 @@ func (s *selector) enter(tok token, name, condition string) {
 	if name == "if" || name == "elif" {
 		value, known = constantCondition(condition)
 	}
+	if s.leftOut.End > 0 && s.leftOut.Start == int(tok.start) {
+		value, known = false, true
+	}
 	c.dead = c.decided || known && !value
 	c.decided = c.decided || known && value
 	c.dropped = !c.dead && len(c.markers) > 0 && !c.structured
@@ -182,6 +188,7 @@ func (s *selector) leave(tok token) {
 		return
 	}
 	if len(c.markers) < 2 {
+		s.partial = append(s.partial, source.Span{Start: c.textStart, End: int(tok.end)})
 		c.structured = false
 		return
 	}
@@ -226,4 +233,18 @@ func (s *selector) droppedCode() (spans []source.Span) {
 		}
 	}
 	return spans
+}
+
+// suspects returns the branches that may cause a syntax error near an offset, the shortest first.
+func (s *selector) suspects(offset int) []source.Span {
+	spans := s.partial
+	for _, branch := range s.branches {
+		if branch.Span.Start <= offset && offset < branch.Span.End {
+			spans = append(spans, branch.Span)
+		}
+	}
+	// The brace that ends the function is no part of what may be left out.
+	spans = slices.DeleteFunc(spans, func(span source.Span) bool { return span.End >= len(s.text) })
+	slices.SortStableFunc(spans, func(a, b source.Span) int { return (a.End - a.Start) - (b.End - b.Start) })
+	return slices.Compact(spans)
 }

@@ -85,7 +85,9 @@ func (s *splitter) lambdaAt(i, end int) (params, body int, flags Flags) {
 		return 0, 0, 0
 	}
 	const longestHead = 256
-	for body = s.closer(i) + 1; body < min(end, i+longestHead) && !s.charIn(body, ";,=)}"); body++ {
+	// Brackets that are never closed must not each be searched to the end.
+	head := tokens{text: s.text, list: s.list[:min(end, i+longestHead)]}
+	for body = head.closer(i) + 1; body < len(head.list) && !s.charIn(body, ";,=)}"); body++ {
 		switch s.char(body) {
 		case '{':
 			if params == 0 {
@@ -96,9 +98,9 @@ func (s *splitter) lambdaAt(i, end int) (params, body int, flags Flags) {
 			if params == 0 {
 				params = body
 			}
-			body = s.closer(body)
+			body = head.closer(body)
 		case '<':
-			body = s.angleEnd(body)
+			body = head.angleEnd(body)
 		}
 		if flags |= wordFlags[s.word(body)] & (Device | Host); s.word(body) == "noexcept" {
 			flags |= Noexcept

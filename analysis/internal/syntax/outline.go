@@ -26,7 +26,7 @@ func withBuffer(l lexer, use func(tokens)) {
 
 // withTokens lends the tokens of the branches that are read.
 func withTokens(l lexer, use func(*selector)) {
-	withBuffer(l, func(all tokens) { use(selectBranches(all)) })
+	withBuffer(l, func(all tokens) { use(selectBranches(all, source.Span{})) })
 }
 
 // ReadOutline splits a file into its declarations.

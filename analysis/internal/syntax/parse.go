@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sort"
 	"sync"
+
+	"cuda-lsp/analysis/source"
 )
 
 // MaxFunctionTokens is the size in tokens above which a function is skipped. Tables in it do not count.
@@ -13,25 +15,30 @@ const MaxFunctionTokens = 200_000
 // DoesNotParse is the problem of a function with a syntax error.
 const DoesNotParse = "it does not parse"
 
+// parseDecl parses a declaration. A branch that no build uses may have rotted, so a host function
+// with a syntax error is tried again without the branches that may hold it.
 func parseDecl(d *Decl) *Tree {
-	tree := &Tree{}
-	withTokens(d.lexer(), func(s *selector) {
-		m := &masker{tokens: s.tokens, tree: tree, lenient: d.Kind != Function, inDefinition: d.Is(InMacro)}
-		if m.pairBrackets(); tree.OverLimit {
-			return
+	const mostRetries = 3
+	tree, suspects := parseWithout(d, source.Span{})
+	if d.Kind != Function || d.Is(Global|Device|Unfinished) || tree.OverLimit {
+		return tree
+	}
+	for _, branch := range suspects[:min(len(suspects), mostRetries)] {
+		if retried, _ := parseWithout(d, branch); retried.Problem == "" {
+			return retried
 		}
-		switch d.Kind {
-		case Function, Prototype:
-			m.function(d)
-		case Macro:
-			m.macro(d)
-		case Alias:
-			_, tree.Result = m.alias(0, len(m.list)-1)
-		case Enum:
-			m.enumerators()
-		case Variable:
-			m.parseBody(func() { m.statements(0, len(m.list)) })
-		case Record, OtherDecl:
+	}
+	return tree
+}
+
+// parseWithout takes one branch for dead. If the rest does not parse, it returns the branches that may be to blame.
+func parseWithout(d *Decl, leftOut source.Span) (tree *Tree, suspects []source.Span) {
+	tree = &Tree{LeftOut: leftOut}
+	withBuffer(d.lexer(), func(all tokens) {
+		s := selectBranches(all, leftOut)
+		m := &masker{tokens: s.tokens, tree: tree, lenient: d.Kind != Function, inDefinition: d.Is(InMacro)}
+		if m.declared(d); tree.Problem != "" {
+			suspects = s.suspects(int(tree.At))
 		}
 	})
 	if tree.Body == nil {
@@ -40,7 +47,26 @@ func parseDecl(d *Decl) *Tree {
 	if d.Is(Unfinished) && tree.Problem == "" {
 		tree.Problem = DoesNotParse
 	}
-	return tree
+	return tree, suspects
+}
+
+func (m *masker) declared(d *Decl) {
+	if m.pairBrackets(); m.tree.OverLimit {
+		return
+	}
+	switch d.Kind {
+	case Function, Prototype:
+		m.function(d)
+	case Macro:
+		m.macro(d)
+	case Alias:
+		_, m.tree.Result = m.alias(0, len(m.list)-1)
+	case Enum:
+		m.enumerators()
+	case Variable:
+		m.parseBody(func() { m.statements(0, len(m.list)) })
+	case Record, OtherDecl:
+	}
 }
 
 // pairBrackets drops directives and brackets that have no partner, and closes open braces at the end.

@@ -112,6 +112,8 @@ type Tree struct {
 	Aliases map[string]*Type
 	// Presumed are the Names that are not written as macros are, but stand where only a macro can.
 	Presumed []*Node
+	// LeftOut, unless empty, is a branch of a conditional with which the function does not parse.
+	LeftOut source.Span
 	// Problem says why the tree is incomplete, if it is.
 	Problem string
 	// At is roughly where the problem is.
