@@ -63,6 +63,26 @@ func (p *project) Update(path, text string) {
 
 func (p *project) Writable(string) bool { return true }
 
+func (p *project) CanCreate(string) error { return nil }
+
+func (p *project) Create(path, text string) {
+	p.paths = append(slices.Clone(p.paths), path)
+	p.Update(path, text)
+	p.relink()
+}
+
+func (p *project) Remove(path string) {
+	p.paths = slices.DeleteFunc(slices.Clone(p.paths), func(other string) bool { return other == path })
+	p.Project.Remove(path)
+	p.relink()
+}
+
+func (p *project) relink() {
+	for path, text := range p.texts() {
+		p.Update(path, text)
+	}
+}
+
 func (p *project) Findings(paths []string) (findings []diag.Diagnostic) {
 	for _, path := range paths {
 		findings = append(findings, p.Check(path, p.options).Diagnostics...)

@@ -49,6 +49,8 @@ func (f *checkFlags) run(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
+	// What counts as fixable is what fix would mend, but SARIF cannot propose a new file.
+	in.SetNewFiles(in.stdin == nil && f.format != report.SARIF)
 	result := in.check(ctx)
 	if f.writeBaseline != "" {
 		return f.record(result)

@@ -14,16 +14,40 @@ import (
 )
 
 // TestScripts runs the built binary as testdata/script says.
-func TestScripts(t *testing.T) {
+func TestScripts(t *testing.T) { runScripts(t, "script") }
+
+// TestFaults checks and fixes the small projects of testdata/faults, each of which tempts one wrong answer,
+// and compiles what comes out.
+func TestFaults(t *testing.T) {
+	testtools.Require(t, "nvcc")
+	testtools.Require(t, "git")
+	runScripts(t, "faults")
+}
+
+func runScripts(t *testing.T, folder string) {
 	binary := testtools.Binary(t)
 	testscript.Run(t, testscript.Params{
-		Dir: filepath.Join("testdata", "script"),
+		Dir: filepath.Join("testdata", folder),
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("PATH", filepath.Dir(binary)+string(os.PathListSeparator)+env.Getenv("PATH"))
+			env.Setenv("CPATH", os.Getenv("CPATH"))
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "findings": findings, "nvcc": nvcc},
 	})
+}
+
+// findings is the script command that prints the folder's findings, one a line.
+func findings(script *testscript.TestScript, _ bool, args []string) {
+	err := script.Exec("cuda-lsp", append([]string{"check", "--format", "gcc"}, args...)...)
+	if exit, ok := errors.AsType[*exec.ExitError](err); !ok || exit.ExitCode() != 1 {
+		script.Check(err)
+	}
+}
+
+// nvcc is the script command that runs the compiler, which must succeed.
+func nvcc(script *testscript.TestScript, _ bool, args []string) {
+	script.Check(script.Exec("nvcc", args...))
 }
 
 // exits is the script command "exits STATUS PROGRAM ARGS...".

@@ -26,7 +26,7 @@ func TestEveryClientCanFixTheVectorAdd(t *testing.T) {
 			equal(t, "edits come inline", c.action("add.cu", "cudaMalloc", "").Edit != nil, name == "bare")
 			equal(t, "hints", len(c.hints("add.cu")), 1)
 			c.fixEverything("add.cu")
-			for _, part := range []string{"CUDA_CHECK(cudaFree(d_sum));", "CUDA_CHECK(cudaGetLastError());", "if (i "} {
+			for _, part := range []string{"CUDA_CHECK(cudaMalloc(&d_sum, bytes));", "CUDA_CHECK(cudaGetLastError());", "if (i "} {
 				contains(t, c.text("add.cu"), part)
 			}
 		})

@@ -62,7 +62,7 @@ func TestDiagnosticsFollowTheBuffer(t *testing.T) {
 func TestEditsInALongFileEndLikeOpeningItAfresh(t *testing.T) {
 	var text strings.Builder
 	for i := range 300 {
-		fmt.Fprintf(&text, "// %s\nvoid f%d(float* p) {\n    cudaSetDevice(%[2]d);\n    cudaFree(p);\n}\n", strings.Repeat("-", 500), i)
+		fmt.Fprintf(&text, "// %s\nvoid f%d(float* p) {\n    cudaSetDevice(%[2]d);\n    cudaMemset(p, 0, 8);\n}\n", strings.Repeat("-", 500), i)
 	}
 	text.WriteString(unguardedKernel + strings.TrimPrefix(roundedUpLaunch, `#include "fill.cuh"`))
 	edited, fresh := start(t, setup{rootless: true}), start(t, setup{rootless: true})

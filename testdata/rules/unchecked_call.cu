@@ -9,7 +9,7 @@ void plain(float** p, int n) {
                *p + 1, 4, cudaMemcpyDeviceToDevice);
     if (n) cudaSetDevice(0); else cudaSetDevice(1);  // WANT, WANT
     ::cudaDeviceSynchronize();  // WANT
-    cudaFree(*p);  // WANT hint
+    cudaFree(*p);  // WANT strict
 }
 
 void driver(CUdeviceptr* p) {
@@ -22,7 +22,8 @@ void polls(cudaStream_t s) {
 }
 
 void blamedOnTheLaunch(float* p) {
-    cudaMemset(p, 0, 4);  // WANT hint
+    cudaMemset(p, 0, 4);  // WANT strict
+    cudaMemcpy(p, p + 1, 4, cudaMemcpyDeviceToDevice);  // WANT hint
     scale<<<1, 32>>>(p, 1);
     CHECK(cudaGetLastError());
 }

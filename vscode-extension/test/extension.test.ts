@@ -90,7 +90,7 @@ describe("a trusted workspace", () => {
   it("fixes the rest with Fix All, and nvcc compiles the result", async () => {
     await editor.command("CUDA: Fix All");
     await editor.expectProblems(0, 0);
-    assert.match(await editor.save("vector_add.cu"), /CUDA_CHECK\(cudaFree\(d_sum\)\);/);
+    assert.match(await editor.save("vector_add.cu"), /CUDA_CHECK\(cudaMalloc\(&d_sum, bytes\)\);/);
     execFileSync(required("NVCC"), ["-c", "vector_add.cu"], { cwd: editor.folder });
   });
 

@@ -142,7 +142,7 @@ func EffectOf(function string) Effect { return effects[function] }
 
 // IsTeardown reports whether a function only releases something, so that its failure loses no result.
 func IsTeardown(function string) bool {
-	for _, part := range []string{"Free", "Destroy", "Unregister", "Unbind", "Unload", "Release", "DeviceReset", "ThreadExit", "ProfilerStop"} {
+	for _, part := range []string{"Free", "Destroy", "Unregister", "Unbind", "Unload", "Release", "DeviceReset", "ThreadExit", "ProfilerStop", "Shutdown"} {
 		if strings.Contains(function, part) {
 			return true
 		}

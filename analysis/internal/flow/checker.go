@@ -107,11 +107,7 @@ func learnChecker(r *facts.Reader, symbol *facts.Symbol) *Checker {
 	checker := &Checker{Name: symbol.Name, Symbol: symbol, Params: requiredParams(symbol, tree), StatusParam: -1}
 	var failure *probe
 	for i := range min(len(tree.Params), mostParams) {
-		run := runProbe(r, symbol, i, statusFails)
-		if run.family == cudaapi.NoFamily && run.tested && i == 0 {
-			run.family = aliasedFamily(r, symbol)
-		}
-		if run.family != cudaapi.NoFamily && run.tested {
+		if run := runProbe(r, symbol, i, statusFails); run.family != cudaapi.NoFamily && run.tested {
 			failure, checker.StatusParam, checker.Family = run, i, run.family
 			break
 		}
@@ -140,23 +136,6 @@ func learnChecker(r *facts.Reader, symbol *facts.Symbol) *Checker {
 		return nil // it converts or forwards a status
 	}
 	return checker
-}
-
-// aliasedFamily finds the status type behind a name that a project defines once for each GPU vendor.
-func aliasedFamily(r *facts.Reader, checker *facts.Symbol) cudaapi.Family {
-	const deepest = 2
-	reachable := Reachable(r, checker)
-	for _, s := range reachable[:min(len(reachable), deepest)] {
-		r.UseBody(s)
-		for _, name := range syntax.Names(s.Text) {
-			for _, alias := range r.Scope(s.File).Lookup(name) {
-				if alias.Kind == syntax.Alias && alias.Tree().Result != nil && cudaapi.FamilyOfType(alias.Tree().Result.Name) != cudaapi.NoFamily {
-					return cudaapi.FamilyOfType(alias.Tree().Result.Name)
-				}
-			}
-		}
-	}
-	return cudaapi.NoFamily
 }
 
 func requiredParams(symbol *facts.Symbol, tree *syntax.Tree) int {

@@ -1,7 +1,9 @@
 package flow
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"cuda-lsp/analysis/internal/facts"
@@ -100,6 +102,21 @@ func (m *machine) expansion(macro *facts.Symbol, use *syntax.Node) *Frame {
 	}
 	m.accountForArguments(frame)
 	return frame
+}
+
+// caseMacro enters the macro that a statement of a switch uses, if that may hold a label and so be jumped into.
+func (m *machine) caseMacro(statement *syntax.Node) *Frame {
+	use := statement.Kid(0)
+	if m.jumps == nil || m.jumps.switched == nil || !statement.Is(syntax.Expression) || !use.Is(syntax.Name) && use.Callee() == nil {
+		return nil
+	}
+	macro := m.macroNamed(cmp.Or(use.Callee(), use).Text, use.Is(syntax.Call))
+	if macro == nil || !slices.ContainsFunc(Reachable(m.reader, macro), func(s *facts.Symbol) bool {
+		return s.Kind == syntax.Macro && (syntax.HasName(s.Text, "case") || syntax.HasName(s.Text, "default"))
+	}) {
+		return nil
+	}
+	return m.expansion(macro, use)
 }
 
 // expand runs a macro's body.

@@ -64,7 +64,11 @@ func (m *machine) exec(n *syntax.Node) {
 	}
 	isDirective := n.Kind == syntax.If && n.Text != ""
 	if m.state == nil && n.Kind != syntax.Block && n.Kind != syntax.Case && n.Kind != syntax.Label && !isDirective {
-		m.skip(n)
+		if frame := m.caseMacro(n); frame != nil {
+			m.within(frame, func() { m.execAll(frame.tree.Body.Kids) })
+		} else {
+			m.skip(n)
+		}
 		return
 	}
 	if m.frame.Symbol.Kind == syntax.Function {

@@ -7,11 +7,9 @@ import (
 
 	"cuda-lsp/analysis/diag"
 	"cuda-lsp/analysis/internal/cudaapi"
-	"cuda-lsp/analysis/internal/facts"
 	"cuda-lsp/analysis/internal/flow"
 	"cuda-lsp/analysis/internal/style"
 	"cuda-lsp/analysis/internal/syntax"
-	"cuda-lsp/analysis/source"
 )
 
 func (p *Pass) place(node *syntax.Node) *style.Place {
@@ -21,15 +19,11 @@ func (p *Pass) place(node *syntax.Node) *style.Place {
 // declarations returns the edits that make a checker available.
 func declarations(choice style.Choice) (edits []edit) {
 	for _, d := range choice.Declarations {
+		e := edit{at: anchor{file: d.File, afterInclude: d.AfterInclude, newPath: d.NewPath}, action: diag.Declare, text: d.Text}
 		if d.NewPath != "" {
-			edits = append(edits, edit{at: anchor{file: &facts.File{Source: source.NewFile(d.NewPath, "")}}, action: diag.Create, text: d.Text})
-		} else {
-			at := d.File.Outline.Prologue
-			if text := d.File.Source; d.AfterInclude > 0 {
-				at = text.Line(text.LineOf(d.File.Outline.Includes[d.AfterInclude-1].Offset) + 1).Start
-			}
-			edits = append(edits, edit{at: anchor{file: d.File, span: source.Span{Start: at, End: at}}, action: diag.Declare, text: d.Text})
+			e.action = diag.Create
 		}
+		edits = append(edits, e)
 	}
 	return edits
 }

@@ -34,7 +34,8 @@ func (p *Pass) checkLifetime(allocation, holder *flow.Event) {
 	free := slices.IndexFunc(uses, frees)
 	switch loop := allocation.Loop; {
 	case p.Trace.Escapes(object):
-		if loop != nil && holder.Local && p.isLostOnEveryPass(allocation, loop) {
+		// A loop that looks at whether it got any memory is trying again, and has got none so far.
+		if loop != nil && holder.Local && p.isLostOnEveryPass(allocation, loop) && !p.Trace.ExpectsFailureOf(allocation) {
 			p.report(allocation.Site, "%s is allocated on every pass of the loop but not freed in it: all but the last are lost", name)
 		}
 	case free >= 0:

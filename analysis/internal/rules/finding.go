@@ -6,34 +6,8 @@ import (
 	"unicode/utf8"
 
 	"cuda-lsp/analysis/diag"
-	"cuda-lsp/analysis/internal/facts"
 	"cuda-lsp/analysis/internal/flow"
-	"cuda-lsp/analysis/internal/syntax"
-	"cuda-lsp/analysis/source"
 )
-
-// anchor is a span that moves with its declaration when text above it changes.
-// With no symbol it is a span of the file.
-type anchor struct {
-	symbol *facts.Symbol
-	file   *facts.File
-	span   source.Span
-}
-
-func anchorOf(site flow.Site) anchor {
-	span := site.Node.Span()
-	if site.Node.Kind == syntax.Launch {
-		span.End = int(site.Node.Kids[1].End) // the arguments may fill many lines
-	}
-	return anchor{symbol: site.Frame.Symbol, span: span}
-}
-
-func (a anchor) location() diag.Location {
-	if a.symbol == nil {
-		return diag.Location{Path: a.file.Source.Path, Span: a.span}
-	}
-	return a.symbol.Location(a.span)
-}
 
 // Finding is a diagnostic whose places are anchors.
 type Finding struct {

@@ -19,7 +19,7 @@ var uncheckedCall = &Rule{
 			if teardown && p.Symbol.Is(syntax.Destructor) {
 				continue
 			}
-			finding := p.reportDiscarded(call).unless(teardown).strictIf(p.Trace.ExpectsFailureOf(call) || p.Symbol.Is(syntax.Destructor))
+			finding := p.reportDiscarded(call).strictIf(teardown || p.Trace.ExpectsFailureOf(call) || p.Symbol.Is(syntax.Destructor))
 			if statement, ok := wholeStatement(call.Site); ok {
 				p.offerCheck(finding, statement, call, "")
 			}
@@ -34,8 +34,9 @@ func (p *Pass) isCovered(call *flow.Event) bool {
 
 func (p *Pass) reportDiscarded(call *flow.Event) *Finding {
 	if call.Family == cudaapi.Runtime && p.Trace.After(call)&flow.OwnLastErrorRead != 0 {
+		feedsKernel := call.Does(cudaapi.Allocates) || call.Does(cudaapi.Copies)
 		return p.report(call.Site, "The status of '%s' is discarded: a failure would show only after a later launch, and seem to be its fault",
-			call.Name).as(diag.Hint)
+			call.Name).as(diag.Hint).strictIf(!feedsKernel)
 	}
 	consequence := "a failure goes unnoticed"
 	switch call.Effect.Action {

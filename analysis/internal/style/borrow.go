@@ -21,7 +21,9 @@ func (p *Place) fromAnotherHeader(family cudaapi.Family, call string) (Choice, b
 		}
 		for _, name := range checkerNames(p.reader, header) {
 			for _, checker := range flow.CheckersNamed(p.reader, p.reader.Scope(header), name) {
-				if checker.TakesStatus() && checker.Symbol != nil && checker.Symbol.File == header {
+				// What a fix wrote into a header for that header's own sake is no reason to include it.
+				isForAll := !isWrittenByFix(checker.Symbol) || isUtility(header)
+				if checker.TakesStatus() && checker.Symbol != nil && checker.Symbol.File == header && isForAll {
 					list = append(list, candidate{Checker: checker, allUses: p.reader.CountReferrers(name)})
 				}
 			}
@@ -114,10 +116,10 @@ func (p *Place) rootOfInclude(file *facts.File, include syntax.Include) string {
 func nearbyHeaders(r *facts.Reader, file *facts.File) []*facts.File {
 	return file.Neighbours.Get(r, func(r *facts.Reader) (headers []*facts.File) {
 		const levels, smallTree, most = 5, 600, 16
-		consider := func(files []*facts.File, ancestor string) {
+		consider := func(files []*facts.File) {
 			for _, f := range files {
 				if len(headers) < most && f.Kind.IsHeader() && f != file && !slices.Contains(headers, f) && !isSharedHeader(f) &&
-					slices.ContainsFunc(f.Symbols, declaresStatusCheck) && !isForeignTo(f, file) && !belongsToOtherProgram(r, f, ancestor) {
+					slices.ContainsFunc(f.Symbols, declaresStatusCheck) && !isForeignTo(f, file) && !belongsToOtherProgram(r, f, file) {
 					headers = append(headers, f)
 				}
 			}
@@ -125,11 +127,11 @@ func nearbyHeaders(r *facts.Reader, file *facts.File) []*facts.File {
 		dir := file.Dir()
 		for level := 0; level < levels && dir != ""; level++ {
 			if files := r.FilesUnder(dir); len(files) <= smallTree {
-				consider(files, dir)
+				consider(files)
 			} else {
 				for _, shared := range []string{"include", "inc", "common", "Common", "utils", "util"} {
 					files = r.FilesUnder(dir + shared + string(filepath.Separator))
-					consider(files[:min(len(files), smallTree)], dir)
+					consider(files[:min(len(files), smallTree)])
 				}
 			}
 			dir = parentOf(dir)
@@ -142,8 +144,9 @@ func declaresStatusCheck(s *facts.Symbol) bool {
 	return s.Kind == syntax.Macro && flow.MentionsStatus(s.Text) || s.Kind == syntax.Function && flow.MentionsStatus(s.Head())
 }
 
-// belongsToOtherProgram reports whether a main function lies in the branch of ancestor that holds the header.
-func belongsToOtherProgram(r *facts.Reader, header *facts.File, ancestor string) bool {
+// belongsToOtherProgram reports whether a main function lies in the branch of the tree that holds a header but not a file.
+func belongsToOtherProgram(r *facts.Reader, header, file *facts.File) bool {
+	ancestor := commonFolder([]*facts.File{header, file})
 	branch, _, nested := strings.Cut(header.Source.Path[len(ancestor):], string(filepath.Separator))
 	branch = ancestor + branch + string(filepath.Separator)
 	return nested && slices.ContainsFunc(mainsUnder(r, branch), func(f *facts.File) bool { return !isAccessory(f, branch) })
@@ -176,15 +179,15 @@ func isGuarded(file *facts.File) bool {
 func (p *Place) canDeclare(s *facts.Symbol) bool {
 	definesOnce := s.Kind == syntax.Function && !s.Is(syntax.Inline|syntax.Static|syntax.Template|syntax.Member) ||
 		s.Kind == syntax.Variable && !s.Is(syntax.Const|syntax.Static|syntax.Extern|syntax.Member|syntax.Inline|syntax.Template)
-	hasNamesake := s.Name != "operator" && slices.ContainsFunc(p.lookup(s.Name), func(other *facts.Symbol) bool {
+	hasNamesake := s.Name != "operator" && s.Name != "" && slices.ContainsFunc(p.lookup(s.Name), func(other *facts.Symbol) bool {
 		isMacro := s.Kind == syntax.Macro || other.Kind == syntax.Macro
 		return other.File != s.File && !p.reader.Scope(s.File).Sees(other.File) && (isMacro || other.Owner == "" && s.Owner == "")
 	})
 	captures := s.Kind == syntax.Macro && !s.Is(syntax.FunctionLike) && len(p.reader.Mentioning(s.Name, p.file)) > 0
 	needsCUDA := s.Is(syntax.Global|syntax.Device|syntax.Launches) && !p.dialect.cuda && s.Kind != syntax.Macro
 	needsCPP := p.mayBeC() && s.Kind != syntax.Macro && (isCPP(s) || strings.Contains(s.Text, "::"))
-	isCompiled := func() bool { return !p.isSure(not(conditionAt(s.File, s.Offset))) }
-	return !(definesOnce || hasNamesake || captures || needsCUDA || needsCPP) || !isCompiled()
+	isTrouble := definesOnce || hasNamesake || captures || needsCUDA || needsCPP
+	return !isTrouble || p.isSure(not(conditionAt(s.File, s.Offset)))
 }
 
 func (p *Place) includesResolve(file *facts.File, hasPaths bool) bool {

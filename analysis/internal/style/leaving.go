@@ -17,10 +17,12 @@ func MustNotThrow(function *facts.Symbol) bool {
 	return function.Is(syntax.Noexcept) || function.Is(syntax.Destructor) && !function.Is(syntax.MayThrow)
 }
 
+var externCMacro = regexp.MustCompile(`EXTERN_?C\b`)
+
 // isCalledFromC reports whether a function has C's linkage, so that its callers know nothing of exceptions.
 func isCalledFromC(r *facts.Reader, function *facts.Symbol) bool {
 	hasLinkage := func(s *facts.Symbol) bool {
-		return s.Owner == "" && s.Is(syntax.Extern) && strings.Contains(s.Text, `"C"`) && !s.Is(syntax.Static)
+		return s.Owner == "" && (s.Is(syntax.CLinkage) && !s.Is(syntax.Static) || externCMacro.MatchString(s.Text[:s.NameAt]))
 	}
 	return function.File.Kind == source.C || hasLinkage(function) || function.Name == "mexFunction" ||
 		strings.HasPrefix(function.Name, "Java_") || syntax.HasName(function.Head(), "CUDART_CB") ||

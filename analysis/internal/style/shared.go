@@ -171,7 +171,7 @@ func (p *Place) homeOfCheckers(files []*facts.File) (home *facts.File) {
 			continue
 		}
 		for _, name := range checkerNames(p.reader, header) {
-			isChecker := func(s *facts.Symbol) bool { return flow.CheckerOf(p.reader, s) != nil }
+			isChecker := func(s *facts.Symbol) bool { return flow.CheckerOf(p.reader, s) != nil && !isWrittenByFix(s) }
 			if uses := p.reader.CountReferrers(name); uses > mostUses && slices.ContainsFunc(header.Declared(name), isChecker) {
 				home, mostUses = header, uses
 			}
@@ -182,11 +182,15 @@ func (p *Place) homeOfCheckers(files []*facts.File) (home *facts.File) {
 
 var utilityName = regexp.MustCompile(`(?i)util|common|helper|check|error|macro`)
 
+func isUtility(header *facts.File) bool {
+	return utilityName.MatchString(filepath.Base(header.Source.Path))
+}
+
 // commonHeader returns a header that all the needy files include already, or nil.
 // Where a new one can be made, only a header of utilities is a better home.
 func (p *Place) commonHeader(files, needy []*facts.File) *facts.File {
 	for _, header := range files {
-		if !header.Kind.IsHeader() || p.NewFiles && !utilityName.MatchString(filepath.Base(header.Source.Path)) {
+		if !header.Kind.IsHeader() || p.NewFiles && !isUtility(header) {
 			continue
 		}
 		lacksIt := func(f *facts.File) bool {

@@ -130,7 +130,7 @@ func (p *Place) canChange() bool {
 	head := p.function.Head()
 	endsInOtherBranch := !p.isSure(conditionAt(p.file, p.function.Offset+int(p.node.End)-1)) ||
 		!p.dialect.implies(conditionAt(p.file, p.function.Offset+int(p.node.End)-1), p.compiled)
-	return !endsInOtherBranch && !syntax.HasName(head, "constexpr") && !syntax.HasName(head, "consteval") && !p.isHIP()
+	return !endsInOtherBranch && !p.function.Is(syntax.InMacro) && !syntax.HasName(head, "constexpr") && !syntax.HasName(head, "consteval") && !p.isHIP()
 }
 
 func (p *Place) lookup(name string) []*facts.Symbol {

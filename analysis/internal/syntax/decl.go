@@ -53,6 +53,7 @@ const (
 	Unfinished // its braces do not balance
 	Nested     // lies in the text of another declaration: in an initialiser, or in a macro's arguments or body
 	Closure    // a lambda, or a block given to a macro; it has a name only if it is all of a variable's initialiser
+	CLinkage   // extern "C", by itself or in a block
 	InMacro    // lies in a macro's body, and has no name
 )
 

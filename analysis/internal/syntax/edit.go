@@ -59,7 +59,7 @@ func (o *Outline) Edited(earlier, file *source.File) (next *Outline, ok bool) {
 
 // readAlone outlines text if it is one whole function like the given one, with no effect on its neighbours.
 func readAlone(text string, like *Decl) *Outline {
-	within := scope{namespace: like.Namespace}
+	within := scope{namespace: like.Namespace, externC: like.Is(CLinkage)}
 	if like.Is(Member) {
 		within.class, within.inClass = like.Owner, true
 	}
@@ -135,7 +135,7 @@ func (o *Outline) DropTreesNotIn(later *Outline) {
 func (o *Outline) SameShape(other *Outline) bool {
 	sameDecl := func(a, b Placed) bool {
 		return a.Decl == b.Decl || a.Kind == Function && b.Kind == Function && a.Head() == b.Head() &&
-			a.Owner == b.Owner && a.Namespace == b.Namespace
+			a.Owner == b.Owner && a.Namespace == b.Namespace && a.Is(CLinkage) == b.Is(CLinkage)
 	}
 	sameInclude := func(a, b Include) bool { return a.Name == b.Name && a.Angled == b.Angled }
 	return o.placement == other.placement && o.Prologue == other.Prologue && o.Limit == other.Limit && o.Guarded == other.Guarded &&
@@ -159,7 +159,7 @@ func (o *Outline) layout(text string) string {
 		before := len(digest)
 		mark(branch.Span.Start)
 		if mark(branch.Span.End); len(digest) > before {
-			digest = append(digest, branch.Condition...)
+			digest = append(digest, text[branch.Span.Start:lexer{text: text}.directiveEnd(branch.Span.Start+1)]...)
 		}
 	}
 	for _, note := range o.Notes {

@@ -9,7 +9,7 @@ var nestingLimit = fmt.Sprintf("brackets nest deeper than the limit of %d", MaxN
 
 type scope struct {
 	namespace, class string
-	inClass          bool
+	inClass, externC bool
 }
 
 // splitter cuts code into declarations, descending into namespaces and classes.
@@ -66,7 +66,9 @@ func (s *splitter) next(i int) int {
 	case (word == "public" || word == "private" || word == "protected") && s.char(i+1) == ':':
 		return i + 2
 	case word == "extern" && s.kind(i+1) == tokString && s.char(i+2) == '{':
-		s.scopes = append(s.scopes, s.scope())
+		inner := s.scope()
+		inner.externC = s.word(i+1) == `"C"`
+		s.scopes = append(s.scopes, inner)
 		return i + 3
 	case s.isName(i) && s.word(i+1) == "namespace" && word != "using":
 		return i + 1
@@ -79,7 +81,7 @@ func (s *splitter) next(i int) int {
 			end++
 		}
 		if s.char(end) == '{' {
-			inner := scope{namespace: s.scope().namespace}
+			inner := scope{namespace: s.scope().namespace, externC: s.scope().externC}
 			if end > i+1 {
 				inner.namespace = s.word(end - 1)
 			}
@@ -142,7 +144,7 @@ func (s *splitter) declaration(start int) int {
 			case h.params > 0 && h.name == start && s.isClassOfMacro(start, i):
 				name := s.word(h.params + 1)
 				s.add(&Decl{Kind: Record, Name: name}, start, i+1)
-				s.scopes = append(s.scopes, scope{s.scope().namespace, name, true})
+				s.scopes = append(s.scopes, scope{namespace: s.scope().namespace, class: name, inClass: true})
 				return i + 1
 			case h.params > 0:
 				return s.addFunction(h, start, i)
@@ -265,6 +267,9 @@ func (s *splitter) add(d *Decl, start, end int) *Decl {
 	if d.Kind != Record && d.Kind != Prototype && d.Kind != Enum {
 		d.summarize(&s.tokens, start, end)
 	}
+	if s.scope().externC || s.word(start) == "extern" && s.word(start+1) == `"C"` {
+		d.Flags |= CLinkage
+	}
 	if s.nesting > 0 {
 		d.Flags |= Nested
 	}
@@ -339,7 +344,7 @@ func (s *splitter) openRecord(h head, start, open int) int {
 		}
 	}
 	s.add(record, start, open+1)
-	s.scopes = append(s.scopes, scope{s.scope().namespace, record.Name, true})
+	s.scopes = append(s.scopes, scope{namespace: s.scope().namespace, class: record.Name, inClass: true})
 	return open + 1
 }
 

@@ -1,0 +1,44 @@
+package rules
+
+import (
+	"cuda-lsp/analysis/diag"
+	"cuda-lsp/analysis/internal/facts"
+	"cuda-lsp/analysis/internal/flow"
+	"cuda-lsp/analysis/internal/syntax"
+	"cuda-lsp/analysis/source"
+)
+
+// anchor is a place that stays put when the text above it changes: a span of a symbol's text,
+// the prologue of a file or the line after one of its includes, or a file that does not exist yet.
+type anchor struct {
+	symbol *facts.Symbol
+	span   source.Span
+
+	file *facts.File
+	// afterInclude counts from 1.
+	afterInclude int
+
+	newPath string
+}
+
+func anchorOf(site flow.Site) anchor {
+	span := site.Node.Span()
+	if site.Node.Kind == syntax.Launch {
+		span.End = int(site.Node.Kids[1].End) // the arguments may fill many lines
+	}
+	return anchor{symbol: site.Frame.Symbol, span: span}
+}
+
+func (a anchor) location() diag.Location {
+	switch {
+	case a.symbol != nil:
+		return a.symbol.Location(a.span)
+	case a.file == nil:
+		return diag.Location{Path: a.newPath}
+	}
+	text, at := a.file.Source, a.file.Outline.Prologue
+	if a.afterInclude > 0 {
+		at = text.Line(text.LineOf(a.file.Outline.Includes[a.afterInclude-1].Offset) + 1).Start
+	}
+	return diag.Location{Path: text.Path, Span: source.Span{Start: at, End: at}}
+}
