@@ -119,6 +119,7 @@ const (
 	OutcomeMemo
 	FixedOutcomeMemo
 	LeavesErrorMemo
+	LetsPassMemo
 	AncestryMemo
 	UncheckedMemo
 	UnseenCheckersMemo

@@ -3,6 +3,7 @@ package flow
 import (
 	"regexp"
 	"slices"
+	"sort"
 	"strings"
 
 	"cuda-lsp/analysis/internal/cudaapi"
@@ -76,14 +77,18 @@ func isTestedIn(variable Site, condition *syntax.Node) bool {
 
 // firstMention returns the first expression below a node, from an offset on, that is spelled like another.
 func firstMention(like Site, below *syntax.Node, from int32) *syntax.Node {
-	const nearby = 2000 // bytes
-	if below == nil || below.End < from || below.Start > like.Node.End+nearby {
+	const nearby = 40 // statements
+	if below == nil || below.End < from {
 		return nil
 	}
 	if below.Start >= from && below.Kind == like.Node.Kind && like.At(below).Text() == like.Text() {
 		return below
 	}
-	for _, kid := range below.Kids {
+	kids := below.Kids
+	if below.Is(syntax.Block) {
+		kids = kids[sort.Search(len(kids), func(i int) bool { return kids[i].End >= from }):]
+	}
+	for _, kid := range kids[:min(len(kids), nearby)] {
 		if found := firstMention(like, kid, from); found != nil {
 			return found
 		}
@@ -126,16 +131,15 @@ func (t *Trace) probesWith(call *Event) bool {
 		return e.Family == cudaapi.NoFamily || strings.Contains(e.Name, "Get") || strings.Contains(e.Name, "CanAccess") ||
 			e.Name == "cuInit" || e.Name == "cudaSetDevice" || e.Name == "cudaFree"
 	}
-	if !onlyAsks(call) {
-		return false
+	switch result := t.Tree.Result; {
+	case call.Name == "cuDeviceGetCount":
+		return true
+	case result != nil && result.Name == "bool" && len(t.Of(Launch)) == 0:
+		return !slices.ContainsFunc(t.Of(API), func(e *Event) bool { return !onlyAsks(e) })
 	}
-	countsDevices := slices.ContainsFunc(t.Of(API), func(e *Event) bool {
+	return call.Name == "cuInit" && slices.ContainsFunc(t.Of(API), func(e *Event) bool {
 		return e.Seq > call.Seq && e.Name == "cuDeviceGetCount" && !t.ReportsFailureOf(e)
 	})
-	result := t.Tree.Result
-	answersYesOrNo := result != nil && result.Name == "bool" && len(t.Of(Launch)) == 0 &&
-		!slices.ContainsFunc(t.Of(API), func(e *Event) bool { return !onlyAsks(e) })
-	return call.Name == "cuInit" && countsDevices || call.Name == "cuDeviceGetCount" || answersYesOrNo
 }
 
 // LaterReaction returns what the code does when it next reads the last error after an event, in the function itself

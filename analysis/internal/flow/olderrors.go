@@ -78,17 +78,29 @@ func OldErrorAt(r *facts.Reader, t *Trace, at *Event) (source *Event, found bool
 // oldErrorAt looks back from an event. cleared is set if every path to it has read the last error since the function began.
 func (t *Trace) oldErrorAt(r *facts.Reader, at *Event) (source *Event, cleared bool) {
 	const farthest = 2000
+	hasSources := letsAnyPass(r, t.Function)
 	for _, e := range slices.Backward(t.Events[max(0, at.Seq-farthest):at.Seq]) {
 		resets := e.Name == "cudaGetLastError" || e.Kind == Check && e.ReadsLastError()
 		if resets && at.Guard.Implies(e.Guard) {
 			return nil, true
 		}
-		mayFail := t.letsPass(e, false) || e.Kind == Call && !e.Followed && e.Callee != nil && leavesOldError(r, e.Callee)
-		if mayFail && t.Reaches(e, at) && !t.isClearedOnFailure(e, at) {
+		if hasSources && t.mayLeaveError(r, e) && t.Reaches(e, at) && !t.isClearedOnFailure(e, at) {
 			return e, false
 		}
 	}
 	return nil, false
+}
+
+func (t *Trace) mayLeaveError(r *facts.Reader, e *Event) bool {
+	return t.letsPass(e, false) || e.Kind == Call && !e.Followed && e.Callee != nil && leavesOldError(r, e.Callee)
+}
+
+// letsAnyPass spares most functions a search from each of their launches and calls.
+func letsAnyPass(r *facts.Reader, function *facts.Symbol) bool {
+	return facts.SummaryOf[bool](function, facts.LetsPassMemo).Get(r, func(r *facts.Reader) bool {
+		t := OutlineOf(r, function)
+		return slices.ContainsFunc(t.Events, func(e *Event) bool { return t.mayLeaveError(r, e) })
+	})
 }
 
 // isClearedOnFailure reports whether the code that meets a call's failure resets the last error, or never gets to an event.

@@ -99,8 +99,10 @@ func (p *Pass) hasUnseenLaunch() bool {
 // their width is an argument, or each block looks up an entry of its own.
 func (p *Pass) mayHaveBlockPerRow(index flow.GlobalIndex) bool {
 	widthIsArgument := slices.ContainsFunc(p.Trace.Params, func(v *flow.Value) bool { return index.Width.SharesUnknown(v.Poly) })
-	return widthIsArgument || slices.ContainsFunc(p.Trace.Of(flow.Access), func(e *flow.Event) bool {
-		return !e.Write && p.Trace.IsInput(e.Object) && e.Args[0].Offset().Equal(flow.BlockIdx[index.Axis])
+	return widthIsArgument || p.readsByBlock[index.Axis].get(func() bool {
+		return slices.ContainsFunc(p.Trace.Of(flow.Access), func(e *flow.Event) bool {
+			return !e.Write && p.Trace.IsInput(e.Object) && e.Args[0].Offset().Equal(flow.BlockIdx[index.Axis])
+		})
 	})
 }
 

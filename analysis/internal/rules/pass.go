@@ -28,6 +28,7 @@ type Pass struct {
 	launches     lazy[listed[flow.Launched]]
 	callers      lazy[flow.Aftermath]
 	comparedAxes [len(flow.Axes)]lazy[bool]
+	readsByBlock [len(flow.Axes)]lazy[bool]
 	// wideCounts holds the 64-bit parameter that each value is compared with, by the value's hash.
 	wideCounts lazy[map[uint64]*flow.Value]
 }

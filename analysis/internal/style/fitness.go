@@ -34,8 +34,9 @@ func (p *Place) accept(c candidate, family cudaapi.Family, call string) (Choice,
 	for _, definition := range definitions {
 		choice.NeedsBraces = choice.NeedsBraces || !IsOneStatement(definition)
 	}
-	if len(definitions) > 0 && !p.isShownByUse(c.Checker, cudaapi.NoFamily) {
-		choice.Declarations = p.standardIncludes(p.expansionOf(definitions), p.surelyIncludes)
+	includes := p.standardIncludes(p.expansionOf(definitions), p.surelyIncludes)
+	if len(includes) > 0 && !p.isShownByUse(c.Checker, cudaapi.NoFamily) {
+		choice.Declarations = includes
 	}
 	return choice, true
 }

@@ -53,12 +53,14 @@ func (p *Place) ForLastError() (Choice, bool) {
 	}
 	status, hasStatusChecker := p.visibleForStatus(cudaapi.Runtime, "")
 	const usesOfAHabit = 3
-	readsLastError := p.reader.UsesIn(p.file, "cudaGetLastError")+p.reader.UsesIn(p.file, "cudaPeekAtLastError") > 0
+	readsLastError := func() bool {
+		return p.reader.UsesIn(p.file, "cudaGetLastError")+p.reader.UsesIn(p.file, "cudaPeekAtLastError") > 0
+	}
 	for _, c := range p.ordered() {
 		if c.TakesStatus() || c.Waits || c.RereadsLastError {
 			continue
 		}
-		isHabit := c.uses > 0 || c.allUses >= usesOfAHabit && !readsLastError && c.Reaction == status.Reaction
+		isHabit := c.uses > 0 || c.allUses >= usesOfAHabit && c.Reaction == status.Reaction && !readsLastError()
 		isPreferred := isHabit && p.Checker == "" || c.Name == p.Checker
 		isPair := c.Name == torchLaunchCheck && status.Name == torchCheck
 		if choice, ok := p.accept(c, cudaapi.NoFamily, ""); ok && (isPreferred || isPair || !hasStatusChecker) {

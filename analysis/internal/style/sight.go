@@ -196,15 +196,15 @@ func (p *Place) uses(name string) iter.Seq[use] {
 }
 
 func (p *Place) nearestUsers(name string) (users []*facts.Symbol) {
-	const mostEachWay = 8
-	if p.reader.UsesIn(p.file, name) == 0 {
+	const mostEachWay, farthest = 8, 1000
+	if p.reader.CountReferrers(name) == 0 {
 		return nil
 	}
 	symbols, includes := p.file.Symbols, includesBefore(p.file, p.function.Offset)
 	own := sort.Search(len(symbols), func(i int) bool { return symbols[i].Offset >= p.function.Offset })
 	for _, step := range []int{-1, 1} {
 		most := len(users) + mostEachWay
-		for i := own + max(0, step); i >= 0 && i < len(symbols) && len(users) < most; i += step {
+		for i := own + max(0, step); i >= max(0, own-farthest) && i < min(len(symbols), own+farthest) && len(users) < most; i += step {
 			if s := symbols[i]; s.Kind == syntax.Function && s.RefersTo(name) && includesBefore(p.file, s.Offset) <= includes {
 				users = append(users, s)
 			}
