@@ -25,6 +25,15 @@ type identity struct {
 	Code     string `json:"code"`
 }
 
+// anywhere is the identity that a finding keeps when it moves to another function.
+func (id identity) anywhere() identity { return identity{Rule: id.Rule, Code: id.Code} }
+
+// site is an identity in one file.
+type site struct {
+	path string
+	identity
+}
+
 type entry struct {
 	Path string `json:"path"`
 	identity
@@ -75,6 +84,8 @@ func Encode(dir string, findings []diag.Diagnostic, files func(path string) *sou
 type Baseline struct {
 	byPath map[string]map[identity]int
 	paths  map[identity][]string
+	// sameCode lists the entries of each rule and code, whatever their function.
+	sameCode map[identity][]site
 }
 
 // Decode reads the text of a baseline file that stands in dir.
@@ -92,7 +103,7 @@ func Decode(dir, text string) (*Baseline, error) {
 	case stored.Version != formatVersion || stored.Findings == nil:
 		return nil, fmt.Errorf("not a baseline file: it needs %q and %q", "version", "findings")
 	}
-	b := &Baseline{map[string]map[identity]int{}, map[identity][]string{}}
+	b := &Baseline{map[string]map[identity]int{}, map[identity][]string{}, map[identity][]site{}}
 	for _, entry := range *stored.Findings {
 		path := filepath.Join(dir, entry.Path)
 		if b.byPath[path] == nil {
@@ -100,67 +111,7 @@ func Decode(dir, text string) (*Baseline, error) {
 		}
 		b.byPath[path][entry.identity] += cmp.Or(entry.Count, 1)
 		b.paths[entry.identity] = append(b.paths[entry.identity], path)
+		b.sameCode[entry.anywhere()] = append(b.sameCode[entry.anywhere()], site{path, entry.identity})
 	}
 	return b, nil
-}
-
-// Current returns a file and all its present findings. It returns no findings for a file that is gone,
-// and false when it cannot tell.
-type Current func(path string) (*source.File, []diag.Diagnostic, bool)
-
-// Filter returns those findings of one file that are new. A finding is old if it is still where it was
-// recorded, has moved to another function of its file, or has moved with its function from another file.
-func (b *Baseline) Filter(file *source.File, findings []diag.Diagnostic, current Current) []diag.Diagnostic {
-	identities := make([]identity, len(findings))
-	old := make([]bool, len(findings))
-	seen := map[identity]int{}
-	recorded := b.byPath[file.Path]
-	for i, finding := range findings {
-		identities[i] = identify(file, finding)
-		seen[identities[i]]++
-		old[i] = seen[identities[i]] <= recorded[identities[i]]
-	}
-	leftFunction := map[identity]int{}
-	for id, count := range recorded {
-		leftFunction[identity{Rule: id.Rule, Code: id.Code}] += max(0, count-seen[id])
-	}
-	arrived := map[identity]int{}
-	var fresh []diag.Diagnostic
-	for i, id := range identities {
-		if old[i] {
-			continue
-		}
-		if anywhere := (identity{Rule: id.Rule, Code: id.Code}); leftFunction[anywhere] > 0 {
-			leftFunction[anywhere]--
-			continue
-		}
-		if _, counted := arrived[id]; !counted {
-			arrived[id] = b.leftOtherFiles(id, file.Path, current)
-		}
-		if arrived[id]--; arrived[id] < 0 {
-			fresh = append(fresh, findings[i])
-		}
-	}
-	return fresh
-}
-
-// leftOtherFiles counts the findings with an identity that are no longer in the files that recorded them.
-func (b *Baseline) leftOtherFiles(id identity, except string, current Current) (left int) {
-	for _, path := range b.paths[id] {
-		if path == except {
-			continue
-		}
-		file, findings, known := current(path)
-		if !known {
-			continue
-		}
-		missing := b.byPath[path][id]
-		for _, finding := range findings {
-			if finding.Rule == id.Rule && Fingerprint(file, finding) == id.Code && finding.Function == id.Function {
-				missing--
-			}
-		}
-		left += max(0, missing)
-	}
-	return left
 }

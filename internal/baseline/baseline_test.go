@@ -1,9 +1,12 @@
 package baseline
 
 import (
+	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"cuda-lsp/analysis/diag"
@@ -15,7 +18,7 @@ type project map[string]string
 
 var token = regexp.MustCompile(`(\w+):|bad`)
 
-func (p project) current(path string) (*source.File, []diag.Diagnostic, bool) {
+func (p project) Findings(path string) (*source.File, []diag.Diagnostic, bool) {
 	var findings []diag.Diagnostic
 	function := ""
 	for _, match := range token.FindAllStringSubmatchIndex(p[path], -1) {
@@ -29,12 +32,20 @@ func (p project) current(path string) (*source.File, []diag.Diagnostic, bool) {
 	return source.NewFile(path, p[path]), findings, true
 }
 
+func (p project) Mentioning(word string) []string {
+	return slices.DeleteFunc(slices.Collect(maps.Keys(p)), func(path string) bool { return !strings.Contains(p[path], word) })
+}
+
 func (p project) file(path string) *source.File { return source.NewFile(path, p[path]) }
 
-func TestOnlyNewFindingsCount(t *testing.T) {
-	before := project{"/p/a.cu": "f: bad(x); bad(x); g: bad(y);"}
-	_, findings, _ := before.current("/p/a.cu")
-	text, err := Encode("/p", findings, before.file)
+func record(t *testing.T, p project) *Baseline {
+	t.Helper()
+	var all []diag.Diagnostic
+	for path := range p {
+		_, findings, _ := p.Findings(path)
+		all = append(all, findings...)
+	}
+	text, err := Encode("/p", all, p.file)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -42,6 +53,24 @@ func TestOnlyNewFindingsCount(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	return accepted
+}
+
+// fresh lists the new findings, sorted. It takes the files in no set order.
+func (p project) fresh(ledger func() *Ledger) (names []string) {
+	for path := range p {
+		file, findings, _ := p.Findings(path)
+		for _, finding := range ledger().Filter(file, findings) {
+			names = append(names, path+" "+finding.Function)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+func TestOnlyNewFindingsCount(t *testing.T) {
+	before := project{"/p/a.cu": "f: bad(x); bad(x); g: bad(y);"}
+	accepted := record(t, before)
 	for name, test := range map[string]struct {
 		after project
 		want  []string
@@ -55,17 +84,63 @@ func TestOnlyNewFindingsCount(t *testing.T) {
 		"copied to an earlier function": {project{"/p/a.cu": "e: bad(y); f: bad(x); bad(x); g: bad(y);"}, []string{"/p/a.cu e"}},
 		"copied to another file":        {project{"/p/a.cu": before["/p/a.cu"], "/p/b.cu": "g: bad(y);"}, []string{"/p/b.cu g"}},
 		"one mended, another made":      {project{"/p/a.cu": "f: bad(x); bad(z); g: bad(y);"}, []string{"/p/a.cu f"}},
+		"moved to three files": {
+			project{"/p/b.cu": "g: bad(y);", "/p/c.cu": "g: bad(y);", "/p/d.cu": "g: bad(y);"}, []string{"/p/c.cu g", "/p/d.cu g"},
+		},
+		"renamed and copied":    {project{"/p/a.cu": "h: bad(y);", "/p/b.cu": "g: bad(y);"}, []string{"/p/b.cu g"}},
+		"shared by three files": {project{"/p/b.cu": "f: bad(x);", "/p/c.cu": "f: bad(x);", "/p/d.cu": "f: bad(x);"}, []string{"/p/d.cu f"}},
 	} {
-		var got []string
-		for path := range test.after {
-			file, findings, _ := test.after.current(path)
-			for _, finding := range accepted.Filter(file, findings, test.after.current) {
-				got = append(got, path+" "+finding.Function)
+		alone := func() *Ledger { return accepted.Ledger(test.after) }
+		for _, ledger := range []func() *Ledger{alone, sync.OnceValue(alone)} {
+			if got := test.after.fresh(ledger); !slices.Equal(got, test.want) {
+				t.Errorf("%s: new findings are %q, want %q", name, got, test.want)
 			}
 		}
-		if !slices.Equal(got, test.want) {
-			t.Errorf("%s: new findings are %q, want %q", name, got, test.want)
+	}
+}
+
+func TestEitherOfTwoEqualFindingsMayLeaveAsTheOtherIsRenamed(t *testing.T) {
+	accepted := record(t, project{"/p/a.cu": "f: bad(x); g: bad(x);"})
+	for moved, want := range map[string]int{"f: bad(x);": 0, "g: bad(x);": 0, "f: bad(x); g: bad(x);": 1} {
+		after := project{"/p/a.cu": "h: bad(x);", "/p/b.cu": moved}
+		if got := after.fresh(func() *Ledger { return accepted.Ledger(after) }); len(got) != want {
+			t.Errorf("%q: new findings are %q, want %d", moved, got, want)
 		}
+	}
+}
+
+// counting counts the questions that a project is asked.
+type counting struct {
+	project
+	questions int
+}
+
+func (c *counting) Findings(path string) (*source.File, []diag.Diagnostic, bool) {
+	c.questions++
+	return c.project.Findings(path)
+}
+
+func (c *counting) Mentioning(word string) []string {
+	c.questions++
+	return c.project.Mentioning(word)
+}
+
+func TestEachFileIsLookedAtOnce(t *testing.T) {
+	const files, functions = 30, 20
+	before, after := project{}, project{}
+	for i := range files * functions {
+		before[fmt.Sprintf("/p/old/%d.cu", i%files)] += fmt.Sprintf("f%d: bad(%d); main: bad(x);", i, i)
+	}
+	for path, text := range before {
+		after[strings.Replace(path, "old", "copy", 1)], after[strings.Replace(path, "old", "new", 1)] = text, text
+	}
+	asked := &counting{project: after}
+	ledger := record(t, before).Ledger(asked)
+	if got := len(after.fresh(func() *Ledger { return ledger })); got != 2*files*functions {
+		t.Errorf("%d new findings, want %d", got, 2*files*functions)
+	}
+	if most := len(before) + len(after) + mostSearches + 1; asked.questions > most {
+		t.Errorf("%d questions, want at most %d", asked.questions, most)
 	}
 }
 

@@ -45,6 +45,7 @@ func (w *Workspace) CheckAll(ctx context.Context, paths []string, progress Progr
 // checkEach gives neighbouring files to one core, as they need one another's traces, and then frees
 // what was cached for them, so that memory does not grow with the project.
 func (w *Workspace) checkEach(ctx context.Context, paths []string, progress Progress, check func(path string) Result) []Result {
+	defer w.folders.Load().shareLedgers()()
 	results := make([]Result, len(paths))
 	starts, advance := runsOfNeighbours(paths), progress.counter(len(paths))
 	w.inParallel(ctx, len(starts)-1, nil, func(run int) {
@@ -99,9 +100,9 @@ func (w *Workspace) checkWith(path string, omitFixes bool, buffer []diag.Diagnos
 	if w.options.NoBaseline || len(result.Diagnostics) == 0 {
 		return result
 	}
-	if accepted := folders.baseline(folder.settings.Baseline); accepted.Baseline != nil {
+	if ledger := w.ledgerFor(f, folders); ledger != nil {
 		all := len(result.Diagnostics)
-		result.Diagnostics = accepted.Filter(result.File, result.Diagnostics, w.currentFindings)
+		result.Diagnostics = ledger.Filter(result.File, result.Diagnostics)
 		result.Baselined = all - len(result.Diagnostics)
 	}
 	return result
@@ -115,13 +116,4 @@ func (w *Workspace) analyse(f *file, options analysis.Options) (*source.File, an
 		return nil, analysis.Result{}
 	}
 	return w.project.File(f.path), w.project.Check(f.path, options)
-}
-
-func (w *Workspace) currentFindings(path string) (*source.File, []diag.Diagnostic, bool) {
-	if f := w.lookup(path); f.isLoaded() {
-		text, result := w.analyse(f, w.folders.Load().of(path).options)
-		return text, result.Diagnostics, true
-	}
-	text, err := Read(path)
-	return nil, nil, !exists(path) || err == nil && !usesCUDA(path, text)
 }

@@ -2,14 +2,11 @@ package workspace
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
-	"io/fs"
-	"math"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
 
@@ -40,6 +37,8 @@ type folders struct {
 	databases memo[*database]
 	baselines memo[loadedBaseline]
 	foreign   memo[bool]
+	// ledgers are those of the batch of checks that is running, if one is.
+	ledgers atomic.Pointer[memo[*baseline.Ledger]]
 }
 
 func newFolders(flags, editor config.Settings, roots []string) *folders {
@@ -103,30 +102,6 @@ func (f *folders) read(dir string, parent *folder) *folder {
 		return parent.database()
 	})
 	return &here
-}
-
-type loadedBaseline struct {
-	*baseline.Baseline
-	err error
-}
-
-func (f *folders) baseline(path string) loadedBaseline {
-	if path == "" {
-		return loadedBaseline{}
-	}
-	return f.baselines.get(path, func() (loaded loadedBaseline) {
-		text, err := readUpTo(path, math.MaxInt32)
-		if err == nil {
-			loaded.Baseline, err = baseline.Decode(filepath.Dir(path), text)
-		}
-		if errors.Is(err, fs.ErrNotExist) {
-			err = fmt.Errorf("%w; `cuda-lsp check --write-baseline FILE` makes one", err)
-		}
-		if err != nil {
-			loaded.err = &config.Error{Path: path, Err: fmt.Errorf("cannot use this baseline: %w", err)}
-		}
-		return loaded
-	})
 }
 
 // patterns are lines of .gitignore files, the weakest first.
