@@ -4,14 +4,10 @@ import (
 	"cmp"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 
-	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
-
 	"cuda-lsp/analysis"
-	"cuda-lsp/analysis/source"
 	"cuda-lsp/internal/baseline"
 	"cuda-lsp/internal/config"
 )
@@ -91,10 +87,7 @@ func (f *folders) read(dir string, parent *folder) *folder {
 		here.configuration = f.layer(path, settings, err)
 		here.excluded = here.excluded.with(dir, settings.Exclude)
 	}
-	if exists(filepath.Join(dir, ".git")) {
-		here.ignored = patterns(nil).withFile(dir, filepath.Join(".git", "info", "exclude"))
-	}
-	here.ignored = here.ignored.withFile(dir, ".gitignore")
+	here.ignored = here.ignored.entering(dir)
 	here.database = sync.OnceValue(func() *database {
 		if path := cmp.Or(here.settings.CompileCommands, findDatabase(dir)); path != "" {
 			return f.databases.get(path, func() *database { return readDatabase(path) })
@@ -102,43 +95,6 @@ func (f *folders) read(dir string, parent *folder) *folder {
 		return parent.database()
 	})
 	return &here
-}
-
-// patterns are lines of .gitignore files, the weakest first.
-type patterns []gitignore.Pattern
-
-func segments(path string) []string {
-	return strings.FieldsFunc(filepath.ToSlash(path), func(r rune) bool { return r == '/' })
-}
-
-func (p patterns) with(dir string, lines []string) patterns {
-	p = slices.Clip(p)
-	for _, line := range lines {
-		if strings.TrimSpace(line) != "" && !strings.HasPrefix(line, "#") {
-			p = append(p, gitignore.ParsePattern(line, segments(dir)))
-		}
-	}
-	return p
-}
-
-func (p patterns) withFile(dir, name string) patterns {
-	text, _ := Read(filepath.Join(dir, name))
-	return p.with(dir, strings.FieldsFunc(strings.TrimPrefix(text, source.BOM), func(r rune) bool { return r == '\n' || r == '\r' }))
-}
-
-// match reports whether path is left out. The folder that the user asked for, start, is not,
-// so a pattern that covers it has no say.
-func (p patterns) match(start []string, path string, isDir bool) bool {
-	if len(p) == 0 {
-		return false
-	}
-	parts := segments(path)
-	for _, pattern := range slices.Backward(p) {
-		if result := pattern.Match(parts, isDir); result != gitignore.NoMatch && pattern.Match(start, true) == gitignore.NoMatch {
-			return result == gitignore.Exclude
-		}
-	}
-	return false
 }
 
 // Settings returns the layered settings for a file. An error is a *config.Error, and tells of a
@@ -161,5 +117,5 @@ func (w *Workspace) ConfigFile(path string) string { return w.folders.Load().of(
 
 // Excluded reports whether the configuration excludes a file.
 func (w *Workspace) Excluded(path string) bool {
-	return w.folders.Load().of(path).excluded.match(nil, path, false)
+	return w.folders.Load().of(path).excluded.leavesOut(nil, path, false)
 }

@@ -23,7 +23,7 @@ type repository struct {
 // ignores reports whether the patterns of git match a path, or a folder above it in its repository.
 func (w *walker) ignores(path string, isDir bool) bool {
 	dir := filepath.Dir(path)
-	if w.folders.of(path).ignored.match(w.start, path, isDir) {
+	if w.folders.of(path).ignored.match(w.start, segments(path), isDir) {
 		return true
 	}
 	repository := w.repositoryOf(dir)

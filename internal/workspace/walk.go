@@ -92,7 +92,7 @@ func (w *walker) visit(ctx context.Context, dir string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.found = append(w.found, files...)
-	if err != nil && !w.folders.of(dir).excluded.match(w.start, dir, true) {
+	if err != nil && !w.folders.of(dir).excluded.leavesOut(w.start, dir, true) {
 		w.unreadable = append(w.unreadable, diag.Skipped{Path: dir, Reason: cause(err).Error()})
 	}
 }
@@ -117,7 +117,7 @@ func (w *walker) file(path string, mode fs.FileMode) (found, bool) {
 	if strings.HasPrefix(filepath.Base(path), ".") || w.ignores(path, false) && !w.tracks(path) {
 		return found{}, false
 	}
-	file := found{path: path, link: mode&fs.ModeSymlink != 0, passive: folder.excluded.match(w.start, path, false)}
+	file := found{path: path, link: mode&fs.ModeSymlink != 0, passive: folder.excluded.leavesOut(w.start, path, false)}
 	if file.link && !file.passive {
 		file.passive = w.findsTargetOf(path)
 	}
