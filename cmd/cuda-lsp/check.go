@@ -99,7 +99,7 @@ func (f *checkFlags) record(result checked) error {
 		return fmt.Errorf("%s was not written, as the files could not be checked", f.writeBaseline)
 	}
 	if f.format == report.Text {
-		fmt.Printf("Recorded %s from %s in %s.\n", report.Count(count, "finding"), report.Count(result.Files, "file"), f.writeBaseline)
+		fmt.Printf("Recorded %s from %s in %s.\n", report.Count(count, "finding"), report.Count(result.Files, "file"), report.Harmless(f.writeBaseline))
 	}
 	return nil
 }

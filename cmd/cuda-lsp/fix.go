@@ -9,13 +9,11 @@ import (
 	"maps"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"syscall"
 
-	"github.com/aymanbagabas/go-udiff"
 	"github.com/mattn/go-colorable"
 	"github.com/spf13/cobra"
 
@@ -82,11 +80,14 @@ func (f *fixFlags) run(ctx context.Context, args []string) error {
 	summary := stdout()
 	switch {
 	case f.diff:
-		err = writeDiff(stdout(), left.Report, changes)
+		err = writePatch(left.Report, changes)
 	case in.stdin != nil:
 		text := in.stdin.Text
 		if len(changes) > 0 {
 			text = changes[0].New
+		}
+		if isTerminal(os.Stdout) {
+			text = report.Harmless(text)
 		}
 		_, err = io.WriteString(os.Stdout, text)
 	default:
@@ -153,29 +154,6 @@ func writeChanges(ctx context.Context, changes []rewrite.Change) error {
 	return nil
 }
 
-var diffStyles = map[byte]report.Style{'+': report.Added, '-': report.Removed, '@': report.Cyan}
-
-func writeDiff(out io.Writer, r report.Report, changes []rewrite.Change) error {
-	for _, change := range changes {
-		path := strings.TrimPrefix(filepath.ToSlash(r.Path(change.Path)), "/")
-		if strings.Contains(path, " ") {
-			path += "\t" // tells patch where the name ends
-		}
-		from := "a/" + path
-		if change.Create {
-			from = "/dev/null"
-		}
-		var diff strings.Builder
-		for line := range strings.Lines(udiff.Unified(from, "b/"+path, change.Old, change.New)) {
-			diff.WriteString(r.Paint(diffStyles[line[0]], strings.TrimSuffix(line, "\n")) + "\n")
-		}
-		if _, err := io.WriteString(out, diff.String()); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 func (f *fixFlags) summarise(out io.Writer, left report.Report, outcome quickfix.Outcome, changes []rewrite.Change) error {
 	var text strings.Builder
 	applied := fmt.Sprintf("%s in %s", report.Count(outcome.Applied, "fix"), report.Count(len(outcome.Originals), "file"))
@@ -184,7 +162,7 @@ func (f *fixFlags) summarise(out io.Writer, left report.Report, outcome quickfix
 		fmt.Fprintf(&text, "Changed nothing in %s.\n", report.Count(left.Files, "file"))
 	case f.diff:
 		for _, path := range outcome.Created {
-			fmt.Fprintf(&text, "Would create %s.\n", left.Path(path))
+			fmt.Fprintf(&text, "Would create %s.\n", left.Name(path))
 		}
 		fmt.Fprintf(&text, "Would apply %s.\n", applied)
 	default:
@@ -193,7 +171,7 @@ func (f *fixFlags) summarise(out io.Writer, left report.Report, outcome quickfix
 			if change.Create {
 				verb = "created"
 			}
-			fmt.Fprintf(&text, "%s %s\n", left.Paint(report.Green, verb), left.Path(change.Path))
+			fmt.Fprintf(&text, "%s %s\n", left.Paint(report.Green, verb), left.Name(change.Path))
 		}
 		fmt.Fprintf(&text, "Applied %s.\n", applied)
 	}
@@ -227,14 +205,14 @@ func explainOmissions(out io.Writer, left report.Report, outcome quickfix.Outcom
 			break
 		}
 		at := withheld.Finding
-		fmt.Fprintf(out, "  %s:%d: %s: %v\n", left.Path(at.Path), left.Source(at.Path).LineOf(at.Span.Start)+1, at.Rule, withheld.Err)
+		fmt.Fprintf(out, "  %s:%d: %s: %s\n", left.Name(at.Path), left.Source(at.Path).LineOf(at.Span.Start)+1, at.Rule, report.Harmless(withheld.Err.Error()))
 	}
 	for _, obstacle := range outcome.Obstacles {
 		verb := "change"
 		if obstacle.Create {
 			verb = "create"
 		}
-		fmt.Fprintf(out, "Left out %s that would %s %s: %v.\n", report.Count(obstacle.Fixes, "fix"), verb, left.Path(obstacle.Path), obstacle.Err)
+		fmt.Fprintf(out, "Left out %s that would %s %s: %s.\n", report.Count(obstacle.Fixes, "fix"), verb, left.Name(obstacle.Path), report.Harmless(obstacle.Err.Error()))
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"cuda-lsp/analysis/source"
+	"cuda-lsp/internal/report"
 )
 
 // exitStatus is an error that ends the process with no further message.
@@ -77,7 +78,7 @@ func main() {
 		os.Exit(int(status))
 	}
 	if err != nil {
-		fmt.Fprintln(os.Stderr, "cuda-lsp:", strings.TrimSpace(err.Error()))
+		fmt.Fprintln(os.Stderr, "cuda-lsp:", report.Harmless(strings.TrimSpace(err.Error())))
 		os.Exit(int(exitTrouble))
 	}
 }

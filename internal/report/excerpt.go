@@ -49,19 +49,6 @@ func runeStart(text string, offset int) int {
 	return offset
 }
 
-// printable keeps text on one line, and keeps its bytes from acting on the terminal.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if r == '\n' || r == '\r' {
-			return ' '
-		}
-		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
-			return utf8.RuneError
-		}
-		return r
-	}, strings.ReplaceAll(text, "\t", "    "))
-}
-
 // cells is the width of text at a terminal.
 func cells(text string) (count int) {
 	for _, r := range text {

@@ -55,7 +55,7 @@ func (s *jsonStream) value(value any) {
 	if err := encoder.Encode(value); err != nil {
 		s.err = err
 	}
-	s.text("%s", bytes.TrimSuffix(s.scratch.Bytes(), []byte("\n")))
+	s.text("%s", harmlessJSON(bytes.TrimSuffix(s.scratch.Bytes(), []byte("\n"))))
 }
 
 // list writes an array, one item a line.

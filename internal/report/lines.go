@@ -39,7 +39,7 @@ var (
 // writeGitHub writes the workflow commands that GitHub Actions shows as annotations.
 func (r Report) writeGitHub(out *bufio.Writer) {
 	annotate := func(command, title string, at place, message string) {
-		fmt.Fprintf(out, "::%s file=%s", command, githubProperty.Replace(filepath.ToSlash(at.path)))
+		fmt.Fprintf(out, "::%s file=%s", command, Harmless(githubProperty.Replace(filepath.ToSlash(at.path))))
 		if at.line > 0 {
 			fmt.Fprintf(out, ",line=%d,endLine=%d", at.line, at.endLine)
 		}
@@ -47,7 +47,7 @@ func (r Report) writeGitHub(out *bufio.Writer) {
 			fmt.Fprintf(out, ",col=%d,endColumn=%d", at.column, at.endColumn)
 		}
 		// The log shows the message alone, so it repeats the place.
-		fmt.Fprintf(out, ",title=cuda-lsp (%s)::%s\n", title, githubMessage.Replace(at.String()+": "+message))
+		fmt.Fprintf(out, ",title=cuda-lsp (%s)::%s\n", title, Harmless(githubMessage.Replace(at.String()+": "+message)))
 	}
 	for _, d := range r.Diagnostics {
 		message := d.Message

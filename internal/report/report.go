@@ -91,6 +91,9 @@ func (r Report) Path(path string) string {
 	return path
 }
 
+// Name spells a path for a line of text at a terminal.
+func (r Report) Name(path string) string { return printable(r.Path(path)) }
+
 // place is a location in lines and characters that count from 1. They are 0 where it is unknown.
 type place struct {
 	path                             string

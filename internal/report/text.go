@@ -52,7 +52,7 @@ func (r Report) writeText(out *bufio.Writer) {
 
 func (r Report) writeSkipped(out *bufio.Writer) {
 	for _, skipped := range r.Skipped {
-		fmt.Fprintf(out, "%s: %s %s\n", r.Paint(Bold, printable(r.Path(skipped.Path))), r.Paint(Yellow, "skipped:"), printable(skipped.Reason))
+		fmt.Fprintf(out, "%s: %s %s\n", r.Paint(Bold, r.Name(skipped.Path)), r.Paint(Yellow, "skipped:"), printable(skipped.Reason))
 	}
 }
 
