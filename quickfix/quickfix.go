@@ -36,17 +36,35 @@ type batch struct {
 	accepted map[diag.Intent]bool
 	// created holds the text of each new file.
 	created map[string]string
+	// layouts may be shared with other batches.
+	layouts map[string]layout
 }
 
 func newBatch(files Files) *batch {
-	return &batch{files, map[string]*plan{}, map[diag.Intent]bool{}, map[string]string{}}
+	return &batch{files, map[string]*plan{}, map[diag.Intent]bool{}, map[string]string{}, map[string]layout{}}
 }
 
 // Edits returns, by path, sorted and disjoint edits that carry out the fixes.
 // A fix that collides with an earlier one is left out; applied counts the others.
 // A file that a fix creates, and that files therefore lacks, has one edit: its whole text.
 func Edits(files Files, fixes ...diag.Fix) (edits map[string][]Edit, applied int) {
-	b := newBatch(files)
+	return NewPlanner(files).Edits(fixes...)
+}
+
+// Planner works out the edits of many separate fixes, and studies the layout of each file only once.
+// It is not safe for concurrent use.
+type Planner struct {
+	files   Files
+	layouts map[string]layout
+}
+
+// NewPlanner returns a planner for the texts that files gives.
+func NewPlanner(files Files) *Planner { return &Planner{files, map[string]layout{}} }
+
+// Edits is the function Edits. No call bears on the result of another.
+func (p *Planner) Edits(fixes ...diag.Fix) (edits map[string][]Edit, applied int) {
+	b := newBatch(p.files)
+	b.layouts = p.layouts
 	for _, fix := range fixes {
 		if b.add(fix) {
 			applied++
@@ -91,7 +109,10 @@ func (b *batch) editsFor(intent diag.Intent) (edits []Edit, ok bool) {
 		if file == nil {
 			return nil, false
 		}
-		p = &plan{layout: newLayout(file)}
+		if b.layouts[intent.Path].File != file {
+			b.layouts[intent.Path] = newLayout(file)
+		}
+		p = &plan{layout: b.layouts[intent.Path]}
 		b.plans[intent.Path] = p
 	}
 	if intent.Span.Start < 0 || intent.Span.Start > intent.Span.End || intent.Span.End > len(p.Text) {
