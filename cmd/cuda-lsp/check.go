@@ -12,6 +12,7 @@ import (
 	"cuda-lsp/internal/baseline"
 	"cuda-lsp/internal/report"
 	"cuda-lsp/internal/rewrite"
+	"cuda-lsp/internal/workspace"
 )
 
 type checkFlags struct {
@@ -52,6 +53,9 @@ func (f *checkFlags) run(ctx context.Context, args []string) error {
 	// What counts as fixable is what fix would mend, but SARIF cannot propose a new file.
 	in.SetNewFiles(in.stdin == nil && f.format != report.SARIF)
 	result := in.check(ctx)
+	if f.format == report.GitHub || f.format == report.SARIF {
+		result.Dir = workspace.CheckoutOf(result.Dir, in.Files)
+	}
 	if f.writeBaseline != "" {
 		return f.record(result)
 	}

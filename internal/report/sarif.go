@@ -2,8 +2,6 @@ package report
 
 import (
 	"bufio"
-	"crypto/sha256"
-	"fmt"
 	"maps"
 	"net/url"
 	"path/filepath"
@@ -12,7 +10,6 @@ import (
 
 	"cuda-lsp/analysis"
 	"cuda-lsp/analysis/diag"
-	"cuda-lsp/internal/baseline"
 	"cuda-lsp/quickfix"
 )
 
@@ -59,9 +56,9 @@ func (r Report) writeSARIF(out *bufio.Writer) error {
 	s.text(",\n  \"invocations\": ")
 	s.value([]object{{"executionSuccessful": true, "toolExecutionNotifications": notifications}})
 	s.text(",\n  \"results\": ")
-	repeats := map[string]int{}
+	prints, planner := newFingerprints(), quickfix.NewPlanner(r.Source)
 	s.list(len(r.Diagnostics), func(i int) any {
-		result := r.sarifResult(r.Diagnostics[i], repeats)
+		result := r.sarifResult(r.Diagnostics[i], prints, planner)
 		if index, ok := ruleIndex[r.Diagnostics[i].Rule]; ok {
 			result["ruleIndex"] = index
 		}
@@ -71,8 +68,7 @@ func (r Report) writeSARIF(out *bufio.Writer) error {
 	return s.err
 }
 
-// sarifResult numbers equal findings by way of repeats, so that each has a fingerprint of its own.
-func (r Report) sarifResult(d diag.Diagnostic, repeats map[string]int) object {
+func (r Report) sarifResult(d diag.Diagnostic, prints *fingerprints, planner *quickfix.Planner) object {
 	result := object{
 		"ruleId":    d.Rule,
 		"level":     levels[d.Severity],
@@ -80,10 +76,7 @@ func (r Report) sarifResult(d diag.Diagnostic, repeats map[string]int) object {
 		"locations": []object{r.sarifLocation(d.Location)},
 	}
 	if at := r.place(d.Location); at.file != nil {
-		sum := sha256.Sum256(fmt.Appendf(nil, "%q", []string{d.Rule, filepath.ToSlash(at.path), d.Function, baseline.Fingerprint(at.file, d)}))
-		print := fmt.Sprintf("%x", sum[:12])
-		repeats[print]++
-		result["partialFingerprints"] = object{"cudaLsp/v1": fmt.Sprint(print, ":", repeats[print])}
+		result["partialFingerprints"] = prints.of(d, at)
 	}
 	var places, fixes []object
 	for i, related := range d.Related {
@@ -92,7 +85,7 @@ func (r Report) sarifResult(d diag.Diagnostic, repeats map[string]int) object {
 		places = append(places, location)
 	}
 	for _, fix := range d.Fixes {
-		if changes := r.sarifChanges(fix); changes != nil {
+		if changes := r.sarifChanges(planner, fix); changes != nil {
 			fixes = append(fixes, object{"description": sarifText(fix.Title), "artifactChanges": changes, "properties": object{"safe": fix.Safe}})
 		}
 	}
@@ -105,8 +98,8 @@ func (r Report) sarifResult(d diag.Diagnostic, repeats map[string]int) object {
 	return result
 }
 
-func (r Report) sarifChanges(fix diag.Fix) (changes []object) {
-	edits, _ := quickfix.Edits(r.Source, fix)
+func (r Report) sarifChanges(planner *quickfix.Planner, fix diag.Fix) (changes []object) {
+	edits, _ := planner.Edits(fix)
 	for _, path := range slices.Sorted(maps.Keys(edits)) {
 		var replacements []object
 		for _, edit := range edits[path] {

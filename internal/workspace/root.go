@@ -51,6 +51,30 @@ func RootOfFile(path string) string {
 	return ""
 }
 
+// CheckoutOf returns the folder from which a code host names some files: the top of the git working tree that dir
+// lies in, or else of their own. Without git it is the root of dir's project. Failing all that, it is dir.
+func CheckoutOf(dir string, files []string) string {
+	if len(files) == 0 {
+		files = []string{dir}
+	}
+	// GitHub's checkout has no .git where git is not installed.
+	for _, top := range []string{gitTop(dir), gitTop(files[0]), os.Getenv("GITHUB_WORKSPACE"), markedRoot(dir)} {
+		if !slices.ContainsFunc(files, func(path string) bool { return !within(top, path) }) {
+			return filepath.Clean(top)
+		}
+	}
+	return dir
+}
+
+func gitTop(dir string) string {
+	for ; !exists(filepath.Join(dir, ".git")); dir = filepath.Dir(dir) {
+		if dir == filepath.Dir(dir) {
+			return ""
+		}
+	}
+	return dir
+}
+
 // isCatchAll reports whether a folder holds unrelated things, whatever markers are in it.
 func isCatchAll(dir string) bool {
 	home, _ := os.UserHomeDir()
