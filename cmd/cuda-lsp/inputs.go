@@ -132,7 +132,9 @@ func (in *inputs) loadStdin(ctx context.Context, name string) error {
 	}
 	// A text with no name is no part of the project around it.
 	in.Files, in.Named = []string{path}, []string{path}
-	_, err = in.Settings(path)
+	if _, err = in.Settings(path); workspace.Passable(err) {
+		return nil
+	}
 	return err
 }
 

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"cmp"
+	"errors"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -106,10 +107,27 @@ func (w *Workspace) Settings(path string) (config.Settings, error) {
 	if err == nil && !w.options.NoBaseline {
 		err = folders.baseline(folder.settings.Baseline).err
 	}
-	if err == nil && folder.settings.CompileCommands != "" {
-		err = folder.database().err
+	if err != nil {
+		return folder.settings, err
+	}
+	if database := folder.database(); database != nil {
+		err = database.err
+	}
+	if err != nil && folder.settings.CompileCommands == "" {
+		err = passable{err}
 	}
 	return folder.settings, err
+}
+
+// passable is the fault of a compile_commands.json that was found, not asked for.
+type passable struct{ error }
+
+func (p passable) Unwrap() error { return p.error }
+
+// Passable reports whether an error of Settings costs only the compile flags, so that work which can do without them goes on.
+func Passable(err error) bool {
+	_, ok := errors.AsType[passable](err)
+	return ok
 }
 
 // ConfigFile returns the path of the configuration file that applies to a file, or "".

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -10,6 +11,7 @@ import (
 
 	"cuda-lsp/analysis/diag"
 	"cuda-lsp/analysis/source"
+	"cuda-lsp/internal/config"
 )
 
 // Selection is what the paths of a command line stand for.
@@ -18,7 +20,8 @@ type Selection struct {
 	Files []string
 	// Named are the files that were named one by one.
 	Named []string
-	// Skipped are the folders that could not be listed, and the named files that are not source files.
+	// Skipped are the folders that could not be listed, the named files that are not source files,
+	// and any compile_commands.json that was found and cannot be read.
 	Skipped []diag.Skipped
 }
 
@@ -64,10 +67,12 @@ func (w *Workspace) Load(ctx context.Context, paths []string, progress Progress)
 			}
 		}
 	}
-	slices.SortFunc(selection.Skipped, func(a, b diag.Skipped) int { return strings.Compare(a.Path, b.Path) })
-	if err := w.checkConfiguration(dirs, candidates); err != nil {
+	passed, err := w.checkConfiguration(dirs, candidates)
+	if err != nil {
 		return Selection{}, err
 	}
+	selection.Skipped = append(selection.Skipped, passed...)
+	slices.SortFunc(selection.Skipped, func(a, b diag.Skipped) int { return strings.Compare(a.Path, b.Path) })
 
 	if err := w.index(ctx, files, progress); err != nil {
 		return Selection{}, err
@@ -85,16 +90,23 @@ func (w *Workspace) Load(ctx context.Context, paths []string, progress Progress)
 	return selection, ctx.Err()
 }
 
-func (w *Workspace) checkConfiguration(dirs, files []string) error {
+// checkConfiguration fails on a broken configuration, and lists the broken files that a check can do without.
+func (w *Workspace) checkConfiguration(dirs, files []string) (skipped []diag.Skipped, err error) {
+	var paths []string
 	for _, dir := range dirs {
-		if _, err := w.Settings(filepath.Join(dir, "any.cu")); err != nil {
-			return err
+		paths = append(paths, filepath.Join(dir, "any.cu"))
+	}
+	for _, path := range append(paths, files...) {
+		_, err := w.Settings(path)
+		if err != nil && !Passable(err) {
+			return nil, err
+		}
+		if fault, ok := errors.AsType[*config.Error](err); ok {
+			passed := diag.Skipped{Path: fault.Path, Reason: fault.Err.Error() + "; the check goes on without their flags"}
+			if !slices.Contains(skipped, passed) {
+				skipped = append(skipped, passed)
+			}
 		}
 	}
-	for _, path := range files {
-		if _, err := w.Settings(path); err != nil {
-			return err
-		}
-	}
-	return nil
+	return skipped, nil
 }
