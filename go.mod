@@ -5,7 +5,6 @@ go 1.26.0
 ignore node_modules
 
 require (
-	al.essio.dev/pkg/shellescape v1.6.1
 	github.com/agnivade/levenshtein v1.2.2
 	github.com/aymanbagabas/go-udiff v0.4.2
 	github.com/fatih/color v1.19.0

@@ -39,7 +39,8 @@ func newRunCommand() *cobra.Command {
 		Long: `Build and run a program on the GPU, and put any failure on the line that caused it, checked or not.
 The program runs once at native speed with a tracer, then again under compute-sanitizer if that can find more.
 
-Exit status: 0 if it ran clean, 1 if it failed to compile or faulted, 2 with no nvcc, driver or GPU.`,
+Exit status: 0 if it ran clean, 1 if it failed to compile or faulted, 2 with no nvcc, driver or GPU,
+or if the sanitizer that was asked for did not check it.`,
 		Example: `  cuda-lsp run saxpy.cu -- 1000
   cuda-lsp run --sanitize all main.cu kernels.cu
   cuda-lsp run --sweep saxpy.cu -- {n}
@@ -82,10 +83,15 @@ func (f *runFlags) execute(command *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	if err := printer.finish(result); err != nil || !result.Failed() {
+	switch err := printer.finish(result); {
+	case err != nil:
 		return err
+	case result.Failed():
+		return exitFindings
+	case result.Incomplete:
+		return exitTrouble
 	}
-	return exitFindings
+	return nil
 }
 
 // interruptible also ends on SIGPIPE, so that `cuda-lsp run | head` does not leave the program running.

@@ -103,6 +103,8 @@ func (p *runPrinter) finish(result *gpurun.Result) error {
 	style := report.Green
 	if result.Failed() {
 		style = report.Red
+	} else if result.Incomplete {
+		style = report.Yellow
 	}
 	_, err := fmt.Fprintln(stdout(), strings.Join(append([]string{r.Paint(style, result.Verdict+".")}, result.Notes...), "\n"))
 	return err

@@ -2,52 +2,17 @@ package gpurun
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"path"
 	"regexp"
 	"slices"
 	"sync"
-	"time"
 
 	"cuda-lsp/internal/gpurun/causes"
 	"cuda-lsp/internal/gpurun/cudaerr"
 	"cuda-lsp/internal/gpurun/event"
-	"cuda-lsp/internal/gpurun/host"
 	"cuda-lsp/internal/gpurun/tracer"
 )
-
-// execution is one run of the program.
-type execution struct {
-	status   int
-	timedOut bool
-	took     time.Duration
-}
-
-// execute runs a command on the GPU, through the launcher.
-func (s *session) execute(ctx context.Context, argv, env []string, limit time.Duration, stdout, stderr io.Writer) (execution, error) {
-	command := host.Command{Argv: argv, Env: env, Dir: s.workDir, Stdin: s.input.replay(), Stdout: stdout, Stderr: stderr}
-	if launcher := s.Settings.Launcher; len(launcher) > 0 {
-		if len(env) > 0 && !s.machine.Facts().Windows {
-			// A container does not inherit our environment.
-			argv, command.Env = slices.Concat([]string{"env"}, env, argv), nil
-		}
-		command.Argv = slices.Concat(launcher, argv)
-	}
-	limited, cancel := context.WithTimeout(ctx, limit)
-	defer cancel()
-	start := time.Now()
-	status, err := s.machine.Run(limited, command)
-	run := execution{status: status, took: time.Since(start)}
-	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
-		run.timedOut, run.status, err = true, timeoutStatus, nil
-	}
-	return run, err
-}
-
-// timeoutStatus is the one that timeout(1) gives.
-const timeoutStatus = 124
 
 // scratchFile returns a name that no earlier pass has used.
 func (s *session) scratchFile(name string) string {
@@ -74,7 +39,9 @@ type evidence struct {
 	events         []event.Event
 	// checked lists the sanitizer's tools that saw the program to its end.
 	checked []string
-	notes   []string
+	// broken marks a sanitizer that was started and failed to check the program.
+	broken bool
+	notes  []string
 }
 
 // firstPass runs the program at native speed.
@@ -101,6 +68,9 @@ func (s *session) firstPass(ctx context.Context, argv []string) (*evidence, erro
 	stderr.finish()
 
 	found := &evidence{execution: run, argv: argv, stdout: stdout.String(), stderr: stderr.String(), trace: s.readTrace(ctx, traceFile)}
+	if !run.started && !found.trace.Started {
+		return nil, s.neverStarted(found)
+	}
 	found.events = s.project.firstPassEvents(found.trace, found.stderr+"\n\n"+found.stdout)
 	if s.program != nil {
 		found.events = slices.DeleteFunc(found.events, isBuildError)

@@ -34,7 +34,7 @@ type Settings struct {
 	Budget time.Duration
 	// Untraced runs the program without the tracer.
 	Untraced bool
-	// Timeout ends a run of the program. Zero means DefaultTimeout.
+	// Timeout ends a run of the program, and does not count the wait for a launcher. Zero means DefaultTimeout.
 	Timeout time.Duration
 	// Host is an ssh destination to build and run on.
 	Host string
@@ -99,6 +99,8 @@ type Result struct {
 	Verdict string
 	// Notes are sentences that complete the verdict: what was not checked, and why.
 	Notes []string
+	// Incomplete marks a run with no fault that a sanitizer tool, asked for by name, did not check to its end.
+	Incomplete bool
 	// FailingSize is the smallest size at which a sweep failed, if it did.
 	FailingSize *int
 	// Ran is false when the build failed.

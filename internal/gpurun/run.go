@@ -52,9 +52,8 @@ func Run(ctx context.Context, request Request) (*Result, error) {
 	return result, err
 }
 
-func (s *session) run(ctx context.Context) (*Result, error) {
-	err := s.validate()
-	if err != nil {
+func (s *session) run(ctx context.Context) (result *Result, err error) {
+	if err := s.validate(); err != nil {
 		return nil, err
 	}
 	if s.Settings.Host != "" {
@@ -66,6 +65,12 @@ func (s *session) run(ctx context.Context) (*Result, error) {
 	defer s.machine.Close()
 	s.scratch = path.Join(s.machine.Facts().CacheDir, "runs", rand.Text())
 	defer s.machine.Clean(ctx, s.scratch, keepAbandoned)
+	defer func() {
+		// A file that could not be fetched must not pass for one with no failure in it.
+		if lost := s.machine.Lost(); lost != nil {
+			result, err = nil, lost
+		}
+	}()
 	if err := s.prepare(ctx, len(s.Command) == 0); err != nil {
 		return nil, err
 	}

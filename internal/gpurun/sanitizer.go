@@ -1,6 +1,7 @@
 package gpurun
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -21,6 +22,8 @@ const fewLaunches = 16
 
 var sanitizerRefusal = regexp.MustCompile(`(?m)^=+ (?:Error|Fatal error|Internal Sanitizer Error): (Device not supported|Failed to .*|Unable to .*|` +
 	`Couldn't .*|No attachable process.*|The Sanitizer .*|Target application terminated before first instrumented API call|Could not .*)`)
+
+var sanitizerSummary = regexp.MustCompile(`(?m)^=+ (?:ERROR|RACECHECK) SUMMARY`)
 
 func (s *session) sanitize(ctx context.Context, sanitizer, tool string, limit time.Duration, found *evidence) error {
 	message := "Running the program again under compute-sanitizer's " + tool
@@ -47,12 +50,21 @@ func (s *session) sanitize(ctx context.Context, sanitizer, tool string, limit ti
 		if match != nil {
 			reason = string(match[1])
 		}
-		found.notes = appendNew(found.notes, "compute-sanitizer could not check this program: "+strings.TrimRight(cmp.Or(reason, "it reported nothing"), ". ")+".")
+		found.sanitizerBroke(cmp.Or(reason, "it reported nothing"))
 		return nil
 	}
 
-	found.events = append(found.events, s.sanitizerEvents(string(log), s.readTrace(ctx, buffersFile), found)...)
+	events := s.sanitizerEvents(string(log), s.readTrace(ctx, buffersFile), found)
+	found.events = append(found.events, events...)
+	crashed := bytes.Contains(log, []byte("process didn't terminate successfully"))
+	// A fault that the sanitizer reports may well end the program.
+	explained := slices.ContainsFunc(events, func(e event.Event) bool { return e.Kind != event.FailedCall && e.Kind != event.Leak })
+	endedEarly := (crashed || run.status != 0) && found.status == 0 && !explained
 	switch {
+	case !run.timedOut && !sanitizerSummary.Match(log):
+		found.sanitizerBroke(fmt.Sprintf("it ended with status %d before its summary", run.status))
+	case !run.timedOut && endedEarly:
+		found.sanitizerBroke("the program failed under it, though not by itself")
 	case !run.timedOut:
 		found.checked = append(found.checked, tool)
 	case limit < s.Settings.Timeout:
@@ -61,6 +73,11 @@ func (s *session) sanitize(ctx context.Context, sanitizer, tool string, limit ti
 		found.notes = append(found.notes, fmt.Sprintf("%s was stopped after %s; a longer --timeout lets it finish.", tool, seconds(limit)))
 	}
 	return nil
+}
+
+func (e *evidence) sanitizerBroke(reason string) {
+	e.broken = true
+	e.notes = appendNew(e.notes, "compute-sanitizer could not check this program: "+strings.TrimRight(reason, ". ")+".")
 }
 
 func (e *evidence) hasFewLaunches() bool {

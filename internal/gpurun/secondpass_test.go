@@ -61,3 +61,24 @@ func TestTheBudgetStopsTheSanitizerAndKeepsWhatItFound(t *testing.T) {
 	got.expect(t, 1, "missing_guard.cu:5 invalid-access")
 	expectText(t, strings.Join(got.Run.Notes, " "), "memcheck was stopped after 5 s")
 }
+
+func TestASanitizerThatDidNotCheckIsNoCleanRun(t *testing.T) {
+	for name, sanitizer := range map[string]string{
+		"dies after its banner": `echo "========= COMPUTE-SANITIZER"; kill -9 $$`,
+		"the program crashes":   `cat "$RECORDED/host_reads_device.memcheck.txt"`,
+		"sees no CUDA call":     `cat "$RECORDED/clean.no-driver.txt"; exit 255`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			tools := map[string]string{"compute-sanitizer": sanitizer}
+			for mode, status := range map[string]int{"all": 2, "auto": 0} {
+				got := playBack(t, "clean.plain.txt", tools, "--sanitize", mode)
+				got.expect(t, status)
+				expectText(t, got.Run.Verdict, "was not checked by")
+				expectText(t, strings.Join(got.Run.Notes, " "), "could not check", "Not checked: out-of-bounds reads, shared-memory races")
+			}
+		})
+	}
+	got := playBack(t, "clean.plain.txt", map[string]string{"compute-sanitizer": `cat "$RECORDED/clean.memcheck.txt"`}, "--sanitize", "all")
+	got.expect(t, 0)
+	expectText(t, got.Run.Verdict, "Ran clean")
+}

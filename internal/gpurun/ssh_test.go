@@ -8,13 +8,16 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 
 	"cuda-lsp/internal/testtools"
 )
 
-// startSSHD serves on loopback as "box". It returns a folder with an ssh that reads our own config, and the far side's cache.
-func startSSHD(t *testing.T) (bin, cache string) {
+// startSSHD serves on loopback as "box", where shell reads the commands and greets first, as login scripts do.
+// It returns a folder with an ssh that reads our own config, and the far side's cache.
+func startSSHD(t *testing.T, shell string) (bin, cache string) {
 	t.Helper()
 	sshd, ssh, keygen := testtools.Require(t, "sshd"), testtools.Require(t, "ssh"), testtools.Require(t, "ssh-keygen")
 	dir := t.TempDir()
@@ -31,11 +34,13 @@ func startSSHD(t *testing.T) (bin, cache string) {
 	port := listener.Addr().(*net.TCPAddr).Port
 	_ = listener.Close()
 	toolkit := filepath.Dir(filepath.Dir(testtools.Require(t, "nvcc")))
+	// sshd calls an account's shell in just this way, and a test cannot add an account.
+	login := script(t, filepath.Join(dir, "login"), fmt.Sprintf(`echo Welcome; echo 'No mail.' >&2; HOME='%s' exec '%s' -c "$SSH_ORIGINAL_COMMAND"`, dir, testtools.Require(t, shell)))
 	testtools.Write(t, filepath.Join(dir, "sshd_config"), fmt.Sprintf("ListenAddress 127.0.0.1:%d\nHostKey %[2]s/host\nAuthorizedKeysFile %[2]s/user.pub\n"+
-		"PidFile none\nStrictModes no\nUsePAM no\nPasswordAuthentication no\nSetEnv \"XDG_CACHE_HOME=%s\" \"CUDA_HOME=%s\"\n", port, dir, cache, toolkit))
+		"PidFile none\nStrictModes no\nUsePAM no\nPasswordAuthentication no\nSetEnv \"XDG_CACHE_HOME=%s\" \"CUDA_HOME=%s\"\nForceCommand exec %s\n", port, dir, cache, toolkit, login))
 	testtools.Write(t, filepath.Join(dir, "known_hosts"), "box "+testtools.Read(t, filepath.Join(dir, "host.pub")))
 	testtools.Write(t, filepath.Join(dir, "ssh_config"), fmt.Sprintf("Host stranger\nIdentityFile %[2]s/host\nHost box\nIdentityFile %[2]s/user\n"+
-		"Host *\nHostName 127.0.0.1\nPort %[1]d\nHostKeyAlias box\nIdentitiesOnly yes\nBatchMode yes\nUserKnownHostsFile %[2]s/known_hosts\n", port, dir))
+		"Host *\nHostName 127.0.0.1\nPort %[1]d\nHostKeyAlias box\nIdentitiesOnly yes\nBatchMode yes\nRemoteCommand tmux attach\nUserKnownHostsFile %[2]s/known_hosts\n", port, dir))
 	bin = filepath.Join(dir, "bin")
 	script(t, filepath.Join(bin, "ssh"), fmt.Sprintf(`exec '%s' -F '%s/ssh_config' "$@"`, ssh, dir))
 
@@ -55,7 +60,7 @@ func startSSHD(t *testing.T) (bin, cache string) {
 }
 
 func overSSH(t *testing.T, in project) {
-	bin, cache := startSSHD(t)
+	bin, cache := startSSHD(t, "sh")
 	u := in(t, map[string]string{oddName: oddProgram, "lib/say it.h": oddHeader, "endless.c": endless, "broken.cu": "\nint main() { return x; }\n"})
 	u.env = append(u.env, "PATH="+bin+":"+os.Getenv("PATH"))
 
@@ -75,3 +80,41 @@ func overSSH(t *testing.T, in project) {
 		t.Errorf("%d runs left their folders behind", len(left))
 	}
 }
+
+func onBox(t *testing.T, shell string) user {
+	t.Helper()
+	bin, _ := startSSHD(t, shell)
+	return user{
+		dir: testtools.Tree(t, map[string]string{".cuda-lsp.toml": "[run]\nhost = \"box\"\nsanitize = \"off\"\n"}),
+		env: []string{"PATH=" + bin + ":" + os.Getenv("PATH")},
+	}
+}
+
+func TestAnyLoginShellPassesArgumentsOn(t *testing.T) {
+	arguments := slices.Concat(oddArguments, []string{"a!b", `a\\b`, `a\`, "ends\n\n", "%s_0101x", "~", "-n", "{a,b}", "größe"})
+	for _, shell := range []string{"sh", "bash", "tcsh", "fish"} {
+		t.Run(shell, func(t *testing.T) {
+			// printf is also built into sh.
+			got := onBox(t, shell).json(t, "run", append([]string{"--exec", "--", "printf", "[%s]"}, arguments...)...)
+			got.expect(t, 0)
+			if want := "[" + strings.Join(arguments, "][") + "]"; got.Run.Stdout != want || got.Run.Stderr != "" {
+				t.Errorf("got %q and %q, want %q", got.Run.Stdout, got.Run.Stderr, want)
+			}
+		})
+	}
+}
+
+func TestALostConnectionIsNotTheProgramsFailure(t *testing.T) {
+	u := onBox(t, "sh")
+	got := u.json(t, "run", "--exec", "--", "sh", "-c", "exit 255")
+	got.expect(t, 1, ":0 exit-status")
+
+	// The parent of the program's shell is the sshd that serves this one connection.
+	pidFile := filepath.Join(u.dir, "pids")
+	got = u.text(t, "run", "--exec", "--", "sh", "-c", `echo $$ $PPID >"$0"; kill -9 $(cut -d' ' -f4 /proc/$PPID/stat); sleep 600`, pidFile)
+	got.expect(t, 2)
+	expectText(t, got.stderr, "connection to box was lost")
+	expectEnded(t, pidFile)
+}
+
+func TestNothingOutlivesUsOnAnotherMachine(t *testing.T) { expectNothingOutlives(t, onBox(t, "sh")) }

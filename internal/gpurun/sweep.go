@@ -15,7 +15,8 @@ var awkwardSizes = []int{0, 1, 31, 32, 33, 127, 128, 129, 255, 256, 257, 511, 51
 
 // sweep runs the sizes in ascending order until one fails.
 func (s *session) sweep(ctx context.Context) (result *Result, err error) {
-	var passed, notes []string
+	var passed, unchecked, notes []string
+	incomplete := false
 	for _, size := range awkwardSizes {
 		n := strconv.Itoa(size)
 		s.Progress("Running " + s.name() + " with n = " + n)
@@ -34,8 +35,14 @@ func (s *session) sweep(ctx context.Context) (result *Result, err error) {
 			}
 			return result, nil
 		}
+		if !strings.HasPrefix(result.Verdict, ranClean) {
+			unchecked, incomplete = append(unchecked, n), incomplete || result.Incomplete
+		}
 		passed, notes = append(passed, n), appendNew(notes, result.Notes...)
 	}
-	result.Verdict, result.Notes = fmt.Sprintf("Ran clean with all %d sizes", len(awkwardSizes)), notes
+	result.Verdict, result.Notes, result.Incomplete = fmt.Sprintf("%s with all %d sizes", ranClean, len(awkwardSizes)), notes, incomplete
+	if len(unchecked) > 0 {
+		result.Verdict = fmt.Sprintf("Ran with all %d sizes, but n = %s was not checked by the sanitizer", len(awkwardSizes), strings.Join(unchecked, ", "))
+	}
 	return result, nil
 }

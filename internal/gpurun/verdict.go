@@ -11,6 +11,8 @@ import (
 	"cuda-lsp/internal/gpurun/event"
 )
 
+const ranClean = "Ran clean"
+
 // findable says what each of the sanitizer's tools finds that the first pass cannot.
 var findable = map[string]string{
 	memcheck: "out-of-bounds reads", racecheck: "shared-memory races", initcheck: "uninitialised reads", synccheck: "barrier misuse",
@@ -30,6 +32,7 @@ func (s *session) conclude(found *evidence, early bool) *Result {
 		result = s.project.result(append(slices.Clone(found.events), exit), found.outcome())
 	}
 	result.Ran, result.ExitCode, result.Stdout, result.Stderr = true, found.status, found.stdout, found.stderr
+	missed := s.missedTools(found)
 	switch {
 	case found.timedOut:
 		result.Verdict = "Timed out after " + seconds(s.Settings.Timeout)
@@ -37,13 +40,28 @@ func (s *session) conclude(found *evidence, early bool) *Result {
 		result.Verdict = fmt.Sprintf("Found %s; the program exited with status %d", event.Amount(faults, "fault"), found.status)
 	case found.status != 0:
 		result.Verdict = fmt.Sprintf("Exited with status %d", found.status)
+	case !early && len(missed) > 0:
+		result.Verdict, result.Incomplete = "Ran in "+seconds(found.took)+", but was not checked by "+strings.Join(missed, ", "), true
+	case found.broken:
+		result.Verdict = "Ran in " + seconds(found.took) + ", but was not checked by the sanitizer"
 	default:
-		result.Verdict = "Ran clean in " + seconds(found.took)
+		result.Verdict = ranClean + " in " + seconds(found.took)
 	}
 	if !early {
 		result.Notes = slices.Concat(result.Notes, s.tracerNotes(found), found.notes, s.uncheckedNote(found))
 	}
 	return result
+}
+
+// missedTools lists the sanitizer's tools that were asked for by name and did not see the program to its end.
+func (s *session) missedTools(found *evidence) []string {
+	if found.trace.Started && !found.trace.UsedCUDA {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(allTools), func(tool string) bool {
+		asked := s.Settings.Sanitize == tool || s.Settings.Sanitize == "all"
+		return !asked || slices.Contains(found.checked, tool)
+	})
 }
 
 func exitMessage(status int) string {

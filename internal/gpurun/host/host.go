@@ -14,6 +14,7 @@ type Host interface {
 	Facts() Facts
 	// Run returns the command's exit status, with 128+N for signal N.
 	// When the context ends, it ends the command and all that it started, and returns the context's error.
+	// Nothing that it started outlives Close, or this process.
 	Run(ctx context.Context, command Command) (int, error)
 	// FindProgram returns the path of the first candidate that exists, or "". A candidate is a path or a name on PATH.
 	FindProgram(ctx context.Context, candidates ...string) (string, error)
@@ -21,12 +22,16 @@ type Host interface {
 	Exists(ctx context.Context, path string) bool
 	// ReadFile returns at most MaxFileSize bytes.
 	ReadFile(ctx context.Context, path string) ([]byte, error)
+	// Digest returns a hash of what the files in dir's folders hold.
+	Digest(ctx context.Context, dir string) (string, error)
 	// WriteFiles creates dir, the files in it and their folders.
 	WriteFiles(ctx context.Context, dir string, files []File) error
 	// Move renames a file atomically and creates its new folder.
 	Move(ctx context.Context, from, to string) error
 	// Clean removes dir, and those of its siblings that have not changed for keep.
 	Clean(ctx context.Context, dir string, keep time.Duration)
+	// Lost returns an error if the machine was out of reach at any time, so that an answer above may be wrong.
+	Lost() error
 	// Close releases the connection, if there is one.
 	Close()
 }

@@ -2,9 +2,11 @@ package host
 
 import (
 	"context"
-	"crypto/rand"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -13,14 +15,8 @@ import (
 	"time"
 )
 
-const (
-	// markerVariable is inherited by all that a command starts, even by a daemon that leaves its process group.
-	markerVariable = "CUDA_LSP_RUN"
-	// grace is how long a stopped command has to say where it was, and a launcher to release its job.
-	grace = time.Second
-	// outputDelay bounds the wait for output from a child that outlives the command.
-	outputDelay = 3 * time.Second
-)
+// outputDelay bounds the wait for output from a child that outlives the command.
+const outputDelay = 3 * time.Second
 
 // usualFolders are patterns; within one, the last match is taken for the newest.
 var usualFolders = []string{
@@ -58,17 +54,20 @@ func (l local) Facts() Facts { return l.facts }
 
 func (local) Close() {}
 
+func (local) Lost() error { return nil }
+
 func (local) Run(ctx context.Context, command Command) (int, error) {
-	marker := markerVariable + "=" + rand.Text()
-	process := exec.CommandContext(ctx, command.Argv[0], command.Argv[1:]...)
+	process := exec.Command(command.Argv[0], command.Argv[1:]...)
 	process.Dir = command.Dir
-	process.Env = slices.Concat(process.Environ(), command.Env, []string{marker})
-	isolate(process)
-	process.Cancel = func() error { return stopTree(process.Process.Pid, marker) }
-	return run(ctx, process, command)
+	process.Env = append(process.Environ(), command.Env...)
+	return run(ctx, process, command, start)
 }
 
-func run(ctx context.Context, process *exec.Cmd, command Command) (int, error) {
+// run starts a process by start, whose stop is called when the process or the context has ended.
+func run(ctx context.Context, process *exec.Cmd, command Command, start func(*exec.Cmd) (stop func(), err error)) (int, error) {
+	if ctx.Err() != nil {
+		return 0, ctx.Err()
+	}
 	process.Stdout, process.Stderr = command.Stdout, command.Stderr
 	process.WaitDelay = outputDelay
 	var input io.WriteCloser
@@ -78,9 +77,15 @@ func run(ctx context.Context, process *exec.Cmd, command Command) (int, error) {
 			return 0, err
 		}
 	}
-	if err := process.Start(); err != nil {
+	stop, err := start(process)
+	if err != nil {
 		return 0, err
 	}
+	defer stop()
+	defer context.AfterFunc(ctx, func() {
+		stop()
+		time.AfterFunc(outputDelay, func() { _ = process.Process.Kill() })
+	})()
 	if input != nil {
 		// Wait must not wait for this: a terminal may never give another byte.
 		go func() {
@@ -88,7 +93,7 @@ func run(ctx context.Context, process *exec.Cmd, command Command) (int, error) {
 			_ = input.Close()
 		}()
 	}
-	err := process.Wait()
+	err = process.Wait()
 	if process.ProcessState == nil {
 		return 0, err
 	}
@@ -117,6 +122,19 @@ func (local) ReadFile(_ context.Context, path string) ([]byte, error) {
 	}
 	data, err := io.ReadAll(io.LimitReader(file, MaxFileSize))
 	return data, errors.Join(err, file.Close())
+}
+
+func (local) Digest(_ context.Context, dir string) (string, error) {
+	hash, folder := sha256.New(), os.DirFS(dir)
+	names, _ := fs.Glob(folder, "*/*")
+	for _, name := range names {
+		data, err := fs.ReadFile(folder, name)
+		if err != nil {
+			return "", err
+		}
+		hash.Write(data)
+	}
+	return fmt.Sprintf("%x", hash.Sum(nil)), nil
 }
 
 func (local) WriteFiles(_ context.Context, dir string, files []File) error {

@@ -3,13 +3,11 @@
 package host
 
 import (
-	"bytes"
+	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
-	"strconv"
+	"sync"
 	"syscall"
-	"time"
 )
 
 func isolate(process *exec.Cmd) { process.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} }
@@ -21,27 +19,29 @@ func exitStatus(state *os.ProcessState) int {
 	return state.ExitCode()
 }
 
-// stopTree asks a command's processes to end, and kills those that are left after the grace period.
-func stopTree(leader int, marker string) error {
-	signalTree(leader, marker, syscall.SIGTERM)
-	for deadline := time.Now().Add(grace); time.Now().Before(deadline) && syscall.Kill(-leader, 0) == nil; {
-		time.Sleep(20 * time.Millisecond)
+// start starts a process beside a watcher, which ends it and all that it started when stop is called or we are killed.
+func start(process *exec.Cmd) (stop func(), err error) {
+	marker := newMarker()
+	watcher := exec.Command("/bin/sh", "-c", watchScript, "sh", marker)
+	watcher.Env = []string{"PATH=/usr/bin:/bin:" + os.Getenv("PATH")}
+	isolate(watcher)
+	lifeline, err := watcher.StdinPipe()
+	if err == nil {
+		err = watcher.Start()
 	}
-	signalTree(leader, marker, syscall.SIGKILL)
-	return nil
-}
-
-func signalTree(leader int, marker string, signal syscall.Signal) {
-	_ = syscall.Kill(-leader, signal)
-	environments, _ := filepath.Glob("/proc/[0-9]*/environ")
-	for _, path := range environments {
-		environment, _ := os.ReadFile(path)
-		pid, err := strconv.Atoi(filepath.Base(filepath.Dir(path)))
-		if err != nil || !bytes.Contains(environment, []byte(marker)) {
-			continue
-		}
-		if group, _ := syscall.Getpgid(pid); group != leader {
-			_ = syscall.Kill(pid, signal)
-		}
+	if err != nil {
+		return nil, err
 	}
+	stop = sync.OnceFunc(func() {
+		_ = lifeline.Close()
+		_ = watcher.Wait()
+	})
+	process.Env = append(process.Environ(), marker)
+	isolate(process)
+	if err := process.Start(); err != nil {
+		stop()
+		return nil, err
+	}
+	fmt.Fprintln(lifeline, process.Process.Pid)
+	return stop, nil
 }

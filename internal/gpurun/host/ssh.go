@@ -1,11 +1,10 @@
 package host
 
 import (
-	"archive/tar"
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -14,22 +13,25 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strconv"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
-
-	"al.essio.dev/pkg/shellescape"
 )
 
-// The scripts are constants on one line, which any login shell passes on. Users' text reaches them only as arguments.
+// The scripts are constants. Users' text reaches them only as arguments.
 const (
-	surveyScript = `printf '\n%s\n' cuda-lsp; uname -s; printf '%s\n' "${XDG_CACHE_HOME:-$HOME/.cache}" "$CUDA_HOME" "$CUDA_PATH"; ` +
-		`echo "$(uname -n)" "$CUDA_VISIBLE_DEVICES" /proc/driver/nvidia/gpus/*; for pattern; do ls -dr $pattern 2>/dev/null; done; true`
+	surveyScript = `uname -s; printf '%s\n' "${XDG_CACHE_HOME:-$HOME/.cache}" "$CUDA_HOME" "$CUDA_PATH"
+echo "$(uname -n)" "$CUDA_VISIBLE_DEVICES" /proc/driver/nvidia/gpus/*
+for pattern; do ls -dr $pattern 2>/dev/null; done; true`
 	// The shell stays, to turn a signal into a status, but its own remarks on the signal are dropped.
-	runScript  = `cd "$1" || exit 127; shift; exec 3>&2 2>/dev/null; (exec env "$@" 2>&3 3>&-); exit $?`
-	findScript = `for name; do found=$(command -v "$name") && test -x "$found" && { printf %s "$found"; break; }; done; true`
-	stopScript = `for signal in TERM KILL; do for file in $(grep -lsF "$1" /proc/[0-9]*/environ); do pid=${file%/*}; pid=${pid##*/}; ` +
-		`kill -s $signal -- -$pid || kill -s $signal $pid; done 2>/dev/null; test $signal = KILL || sleep 1; done; true`
+	// It leaves a file if the status is the one by which ssh tells of its own failure.
+	runScript = `proof=$1; cd "$2" || exit 127; shift 2; exec 3>&2 2>/dev/null
+(exec env "$@" 2>&3 3>&-); status=$?
+test $status = 255 && mkdir -p "${proof%/*}" && touch "$proof"; exit $status`
+	// command -v would answer with a built-in such as echo.
+	findScript = `try() { test -f "$1" && test -x "$1" && printf %s "$1" && exit; }; set -f; IFS=:
+for name; do case $name in */*) try "$name" ;; *) for dir in $PATH; do try "${dir:-.}/$name"; done ;; esac; done; true`
 	cleanScript = `rm -rf "$1"; find "$2" -mindepth 1 -maxdepth 1 -mmin +"$3" -exec rm -rf {} +`
 
 	sshFailure     = 255
@@ -41,6 +43,11 @@ type remote struct {
 	options []string
 	// sockets is the folder of a shared connection that we made, if any.
 	sockets string
+	// marker begins the marker of each command.
+	marker string
+	// release ends the watcher, and with it all that our commands have left running.
+	release func()
+	lost    atomic.Pointer[error]
 }
 
 // SSH connects to a destination through the system's ssh and the user's own ssh config.
@@ -48,14 +55,15 @@ func SSH(ctx context.Context, destination string) (Host, error) {
 	if _, err := exec.LookPath("ssh"); err != nil {
 		return nil, fmt.Errorf("running on %s needs ssh on PATH", destination)
 	}
-	r := &remote{facts: Facts{Name: destination}, options: []string{"-T"}}
-	r.shareConnection(ctx)
-	output, err := r.script(ctx, nil, surveyScript, usualFolders...)
-	// A login script may have printed something first.
-	_, survey, _ := strings.Cut(string(output), "\ncuda-lsp\n")
-	lines := strings.Split(strings.TrimSuffix(survey, "\n"), "\n")
+	r := &remote{facts: Facts{Name: destination}, options: []string{"-T", "-oRemoteCommand=none"}, marker: newMarker(), release: func() {}}
+	r.configure(ctx)
+	survey, err := r.script(ctx, nil, surveyScript, usualFolders...)
+	lines := strings.Split(strings.TrimSuffix(string(survey), "\n"), "\n")
 	if err == nil && len(lines) < 5 {
 		err = fmt.Errorf("%s did not answer as a POSIX shell does", destination)
+	}
+	if err == nil {
+		err = r.watch()
 	}
 	if err != nil {
 		r.Close()
@@ -67,9 +75,13 @@ func SSH(ctx context.Context, destination string) (Host, error) {
 	return r, nil
 }
 
-// shareConnection makes a run's many commands cost one login, unless the user's config already does.
-func (r *remote) shareConnection(ctx context.Context) {
+// configure has ssh notice a dead connection, and makes a run's many commands cost one login,
+// unless the user's config already does.
+func (r *remote) configure(ctx context.Context) {
 	config, err := exec.CommandContext(ctx, "ssh", "-G", "--", r.facts.Name).Output()
+	if bytes.Contains(config, []byte("\nserveraliveinterval 0")) {
+		r.options = append(r.options, "-oServerAliveInterval=20")
+	}
 	if err != nil || runtime.GOOS == "windows" || bytes.Contains(config, []byte("\ncontrolpath ")) {
 		return
 	}
@@ -79,9 +91,43 @@ func (r *remote) shareConnection(ctx context.Context) {
 	}
 }
 
+// watch leaves a watcher there, whose input ends when we close it, are killed or lose the connection.
+func (r *remote) watch() error {
+	watcher := r.command("", watchScript, r.marker)
+	if r.sockets != "" {
+		// Ctrl-C must not reach it. Without a shared connection it may need the terminal, to ask for a password.
+		isolate(watcher)
+	}
+	lifeline, err := watcher.StdinPipe()
+	if err == nil {
+		err = watcher.Start()
+	}
+	if err == nil {
+		r.release = func() {
+			_ = lifeline.Close()
+			defer time.AfterFunc(cleanupTimeout, func() { _ = watcher.Process.Kill() }).Stop()
+			_ = watcher.Wait()
+		}
+	}
+	return err
+}
+
+func (r *remote) Lost() error {
+	if err := r.lost.Load(); err != nil {
+		return *err
+	}
+	return nil
+}
+
+func (r *remote) lose(err error) error {
+	r.lost.CompareAndSwap(nil, &err)
+	return err
+}
+
 func (r *remote) Facts() Facts { return r.facts }
 
 func (r *remote) Close() {
+	r.release()
 	if r.sockets == "" {
 		return
 	}
@@ -91,19 +137,45 @@ func (r *remote) Close() {
 	_ = os.RemoveAll(r.sockets)
 }
 
-func (r *remote) command(ctx context.Context, script string, arguments ...string) *exec.Cmd {
-	line := shellescape.QuoteCommand(append([]string{"sh", "-c", script, "sh"}, arguments...))
-	return exec.CommandContext(ctx, "ssh", slices.Concat(r.options, []string{"--", r.facts.Name, line})...)
+func (r *remote) command(marker, script string, arguments ...string) *exec.Cmd {
+	return exec.Command("ssh", slices.Concat(r.options, []string{"--", r.facts.Name, loginLine(marker, script, arguments)})...)
+}
+
+// converse runs ssh, leaving out what the login scripts print. cancel is called if the context ends first.
+func (r *remote) converse(ctx context.Context, ssh *exec.Cmd, command Command, cancel func()) (int, error) {
+	var writing sync.Mutex
+	stdout, stderr := &afterLogin{out: command.Stdout, writing: &writing}, &afterLogin{out: command.Stderr, writing: &writing}
+	status, err := run(ctx, ssh, Command{Stdin: command.Stdin, Stdout: stdout, Stderr: stderr}, func(ssh *exec.Cmd) (func(), error) {
+		return sync.OnceFunc(func() {
+			if ctx.Err() != nil {
+				cancel()
+			}
+		}), ssh.Start()
+	})
+	switch {
+	case err != nil:
+		return status, err
+	case !stdout.begun:
+		return 0, r.lose(fmt.Errorf("cannot reach %s: %s", r.facts.Name, cmp.Or(strings.TrimSpace(string(stderr.before)), "it did not start sh")))
+	case !ssh.ProcessState.Exited():
+		return sshFailure, nil
+	}
+	return status, nil
+}
+
+func (r *remote) dropped() error {
+	return r.lose(fmt.Errorf("the connection to %s was lost", r.facts.Name))
 }
 
 func (r *remote) script(ctx context.Context, input io.Reader, script string, arguments ...string) ([]byte, error) {
 	var output, complaint bytes.Buffer
-	status, err := run(ctx, r.command(ctx, script, arguments...), Command{Stdin: input, Stdout: &output, Stderr: &complaint})
+	ssh := r.command("", script, arguments...)
+	status, err := r.converse(ctx, ssh, Command{Stdin: input, Stdout: &output, Stderr: &complaint}, func() { _ = ssh.Process.Kill() })
 	switch {
 	case err != nil:
 		return nil, err
 	case status == sshFailure:
-		return nil, fmt.Errorf("cannot reach %s: %s", r.facts.Name, strings.TrimSpace(complaint.String()))
+		return nil, r.dropped()
 	case status != 0:
 		return nil, fmt.Errorf("on %s: %s", r.facts.Name, strings.TrimSpace(complaint.String()))
 	}
@@ -111,18 +183,17 @@ func (r *remote) script(ctx context.Context, input io.Reader, script string, arg
 }
 
 func (r *remote) Run(ctx context.Context, command Command) (int, error) {
-	marker := markerVariable + "=" + rand.Text()
-	dir := command.Dir
-	if dir == "" {
-		dir = "."
+	name := rand.Text()
+	marker, proof := r.marker+name, path.Join(r.facts.CacheDir, "runs", name)
+	ssh := r.command(marker, runScript, slices.Concat([]string{proof, cmp.Or(command.Dir, ".")}, command.Env, command.Argv)...)
+	// Ending ssh would leave the command running there.
+	status, err := r.converse(ctx, ssh, command, func() { r.afterwards(ctx, stopScript, marker) })
+	if err == nil && status == sshFailure {
+		if _, err := r.script(ctx, nil, `rm "$1"`, proof); err != nil {
+			return 0, cmp.Or(ctx.Err(), r.dropped())
+		}
 	}
-	process := r.command(ctx, runScript, slices.Concat([]string{dir, marker}, command.Env, command.Argv)...)
-	process.Cancel = func() error {
-		// Ending ssh would leave the command running there.
-		r.afterwards(ctx, stopScript, marker)
-		return nil
-	}
-	return run(ctx, process, command)
+	return status, err
 }
 
 // afterwards runs a script that must run even if the context has ended.
@@ -130,43 +201,4 @@ func (r *remote) afterwards(ctx context.Context, script string, arguments ...str
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)
 	defer cancel()
 	_, _ = r.script(ctx, nil, script, arguments...)
-}
-
-func (r *remote) FindProgram(ctx context.Context, candidates ...string) (string, error) {
-	found, err := r.script(ctx, nil, findScript, candidates...)
-	return string(found), err
-}
-
-func (r *remote) Exists(ctx context.Context, path string) bool {
-	_, err := r.script(ctx, nil, `test -e "$1"`, path)
-	return err == nil
-}
-
-func (r *remote) ReadFile(ctx context.Context, path string) ([]byte, error) {
-	return r.script(ctx, nil, `head -c "$2" "$1"`, path, strconv.Itoa(MaxFileSize))
-}
-
-func (r *remote) WriteFiles(ctx context.Context, dir string, files []File) error {
-	var archive bytes.Buffer
-	writer := tar.NewWriter(&archive)
-	for _, file := range files {
-		err := writer.WriteHeader(&tar.Header{Name: file.Name, Mode: 0o600, Size: int64(len(file.Data)), ModTime: file.Modified})
-		if _, writeErr := writer.Write(file.Data); err != nil || writeErr != nil {
-			return errors.Join(err, writeErr)
-		}
-	}
-	if err := writer.Close(); err != nil {
-		return err
-	}
-	_, err := r.script(ctx, &archive, `umask 077; mkdir -p "$1" && cd "$1" && tar -xf -`, dir)
-	return err
-}
-
-func (r *remote) Move(ctx context.Context, from, to string) error {
-	_, err := r.script(ctx, nil, `mkdir -p "$3" && mv -f "$1" "$2"`, from, to, path.Dir(to))
-	return err
-}
-
-func (r *remote) Clean(ctx context.Context, dir string, keep time.Duration) {
-	r.afterwards(ctx, cleanScript, dir, path.Dir(dir), strconv.Itoa(int(keep.Minutes())))
 }
