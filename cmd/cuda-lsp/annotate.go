@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 
@@ -17,8 +16,6 @@ import (
 	"cuda-lsp/internal/report"
 	"cuda-lsp/internal/workspace"
 )
-
-const maxLogSize = 1 << 30
 
 type annotateFlags struct {
 	root   string
@@ -33,9 +30,10 @@ func newAnnotateCommand() *cobra.Command {
 		Use:   "annotate [LOG]",
 		Short: "Put the failures in a saved log on the source",
 		Long: `Put the failures in a saved log, or standard input, on the source. It reads the messages of error checkers,
-asserts and exceptions, nvcc, compute-sanitizer (text and XML) and cuda-gdb, and needs no toolkit.
+asserts, exceptions and Python's tracebacks, nvcc, compute-sanitizer (text and XML) and cuda-gdb, and needs no toolkit.
 
-Exit status: 0 with no error or warning, 1 with some, 2 if the job could not be done.`,
+Exit status: 0 with no error or warning, 1 with some, 2 if the job could not be done,
+or if the log shows no failure and its sanitizer did not check the program.`,
 		Example: `  cuda-lsp annotate slurm-4711.out
   ssh gpu-box ./train 2>&1 | cuda-lsp annotate --root ~/train`,
 		Args: cobra.MaximumNArgs(1),
@@ -59,48 +57,58 @@ func (f *annotateFlags) run(ctx context.Context, args []string) error {
 		}
 		chosen = dir
 	}
-	log, err := readLog(args)
+	file, err := openLog(args)
 	if err != nil {
 		return err
 	}
+	defer func() { _ = file.Close() }()
 	w := workspace.New(workspace.Options{})
 	root, settings, err := loadProject(ctx, w, dir, chosen)
+	if err != nil && !workspace.Passable(err) {
+		return err
+	}
+	// PowerShell saves redirected output as UTF-16.
+	log := transform.NewReader(file, unicode.BOMOverride(encoding.Nop.NewDecoder()))
+	result, complete, err := gpurun.AnnotateLog(log, root, w.Project(), settings.Options())
 	if err != nil {
 		return err
 	}
-	result := gpurun.Annotate(log, root, w.Project(), settings.Options())
-	r := newReport()
-	r.Files, r.Diagnostics, r.Source, r.NoSummary = len(result.Files), result.Diagnostics, result.File, true
-	if err := r.Write(stdout(), f.format); err != nil {
+	switch err := f.print(result, complete); {
+	case err != nil:
 		return err
-	}
-	if tally := r.Tally(); f.format == report.Text && tally == "" {
-		fmt.Println("Found no CUDA failure in the log.")
-	} else if f.format == report.Text {
-		fmt.Println("Found " + tally + " in the log.")
-	}
-	if result.Failed() {
+	case result.Failed():
 		return exitFindings
+	case !complete:
+		return exitTrouble
 	}
 	return nil
 }
 
-func readLog(args []string) (string, error) {
-	file := os.Stdin
-	if len(args) > 0 && args[0] != "-" {
-		var err error
-		if file, err = os.Open(args[0]); err != nil {
-			return "", err
-		}
-		defer func() { _ = file.Close() }()
-	} else if len(args) == 0 && isTerminal(file) {
-		return "", errors.New("name a log, or pipe one in; `cuda-lsp annotate -` reads what you paste")
+func (f *annotateFlags) print(result *gpurun.Result, complete bool) error {
+	r := newReport()
+	r.Files, r.Diagnostics, r.Source, r.Notes, r.NoSummary = len(result.Files), result.Diagnostics, result.File, result.Notes, true
+	if err := r.Write(stdout(), f.format); err != nil || f.format != report.Text {
+		return err
 	}
-	// PowerShell saves redirected output as UTF-16.
-	decoded := transform.NewReader(file, unicode.BOMOverride(encoding.Nop.NewDecoder()))
-	log, err := io.ReadAll(io.LimitReader(decoded, maxLogSize+1))
-	if len(log) > maxLogSize {
-		return "", errors.New("the log is larger than 1 GiB; pipe in a part of it, with tail or grep")
+	summary := "Found no CUDA failure in the log."
+	if tally := r.Tally(); tally != "" {
+		summary = "Found " + tally + " in the log."
+	} else if !complete {
+		summary = "The log does not tell whether the program is sound."
 	}
-	return string(log), err
+	for _, note := range result.Notes {
+		summary += "\n" + report.Harmless(note)
+	}
+	_, err := fmt.Fprintln(stdout(), summary)
+	return err
+}
+
+func openLog(args []string) (*os.File, error) {
+	switch {
+	case len(args) > 0 && args[0] != "-":
+		return os.Open(args[0])
+	case len(args) == 0 && isTerminal(os.Stdin):
+		return nil, errors.New("name a log, or pipe one in; `cuda-lsp annotate -` reads what you paste")
+	}
+	return os.Stdin, nil
 }

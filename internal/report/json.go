@@ -92,6 +92,10 @@ func (r Report) writeJSON(out *bufio.Writer) error {
 		s.text(",\n  \"missingHeaders\": ")
 		s.list(len(headers), func(i int) any { return headers[i] })
 	}
+	if len(r.Notes) > 0 {
+		s.text(",\n  \"notes\": ")
+		s.list(len(r.Notes), func(i int) any { return r.Notes[i] })
+	}
 	if r.Run != nil {
 		s.text(",\n  \"run\": ")
 		s.value(r.Run)

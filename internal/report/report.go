@@ -30,6 +30,8 @@ type Report struct {
 	Dir string
 	// Run, unless nil, is the "run" member of the JSON format.
 	Run any
+	// Notes, if there are any, are the "notes" member of the JSON format.
+	Notes []string
 	// NoSummary leaves the closing lines of the text format to the caller.
 	NoSummary bool
 	// Color styles the text format for a terminal.

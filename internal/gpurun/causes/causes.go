@@ -48,10 +48,21 @@ type finding struct {
 	hint               bool
 }
 
-// Find returns the diagnostics for events, causes first, and a note on the failures that the program dealt with itself.
+// Find returns the diagnostics for events, causes first, and notes on the failures that it leaves out:
+// those that the program dealt with itself, and those past a limit.
 func Find(events []event.Event, outcome Outcome, project Project) (diagnostics []diag.Diagnostic, notes []string) {
 	places := newPlaces(project)
 	var findings, printed []*finding
+	unlisted := 0
+	list := func(f *finding) {
+		switch {
+		case fold(findings, f):
+		case len(findings) < maxFindings:
+			findings = append(findings, f)
+		default:
+			unlisted += max(f.Count, 1)
+		}
+	}
 	for order, e := range events {
 		f := places.locate(e)
 		f.order = order
@@ -59,11 +70,11 @@ func Find(events []event.Event, outcome Outcome, project Project) (diagnostics [
 		if e.Witness == event.Program && (e.Kind == event.FailedCall || e.Kind == event.HostCrash) {
 			printed = append(printed, f)
 		} else {
-			findings = add(findings, f)
+			list(f)
 		}
 	}
 	for _, f := range printed {
-		findings = add(findings, f)
+		list(f)
 	}
 	findings = absorbCoarse(findings)
 	findings, handled := splitHandled(findings, outcome, project)
@@ -75,31 +86,36 @@ func Find(events []event.Event, outcome Outcome, project Project) (diagnostics [
 	diagnostics = make([]diag.Diagnostic, len(findings))
 	for i, f := range findings {
 		diagnostics[i] = places.describe(f)
+		if outcome == Unknown && f.mayHaveEarlierCause() {
+			diagnostics[i].Message += ". " + earlierCause
+		}
 		linkStatic(&diagnostics[i], f, project)
 	}
-	return diagnostics, handledNote(handled)
+	notes = handledNote(handled)
+	if unlisted > 0 {
+		notes = append(notes, "Not listed: "+event.Amount(unlisted, "more report")+" of failures, beyond the first "+event.Amount(maxFindings, "different one")+".")
+	}
+	return diagnostics, notes
 }
 
 // maxFindings bounds the work on a log in which every line is a different failure.
 const maxFindings = 1000
 
-func add(findings []*finding, f *finding) []*finding {
+// fold reports whether f repeats one of findings or is a symptom of one, and if so adds it to that.
+func fold(findings []*finding, f *finding) bool {
 	for _, earlier := range findings {
 		if earlier.sameAs(f) {
 			earlier.merge(f)
-			return findings
+			return true
 		}
 	}
 	for _, earlier := range slices.Backward(findings) {
 		if earlier.explains(f) {
 			earlier.addSymptom(f)
-			return findings
+			return true
 		}
 	}
-	if len(findings) == maxFindings {
-		return findings
-	}
-	return append(findings, f)
+	return false
 }
 
 func (f *finding) isCall() bool { return f.Kind == event.FailedCall || f.Kind == event.RefusedLaunch }
@@ -118,12 +134,17 @@ func (f *finding) sameAs(other *finding) bool {
 	switch {
 	case f.place != other.place:
 		return false
-	case !f.place.known() || f.Kind == event.CompileError || f.Kind == event.LinkError:
+	case f.knownByMessage():
 		return f.Message == other.Message && slices.Equal(f.Stack, other.Stack)
 	case f.precise && other.precise && f.inKernel() && other.inKernel():
 		return true
 	}
 	return f.Kind == other.Kind && f.Status == other.Status && f.Witness == other.Witness
+}
+
+// knownByMessage reports whether the line does not tell this failure from others.
+func (f *finding) knownByMessage() bool {
+	return !f.place.known() || f.Kind == event.CompileError || f.Kind == event.LinkError
 }
 
 func (f *finding) merge(other *finding) {

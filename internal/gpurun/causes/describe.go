@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"cuda-lsp/analysis/diag"
+	"cuda-lsp/internal/gpurun/cudaerr"
 	"cuda-lsp/internal/gpurun/event"
 )
 
@@ -72,6 +73,14 @@ func (p *places) describe(f *finding) diag.Diagnostic {
 		related(symptom.place, f.symptomMessage(symptom, i == 0))
 	}
 	return d
+}
+
+const earlierCause = "Kernels run in the background, so the cause may be on an earlier line; `cuda-lsp run --exec -- python ...` finds it"
+
+// mayHaveEarlierCause reports whether a script's line may only be where a kernel's failure came to light.
+func (f *finding) mayHaveEarlierCause() bool {
+	fromScript := slices.ContainsFunc(f.Stack, func(frame event.Frame) bool { return strings.HasSuffix(frame.Path, ".py") })
+	return fromScript && f.Kind == event.FailedCall && f.Status != cudaerr.OutOfMemory && !f.Status.NoGPU()
 }
 
 func (f *finding) symptomMessage(symptom *finding, first bool) string {

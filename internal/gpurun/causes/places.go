@@ -2,6 +2,7 @@ package causes
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -33,7 +34,7 @@ func newPlaces(project Project) *places { return &places{project, map[string]str
 
 var (
 	launchPattern  = regexp.MustCompile(`<< *<|>> *> *\(`)
-	commentPattern = regexp.MustCompile(`\s+//[^"]*$`)
+	commentPattern = regexp.MustCompile(`\s+(?://|# )[^"]*$`)
 	namePattern    = regexp.MustCompile(`(\w+)(?:<.*>)?(?:\(.*)?$`)
 )
 
@@ -118,10 +119,15 @@ func (p *places) resolve(frame event.Frame) place {
 	return place{path, frame.Line - 1}
 }
 
+// sources lists the project's C, C++ and CUDA files, without its scripts.
+func (p Project) sources() []string {
+	return slices.DeleteFunc(slices.Clone(p.Index.Files()), func(path string) bool { return source.KindOf(path) == source.Other })
+}
+
 // onlySource is where a bare line number lies, if the project has just one file that is not a header.
 func (p *places) onlySource() (only string) {
-	for _, path := range p.Index.Files() {
-		if kind := source.KindOf(path); kind != source.Other && !kind.IsHeader() {
+	for _, path := range p.sources() {
+		if !source.KindOf(path).IsHeader() {
 			if only != "" {
 				return ""
 			}
@@ -144,7 +150,7 @@ func (p *places) mentionOf(function string) place {
 			break
 		}
 		var found []place
-		for _, path := range p.Index.Files() {
+		for _, path := range p.sources() {
 			if file := p.Source(path); file != nil && strings.Contains(file.Text, function) {
 				if match := mention.FindStringSubmatchIndex(file.Text); match != nil {
 					found = append(found, place{path, file.LineOf(match[2])})

@@ -49,8 +49,10 @@ func linkStatic(d *diag.Diagnostic, f *finding, project Project) {
 	for _, location := range locations {
 		paths = append(paths, location.Path)
 	}
-	if (anywhere || !f.precise && f.launch.known()) && len(project.Index.Files()) <= maxFilesSearched {
-		paths = append(paths, project.Index.Files()...) // the kernel may be in any of them
+	if anywhere || !f.precise && f.launch.known() {
+		if all := project.sources(); len(all) <= maxFilesSearched {
+			paths = append(paths, all...) // the kernel may be in any of them
+		}
 	}
 	slices.Sort(paths)
 

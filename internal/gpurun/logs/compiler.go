@@ -8,9 +8,11 @@ import (
 )
 
 var (
-	// nvcc's front end and MSVC write a.cu(7), GCC and Clang a.cu:7:3.
+	// nvcc's front end and MSVC write a.cu(7), GCC and Clang a.cu:7:3. Visual Studio puts a space after "error".
 	diagnosticPattern = regexp.MustCompile(`^(\S.*?)(?:\((\d+)(?:,\d+)?\) ?|:(\d+)(:\d+)?): ` +
-		`((?:fatal |catastrophic |internal )?error|warning|note|remark|Error|Warning)(?: #\d+(?:-D)?| C\d+)?: (.*)`)
+		`((?:fatal |catastrophic |internal )?error|warning|note|remark|Error|Warning)(?: #\d+(?:-D)?| C\d+)? ?: (.*)`)
+	// MSBuild ends each line with the project.
+	projectPattern      = regexp.MustCompile(` \[[^\]]+\.vcxproj\]$`)
 	requiredPattern     = regexp.MustCompile(`^(\S.*?):(\d+):\d+: +required from `)
 	instantiatedPattern = regexp.MustCompile(`instantiation of .*(?:at line (\d+)(?: of (.+))?)\s*$`)
 	toolPattern         = regexp.MustCompile(`^(ptxas|nvlink|nvcc|cc1plus|cc1|fatbinary)(?: .*?, line \d+;)?:? +(?:error|fatal)(?: error)? *: (.*)`)
@@ -24,7 +26,7 @@ var (
 // readCompiler reads an error of nvcc, the host compiler, ptxas or a linker. It also takes warnings,
 // so that the source lines that they quote are not read as a program's output.
 func (r *reader) readCompiler(at int) int {
-	line := r.lines[at]
+	line := projectPattern.ReplaceAllString(r.lines[at], "")
 	if match := toolPattern.FindStringSubmatch(line); match != nil {
 		r.addToolError(match[1], match[2])
 		return 1

@@ -1,6 +1,7 @@
 package logs
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -82,8 +83,8 @@ type formatMatch struct {
 	lines int
 }
 
-// matchFormat matches the project's formats against the first of lines.
-func (r *reader) matchFormat(lines []string) *formatMatch {
+// matchFormat matches the project's formats against the first of lines. It prefers one that names a file.
+func (r *reader) matchFormat(lines []string) (found *formatMatch) {
 	for _, f := range r.formats {
 		if !strings.Contains(lines[0], f.anchor) || f.lines > len(lines) {
 			continue
@@ -102,7 +103,11 @@ func (r *reader) matchFormat(lines []string) *formatMatch {
 			}
 			return ""
 		}
-		return &formatMatch{stackAt(group("file"), group("line")), cudaerr.Code(number(group("code"))), f.lines}
+		next := &formatMatch{stackAt(group("file"), group("line")), cudaerr.Code(number(group("code"))), f.lines}
+		if namesFile(next.place) {
+			return next
+		}
+		found = cmp.Or(found, next)
 	}
-	return nil
+	return found
 }

@@ -2,7 +2,7 @@
 package logs
 
 import (
-	"regexp"
+	"io"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,32 +13,47 @@ import (
 )
 
 const (
-	// maxLineLength cuts lines that are data, not messages.
-	maxLineLength = 2000
 	// maxMessageLength cuts text that is quoted in a message.
 	maxMessageLength = 300
-)
-
-var (
-	colourPattern = regexp.MustCompile(`\x1b\[[0-9;]*[A-Za-z]`)
-	// Job runners put a rank or a time before each line.
-	labelPattern = regexp.MustCompile(`^(?: *\d+: |\[\d+(?:,\d+)?\]<std(?:out|err)>: ?|\[rank\d+\]: ?|\d{4}-\d\d-\d\dT[\d:.]+Z )`)
+	// batchLength is how many new events are worth condensing.
+	batchLength = 5000
 )
 
 // reader walks the lines of a log. Each of its read methods takes the lines of one report and says how many they were.
 type reader struct {
-	lines   []string
+	window
 	formats []format
 	events  []event.Event
 	// counted is the first of the sanitizer's events that its next summary covers.
-	counted int
+	counted    int
+	sanitizer  sanitizerRuns
+	inXML      bool
+	remembered map[string]remembered
+}
+
+// Log is what a log tells.
+type Log struct {
+	// Events are its failures, in order.
+	Events []event.Event
+	// Gaps are sentences on what a tool in the log did not check or show.
+	Gaps []string
 }
 
 // Read returns the failures in a log, in order. checkers are the messages of the project's own checkers.
 func Read(text string, checkers [][]analysis.MessagePart) []event.Event {
-	r := &reader{lines: cleanLines(text), formats: compileFormats(checkers)}
-	readers := []func(at int) int{r.readXML, r.readSanitizer, r.readDebugger, r.readDriver, r.readAbort, r.readCompiler, r.readPrinted}
-	for at := 0; at < len(r.lines); {
+	log, _ := Scan(strings.NewReader(text), checkers, slices.Clone)
+	return log.Events
+}
+
+// Scan reads a log of any length, and holds only a few thousand of its lines at a time.
+// Whenever many failures have gathered, it keeps only what condense makes of them.
+func Scan(in io.Reader, checkers [][]analysis.MessagePart, condense func([]event.Event) []event.Event) (Log, error) {
+	r := &reader{window: newWindow(in), formats: compileFormats(checkers), remembered: map[string]remembered{}}
+	readers := []func(at int) int{
+		r.readXML, r.readRepeat, r.readSanitizer, r.readTraceback, r.readDebugger, r.readDriver, r.readAbort, r.readCompiler, r.readAndRemember,
+	}
+	condensed := 0
+	for at := r.slide(0); at < len(r.lines); {
 		taken := 0
 		if mayReport(r.lines[at]) || r.matchFormat(r.lines[at:]) != nil {
 			for _, read := range readers {
@@ -47,16 +62,25 @@ func Read(text string, checkers [][]analysis.MessagePart) []event.Event {
 				}
 			}
 		}
-		at += max(taken, 1)
+		at = r.slide(at + max(taken, 1))
+		if len(r.events) >= condensed+batchLength {
+			r.events = condense(whole(r.events))
+			// That costs only an "at least" on the counts of an earlier run of the sanitizer.
+			condensed, r.counted = len(r.events), 0
+		}
 	}
-	// A report that was cut off before its words is none.
-	return slices.DeleteFunc(r.events, func(e event.Event) bool { return e.Message == "" })
+	return Log{whole(r.events), r.sanitizer.gaps()}, r.scanner.Err()
+}
+
+// whole drops the reports that were cut off before their words.
+func whole(events []event.Event) []event.Event {
+	return slices.DeleteFunc(events, func(e event.Event) bool { return e.Message == "" })
 }
 
 // keywords holds a word of every report's first line, but for the runtime's own texts.
 var keywords = []string{
 	"err", "fail", "fault", "fatal", "assert", "exception", "signal", "terminate", "_status_", "cufft_", sanitizerPrefix, "sanitizer",
-	"[cuda]", "warning", "note", "remark", "undefined", "multiple", "cannot",
+	"[cuda]", "warning", "note", "remark", "undefined", "multiple", "cannot", recordOpening, `file "`,
 }
 
 // mayReport passes over most of a long log at little cost.
@@ -67,32 +91,6 @@ func mayReport(line string) bool {
 	}
 	code, _ := cudaerr.FindText(line)
 	return code != 0
-}
-
-func cleanLines(text string) []string {
-	text = strings.TrimPrefix(text, "\uFEFF")
-	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), "\n")
-	for i, line := range lines {
-		if strings.Contains(line, "\x1b") {
-			line = colourPattern.ReplaceAllString(line, "")
-		}
-		if len(line) > maxLineLength && !strings.Contains(line, xmlOpening) {
-			line = line[:maxLineLength]
-		}
-		if line != "" && strings.IndexByte(" [0123456789", line[0]) >= 0 {
-			line = line[len(labelPattern.FindString(line)):]
-		}
-		lines[i] = line
-	}
-	return lines
-}
-
-// line returns "" beyond the end.
-func (r *reader) line(at int) string {
-	if at < 0 || at >= len(r.lines) {
-		return ""
-	}
-	return r.lines[at]
 }
 
 // quote makes printed text fit to stand in a message.

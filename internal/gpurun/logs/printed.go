@@ -9,14 +9,15 @@ import (
 )
 
 const (
-	extensions = `\.(?i:cuh|cu|cc|cpp|cxx|c\+\+|c|hh|hpp|hxx|h|inl|inc|ipp|tpp)`
+	// A name may have several, as in kernel.cu.cc.
+	extensions = `(?:\.(?i:c\+\+)|\.(?i:cuh|cu|cc|cpp|cxx|c|hh|hpp|hxx|h|inl|inc|ipp|tpp)\b)+`
 	libraries  = `cublas|cufft|curand|cusparse|cusolver|cudnn|nccl|nvrtc`
 	// maxContinuation is how many lines a checker's message may go on for.
 	maxContinuation = 5
 )
 
 var (
-	sourceNamePattern = regexp.MustCompile(`[^\s./\\]` + extensions + `\b`)
+	sourceNamePattern = regexp.MustCompile(`[^\s./\\]` + extensions)
 	lineAfterPattern  = regexp.MustCompile(`^['">\]]?(?: ?[:(,@] ?| )(?i:(?:at |in |on )?line[ :=#]*|L)?(\d+)\b`)
 	lineWordPattern   = regexp.MustCompile(`(?i)\bline(?: number)?[ :=#]+(\d+)\b`)
 
@@ -63,6 +64,8 @@ func findPlace(text string) (place event.Stack, rest string) {
 	return nil, text
 }
 
+func namesFile(place event.Stack) bool { return place != nil && place[0].Path != "" }
+
 func withoutLastWord(path string) string {
 	if folder := strings.IndexAny(path, `/\`); folder >= 0 {
 		path = path[:folder]
@@ -90,7 +93,7 @@ func isFailure(line string) bool {
 	}
 	place, rest := findPlace(line)
 	rest = strings.Replace(rest, words, "", 1)
-	inSource := place != nil && place[0].Path != ""
+	inSource := namesFile(place)
 	specific := !cudaerr.Everyday(words)
 	switch {
 	case code == cudaerr.NotReady && !inSource:
@@ -108,7 +111,12 @@ func isFailure(line string) bool {
 // readPrinted reads what a program's checker printed.
 func (r *reader) readPrinted(at int) int {
 	if found := r.matchFormat(r.lines[at:]); found != nil {
-		r.addPrinted(strings.Join(r.lines[at:at+found.lines], "\n"), found.place, found.code)
+		text := strings.Join(r.lines[at:at+found.lines], "\n")
+		// A format with no file fits the end of many another message.
+		if place, _ := findPlace(text); !namesFile(found.place) && namesFile(place) {
+			found.place = place
+		}
+		r.addPrinted(text, found.place, found.code)
 		return found.lines
 	}
 	text := r.lines[at]
@@ -138,9 +146,9 @@ func (r *reader) continues(text, next string) bool {
 	_, words := findStatus(text)
 	nextPlace, _ := findPlace(next)
 	_, nextWords := findStatus(next)
-	hasPlace := place != nil && place[0].Path != ""
+	hasPlace := namesFile(place)
 	switch {
-	case hasPlace && words != "", hasPlace && nextPlace != nil, words != "" && nextWords != "":
+	case hasPlace && words != "", hasPlace && nextPlace != nil, words != "" && nextWords != "", pythonFramePattern.MatchString(next):
 		return false
 	case words == "" && strings.HasSuffix(strings.TrimSpace(text), ":") && nextPlace == nil && !headingPattern.MatchString(next):
 		return next != ""

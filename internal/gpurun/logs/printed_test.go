@@ -68,7 +68,12 @@ var checkerFormats = []struct {
 	{" 3: \x1b[31mGPUassert: out of memory C:\\my work\\a.cu 42\x1b[0m\r", "a.cu", 42, 2},
 	{"CUDA error: out of memory\n  current device: 0, in function f at a.cu:42\n  call()\nhandler.cu:70: CUDA error", "a.cu", 42, 2},
 	{"RuntimeError: CUDA error: out of memory\nCUDA kernel errors might be asynchronously reported at some other API call", "", 0, 2},
-	{"Traceback:\n  File \"train.py\", line 42, in step\nRuntimeError: CUDA error: out of memory", "", 0, 2},
+	{"Traceback:\n  File \"train.py\", line 42, in step\nRuntimeError: CUDA error: out of memory", "train.py", 42, 2},
+	{"  File \"a.py\", line 42, in f\n  File \"/v/site-packages/t/a.py\", line 7, in g\nt.OutOfMemoryError: CUDA out of memory.", "a.py", 42, 2},
+	{"[rank1]:   File \"a.py\", line 7, in f\n[rank1]: RuntimeError: CUDA error at a.cu:42: out of memory", "a.cu", 42, 2},
+	{"CUDA error at a.cu.cc:42: out of memory", "a.cu.cc", 42, 2},
+	{"CUDA error at a.cu.h(42): out of memory", "a.cu.h", 42, 2},
+	{"CUDA error at a.c++:42: out of memory", "a.c++", 42, 2},
 }
 
 func TestEveryCheckerFormatGivesOneFailureAtItsPlace(t *testing.T) {
@@ -118,6 +123,8 @@ func TestOrdinaryOutputIsNoFailure(t *testing.T) {
 		"usage: ./a.out N (invalid argument)", "Error: file not found", "handles out of memory gracefully, see a.cu:42",
 		"checked line 42 of the input", "GPU error check passed at a.cu:42", "CUDA error checking: enabled", "Test PASSED (a.cu:42), error = 0",
 		"Search for `cudaErrorIllegalAddress' in the runtime's manual for more information.", "a.cu:42: kernel launch ok", "GPU vs CPU error: 3", "a.cu:42: cudaGetLastError: no error",
+		"  File \"a.py\", line 4, in f\n    check(n, \"CUDA error: out of memory\")\nNameError: name 'n' is not defined",
+		"1>a.cu(42): warning : variable \"x\" is unused\n1>      puts(\"CUDA error: out of memory\");",
 		"a.cu(42): warning #177-D: variable \"x\" was declared but never referenced\n      fprintf(stderr, \"CUDA error: out of memory\");\n      ^",
 	} {
 		if events := Read(log, projectCheckers); len(events) > 0 {
@@ -153,5 +160,19 @@ func TestTheProjectsOwnFormatsAreRead(t *testing.T) {
 	}
 	if events := Read("oops #2 ~ 42 ~ a.cu", nil); len(events) > 0 {
 		t.Errorf("without the project, got %+v", events)
+	}
+}
+
+func TestAFormatWithNoFileDoesNotCostAnotherItsFile(t *testing.T) {
+	bare := []analysis.MessagePart{linePart, literal(": "), statusPart, literal("\n")}
+	full := []analysis.MessagePart{filePart, literal(" ~ "), linePart, literal(": "), statusPart, literal("\n")}
+	for log, want := range map[string]event.Frame{
+		"x.cu:8: cudaErrorMemoryAllocation":   {Path: "x.cu", Line: 8},
+		"x.cu ~ 8: cudaErrorMemoryAllocation": {Path: "x.cu", Line: 8},
+		"at 8: cudaErrorMemoryAllocation":     {Line: 8},
+	} {
+		if events := Read(log, [][]analysis.MessagePart{bare, full}); len(events) != 1 || events[0].Stack[0] != want {
+			t.Errorf("%q gave %+v", log, events)
+		}
 	}
 }

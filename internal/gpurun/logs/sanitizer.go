@@ -66,10 +66,18 @@ func (r *reader) readSanitizer(at int) int {
 		r.noteOmitted(number(match[1]))
 	} else if title == "COMPUTE-SANITIZER" {
 		r.counted = len(r.events)
-	} else if failure, ok := record.event(); ok {
-		r.events = append(r.events, failure)
+		r.sanitizer.begun++
+	} else {
+		r.addRecord(&record)
 	}
 	return taken
+}
+
+func (r *reader) addRecord(record *report) {
+	if failure, ok := record.event(); ok {
+		r.events = append(r.events, failure)
+	}
+	r.sanitizer.note(record)
 }
 
 func (r *reader) noteOmitted(count int) {

@@ -10,6 +10,9 @@ import (
 const (
 	xmlOpening = "<ComputeSanitizerOutput"
 	xmlClosing = "</ComputeSanitizerOutput>"
+
+	recordOpening = "<record>"
+	recordClosing = "</record>"
 )
 
 type xmlFrame struct {
@@ -50,30 +53,24 @@ type xmlRecord struct {
 	Host   []xmlFrame `xml:"hostStack>frame"`
 }
 
-// readXML reads compute-sanitizer's XML. A document that was cut short gives the records that are whole.
+// readXML reads one record of compute-sanitizer's XML, unless it was cut short.
 func (r *reader) readXML(at int) int {
-	if !strings.Contains(r.lines[at], xmlOpening) {
+	line := r.lines[at]
+	r.inXML = r.inXML || strings.Contains(line, xmlOpening)
+	start := strings.Index(line, recordOpening)
+	if !r.inXML || start < 0 {
+		r.inXML = r.inXML && !strings.Contains(line, xmlClosing)
 		return 0
 	}
-	end := at
-	for end+1 < len(r.lines) && !strings.Contains(r.lines[end], xmlClosing) &&
-		strings.HasPrefix(strings.TrimSpace(r.lines[end+1])+"<", "<") {
+	end := at + 1
+	for end < len(r.lines) && !strings.Contains(r.lines[end-1], recordClosing) && strings.HasPrefix(strings.TrimSpace(r.lines[end])+"<", "<") {
 		end++
 	}
-	decoder := xml.NewDecoder(strings.NewReader(strings.ToValidUTF8(strings.Join(r.lines[at:end+1], "\n"), "?")))
-	for {
-		token, err := decoder.Token()
-		if err != nil {
-			return end + 1 - at
-		}
-		var record xmlRecord
-		if start, ok := token.(xml.StartElement); !ok || start.Name.Local != "record" || decoder.DecodeElement(&record, &start) != nil {
-			continue
-		}
-		if failure, ok := record.report().event(); ok {
-			r.events = append(r.events, failure)
-		}
+	var record xmlRecord
+	if xml.Unmarshal([]byte(strings.ToValidUTF8(strings.Join(r.lines[at:end], "\n")[start:], "?")), &record) == nil {
+		r.addRecord(record.report())
 	}
+	return end - at
 }
 
 func (x *xmlRecord) report() *report {

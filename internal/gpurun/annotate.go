@@ -1,0 +1,48 @@
+package gpurun
+
+import (
+	"io"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"cuda-lsp/analysis"
+	"cuda-lsp/internal/gpurun/causes"
+	"cuda-lsp/internal/gpurun/locate"
+	"cuda-lsp/internal/gpurun/logs"
+)
+
+// AnnotateLog maps the failures in a log of any length onto the files under root. It needs no toolkit.
+// known adds the formats of the project's own checkers and the static findings that options select.
+// complete is false if the log says that a tool did not check the program, or hides what it found.
+func AnnotateLog(in io.Reader, root string, known *analysis.Project, options analysis.Options) (result *Result, complete bool, err error) {
+	p := wholeProject(root, known, options)
+	p.index = locate.InProject(root, func() []string { return append(listSources(root), listScripts(root)...) })
+	condenser := causes.Condenser{Project: causes.Project{Index: p.index, Source: p.source}}
+	log, err := logs.Scan(in, known.CheckerMessages(), condenser.Condense)
+	if err != nil {
+		return nil, false, err
+	}
+	result = p.result(log.Events, causes.Unknown)
+	result.Notes = slices.Concat(result.Notes, condenser.Notes(), log.Gaps)
+	return result, len(log.Gaps) == 0, nil
+}
+
+// listScripts lists the Python files that are the project's own, for the frames of a traceback.
+func listScripts(root string) (paths []string) {
+	visited := 0
+	_ = filepath.WalkDir(root+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
+		switch visited++; {
+		case visited > maxListed:
+			return fs.SkipAll
+		case err != nil || visited == 1:
+		case entry.IsDir() && (strings.HasPrefix(entry.Name(), ".") || entry.Name() == "node_modules" || entry.Name() == "site-packages"):
+			return fs.SkipDir
+		case !entry.IsDir() && filepath.Ext(path) == ".py":
+			paths = append(paths, path)
+		}
+		return nil
+	})
+	return paths
+}
