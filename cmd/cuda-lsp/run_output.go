@@ -54,6 +54,10 @@ func (p *runPrinter) output(stream gpurun.Stream, text string) {
 	if stream == gpurun.Stdout {
 		file = os.Stdout
 	}
+	// The program's own colours are its business, but the compiler quotes names and source.
+	if stream == gpurun.Compiler {
+		text = report.Harmless(text)
+	}
 	_, _ = file.WriteString(text)
 	if !strings.HasSuffix(text, "\n") {
 		p.midLine = file
@@ -71,7 +75,7 @@ func (p *runPrinter) endLine() {
 
 func (p *runPrinter) progress(message string) {
 	p.endLine()
-	fmt.Fprintln(os.Stderr, report.Report{Color: useColor(os.Stderr)}.Paint(report.Cyan, message+"..."))
+	fmt.Fprintln(os.Stderr, report.Report{Color: useColor(os.Stderr)}.Paint(report.Cyan, report.Harmless(message)+"..."))
 }
 
 func (p *runPrinter) report(result *gpurun.Result) report.Report {
@@ -106,6 +110,6 @@ func (p *runPrinter) finish(result *gpurun.Result) error {
 	} else if result.Incomplete {
 		style = report.Yellow
 	}
-	_, err := fmt.Fprintln(stdout(), strings.Join(append([]string{r.Paint(style, result.Verdict+".")}, result.Notes...), "\n"))
+	_, err := fmt.Fprintln(stdout(), strings.TrimSuffix(r.Paint(style, result.Verdict+".")+"\n"+report.Harmless(strings.Join(result.Notes, "\n")), "\n"))
 	return err
 }

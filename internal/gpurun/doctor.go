@@ -10,9 +10,10 @@ import (
 	"strconv"
 	"strings"
 
-	"cuda-lsp/internal/gpurun/build"
+	"cuda-lsp/internal/config"
 	"cuda-lsp/internal/gpurun/host"
 	"cuda-lsp/internal/gpurun/toolkit"
+	"cuda-lsp/internal/workspace"
 )
 
 // Check is one thing that Doctor looked for.
@@ -24,6 +25,8 @@ type Check struct {
 	Remedy string
 	// Optional marks what a run can do without.
 	Optional bool
+	// Untried marks what the project names, which only a run executes.
+	Untried bool
 }
 
 // Report is what Doctor found.
@@ -50,6 +53,9 @@ func (r Report) String() string {
 		if check.Remedy != "" && check.Optional {
 			state = "optional"
 		}
+		if check.Untried {
+			state = "untried"
+		}
 		fmt.Fprintf(&text, "%-8s %-14s %s\n", state, check.Name, check.Found)
 		if check.Remedy != "" {
 			fmt.Fprintf(&text, "%-23s %s\n", "", check.Remedy)
@@ -70,8 +76,13 @@ var hostCompilerProblem = regexp.MustCompile(`(?m)Failed to preprocess host comp
 // oldestDrivers gives the first driver release that runs each major version of CUDA.
 var oldestDrivers = map[int]int{11: 450, 12: 525, 13: 580}
 
-// Doctor looks for nvcc, a host compiler, the driver, a GPU and the sanitizer where settings would run a program.
-func Doctor(ctx context.Context, settings Settings) (report Report) {
+// Doctor looks for nvcc, a host compiler, the driver, a GPU and the sanitizer where a program would be run.
+// chosen, the user's own settings, beat the project's. Doctor executes nothing that the project names, nor connects to it.
+func Doctor(ctx context.Context, chosen, project config.Run) (report Report) {
+	if chosen.Host == "" && project.Host != "" {
+		return Report{untried("host", project.Host)}
+	}
+	settings := SettingsOf(chosen.Over(project))
 	machine, err := connect(ctx, settings)
 	if err != nil {
 		return Report{{Name: "host", Found: err.Error(), Remedy: "Make `ssh " + settings.Host + "` work by itself first"}}
@@ -84,17 +95,39 @@ func Doctor(ctx context.Context, settings Settings) (report Report) {
 
 	kit, _ := toolkit.Find(ctx, machine, settings.Nvcc)
 	version := ""
-	if kit.Nvcc == "" {
+	switch {
+	case kit.Nvcc == "":
 		report = append(report, missingNvcc(settings, facts), Check{Name: "host compiler", Found: "not tried without nvcc", Remedy: "Install nvcc first"})
-	} else {
+	case chosen.NVCC == "" && project.NVCC != "":
+		report = append(report, untried("nvcc", kit.Nvcc), Check{Name: "host compiler", Found: "not tried without nvcc", Untried: true})
+	default:
 		version = kit.Version(ctx, kit.Nvcc)
-		report = append(report, Check{Name: "nvcc", Found: strings.TrimSpace(version + " at " + kit.Nvcc)}, checkHostCompiler(ctx, kit, settings))
+		report = append(report, checkNvcc(kit.Nvcc, version), checkHostCompiler(ctx, kit, settings.Flags, chosen.Flags != nil))
 	}
-	report = append(report, checkGPUs(kit.GPUs(ctx, settings.Launcher), version, facts)...)
+	if chosen.Launcher == nil && len(project.Launcher) > 0 {
+		report = append(report, untried("launcher", strings.Join(project.Launcher, " ")), Check{Name: "GPU", Found: "not tried without the launcher", Untried: true})
+	} else {
+		report = append(report, checkGPUs(kit.GPUs(ctx, settings.Launcher), version, facts)...)
+	}
 	return append(report,
 		checkTool(ctx, kit, "sanitizer", "compute-sanitizer", "to get the line inside a kernel, bad reads and races"),
 		checkTool(ctx, kit, "debugger", "cuda-gdb", "to get the faulting line of a long program sooner"),
 	)
+}
+
+func untried(name, value string) Check {
+	return Check{Name: name, Found: value + ": " + config.FileName + " names it, so only a run uses it", Untried: true}
+}
+
+// oldestToolkit is the first major version of CUDA that a program can be built with.
+const oldestToolkit = 11
+
+func checkNvcc(nvcc, version string) Check {
+	check := Check{Name: "nvcc", Found: strings.TrimSpace(version + " at " + nvcc)}
+	if version != "" && major(version) < oldestToolkit {
+		check.Remedy = fmt.Sprintf("Install CUDA %d or later, or name its nvcc with --nvcc", oldestToolkit)
+	}
+	return check
 }
 
 func missingNvcc(settings Settings, facts host.Facts) Check {
@@ -119,13 +152,23 @@ compiler MSVC _MSC_VER 0
 var compilerAnswer = regexp.MustCompile(`(?m)^compiler\s+(\w+)\s+(?:#.*\s+)*(\d+)\s+(?:#.*\s+)*(\d+)`)
 
 // checkHostCompiler has nvcc preprocess a file, which fails if it cannot find or does not support the compiler.
-func checkHostCompiler(ctx context.Context, kit toolkit.Toolkit, settings Settings) Check {
+func checkHostCompiler(ctx context.Context, kit toolkit.Toolkit, flags []string, trusted bool) Check {
+	argv := []string{kit.Nvcc, "-E", "probe.cu"}
+	for _, flag := range workspace.NvccFlags(".", flags) {
+		switch {
+		case flag.Is("-ccbin") && !trusted:
+			return untried("host compiler", flag.Value)
+		case flag.Is("-ccbin"):
+			argv = append(argv, flag.Name, flag.Value)
+		case flag.Is("-allow-unsupported-compiler", "--allow-unsupported-compiler"):
+			argv = append(argv, flag.Name)
+		}
+	}
 	dir := path.Join(kit.Host.Facts().CacheDir, "runs", rand.Text())
 	defer kit.Host.Clean(ctx, dir, keepAbandoned)
 	if err := kit.Host.WriteFiles(ctx, dir, []host.File{{Name: "probe.cu", Data: []byte(compilerProbe)}}); err != nil {
 		return Check{Name: "host compiler", Found: "not tried: " + err.Error(), Remedy: "Make that folder writable, or set XDG_CACHE_HOME"}
 	}
-	argv := append([]string{kit.Nvcc, "-E", "probe.cu"}, build.ToolchainFlags(settings.Flags)...)
 	output, status, _ := host.Output(ctx, kit.Host, host.Command{Argv: argv, Dir: dir})
 	if match := compilerAnswer.FindStringSubmatch(output); match != nil && status == 0 {
 		return Check{Name: "host compiler", Found: match[1] + " " + match[2] + "." + match[3]}

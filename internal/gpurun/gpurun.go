@@ -10,6 +10,7 @@ import (
 	"cuda-lsp/analysis"
 	"cuda-lsp/analysis/diag"
 	"cuda-lsp/analysis/source"
+	"cuda-lsp/internal/workspace"
 )
 
 // ErrUnavailable is wrapped by every error that means: no nvcc, driver or GPU.
@@ -26,7 +27,7 @@ const (
 type Settings struct {
 	// Nvcc is the compiler's path. Empty means CUDA_HOME, CUDA_PATH, PATH, then the usual folders.
 	Nvcc string
-	// IncludePaths are absolute; Defines are NAME or NAME=VALUE; Flags go to nvcc as they are.
+	// IncludePaths are absolute; Defines are NAME or NAME=VALUE; Flags go to nvcc, and their paths start from the request's Root.
 	IncludePaths, Defines, Flags []string
 	// Sanitize is auto, off, memcheck, racecheck, initcheck, synccheck or all. Empty means auto.
 	Sanitize string
@@ -58,6 +59,8 @@ type Request struct {
 	Sources []string
 	// Command, in place of Sources, is a program that is already built, with its arguments.
 	Command []string
+	// Commands hold, by path, the flags that the project gives each of Sources.
+	Commands map[string]workspace.Command
 	// Overlays hold, by path, text that replaces what is on disk: an editor's unsaved buffers.
 	Overlays map[string]string
 	Args     []string

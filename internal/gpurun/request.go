@@ -12,18 +12,19 @@ import (
 // SettingsOf returns what the [run] table says. It knows nothing of include paths.
 func SettingsOf(run config.Run) Settings {
 	return Settings{
-		Nvcc: run.NVCC, Flags: run.Flags, Sanitize: run.Sanitize, Budget: run.SanitizeBudget,
+		Nvcc: run.NVCC, Flags: run.Flags, Defines: run.Defines, Sanitize: run.Sanitize, Budget: run.SanitizeBudget,
 		Untraced: run.Trace == "off", Timeout: run.Timeout, Host: run.Host, Launcher: run.Launcher,
 	}
 }
 
 // NewRequest returns the request that builds sources, which the workspace has loaded, as their project is configured:
-// with its further sources, arguments, include paths and defines. What is set in chosen beats the configuration.
+// with its further sources, arguments, include paths and flags. What is set in chosen beats the configuration.
 func NewRequest(w *workspace.Workspace, chosen config.Run, sources ...string) (Request, error) {
 	settings, err := w.Settings(sources[0])
 	settings.Run = chosen.Over(settings.Run)
 	request := Request{
 		Sources:  appendNew(appendNew(nil, sources...), settings.Run.Sources...),
+		Commands: map[string]workspace.Command{},
 		Args:     settings.Run.Args,
 		Root:     workspace.RootOfFile(sources[0]),
 		Settings: SettingsOf(settings.Run),
@@ -33,12 +34,12 @@ func NewRequest(w *workspace.Workspace, chosen config.Run, sources ...string) (R
 	if file := w.ConfigFile(sources[0]); file != "" {
 		request.Root = filepath.Dir(file)
 	}
-	s := &request.Settings
+	request.Settings.IncludePaths = settings.IncludePaths
 	var guessed []string
 	for _, path := range request.Sources {
-		flags := w.BuildFlags(path)
-		s.IncludePaths = appendNew(s.IncludePaths, slices.Concat(flags.IncludeDirs, flags.SystemIncludeDirs)...)
-		s.Defines = appendNew(s.Defines, flags.Defines...)
+		// A source in another folder may have another compile_commands.json, which may be broken.
+		_, broken := w.Settings(path)
+		request.Commands[path], err = w.Command(path), cmp.Or(err, broken)
 		guessed = appendNew(guessed, w.IncludeDirs(path)...)
 	}
 	request.GuessIncludePaths = func() []string { return guessed }

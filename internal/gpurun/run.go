@@ -21,6 +21,7 @@ import (
 	"cuda-lsp/internal/gpurun/logs"
 	"cuda-lsp/internal/gpurun/toolkit"
 	"cuda-lsp/internal/gpurun/tracer"
+	"cuda-lsp/internal/workspace"
 )
 
 // keepAbandoned is how long the folder of a run that was killed is left alone.
@@ -139,19 +140,31 @@ func (s *session) prepare(ctx context.Context, needsCompiler bool) (err error) {
 	return nil
 }
 
-// compile tries guessed include paths last, because a project's own math.h must not hide the system's without need.
+// compile guesses only when the build has failed: a project's own math.h must not hide the system's without need,
+// nor a C++ file become CUDA.
 func (s *session) compile(ctx context.Context) (*build.Program, error) {
 	spec := build.Spec{
-		Sources: s.Sources, Overlays: s.Overlays, IncludeDirs: s.Settings.IncludePaths, Defines: s.Settings.Defines,
-		Flags: s.Settings.Flags, Root: s.Root, Launcher: s.Settings.Launcher, Traced: !s.Settings.Untraced,
+		Sources: s.Sources, Commands: s.Commands, Overlays: s.Overlays, IncludeDirs: s.Settings.IncludePaths,
+		Launcher: s.Settings.Launcher, Traced: !s.Settings.Untraced,
 	}
+	for _, define := range s.Settings.Defines {
+		spec.Flags = append(spec.Flags, workspace.Flag{Name: "-D", Value: define})
+	}
+	spec.Flags = append(spec.Flags, workspace.NvccFlags(s.Root, s.Settings.Flags)...)
 	starting := sync.OnceFunc(func() { s.Progress("Building " + s.name()) })
-	program, err := build.Build(ctx, spec, s.kit, s.scratch, starting)
-	if err != nil || !program.LacksHeader() || s.GuessIncludePaths == nil {
-		return program, err
+	for guessed := s.GuessIncludePaths == nil; ; {
+		program, err := build.Build(ctx, spec, s.kit, s.scratch, starting)
+		switch {
+		case err != nil:
+			return nil, err
+		case program.LacksHeader() && !guessed:
+			spec.GuessedDirs, guessed = s.GuessIncludePaths(), true
+		case len(program.MayBeCUDA) > 0:
+			spec.AsCUDA = append(spec.AsCUDA, program.MayBeCUDA...)
+		default:
+			return program, nil
+		}
 	}
-	spec.IncludeDirs = appendNew(slices.Clone(spec.IncludeDirs), s.GuessIncludePaths()...)
-	return build.Build(ctx, spec, s.kit, s.scratch, starting)
 }
 
 // build returns a result only if the build failed.
@@ -179,6 +192,7 @@ func (s *session) build(ctx context.Context) (failed *Result, err error) {
 	}
 	result := s.project.result(events, causes.Failed)
 	result.ExitCode, result.Stderr = s.program.Status, log.String()
+	result.Notes = append(result.Notes, s.program.Notes...)
 	result.Verdict = "Did not build: " + event.Amount(len(result.Diagnostics), "error")
 	return result, nil
 }

@@ -24,7 +24,8 @@ func TestRun(t *testing.T) {
 	for name, test := range map[string]func(*testing.T, project){
 		"build errors": buildErrors, "no driver": noDriver, "host crashes": hostCrashes, "odd paths": oddPaths,
 		"configured project": configuredProject, "streams": streams, "time-out": timeOut, "cancel": cancel,
-		"sweep": sweep, "launcher": launcher, "ssh": overSSH,
+		"sweep": sweep, "launcher": launcher, "ssh": overSSH, "stale builds": staleBuilds, "includes": includes,
+		"nothing is added": nothingIsAdded, "own commands": ownCommands, "flags": flagsKeepTheirValues, "old toolkit": oldToolkit,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, in) })
 	}

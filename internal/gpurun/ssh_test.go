@@ -74,8 +74,15 @@ func overSSH(t *testing.T, in project) {
 
 	testtools.Write(t, filepath.Join(u.dir, ".cuda-lsp.toml"), "[run]\nhost = \"box\"\n")
 	u.json(t, "run", "broken.cu").expect(t, 1, "broken.cu:2 compile-error")
-	expectText(t, u.text(t, "doctor").stdout, "box", "ok       nvcc", "ok       host compiler")
+	expectText(t, u.text(t, "doctor", "--host", "box").stdout, "box", "ok       nvcc", "ok       host compiler")
 	interrupt(t, u)
+
+	sent := in(t, unusualIncludes)
+	sent.env = u.env
+	prints(t, sent, "54322", "--host", "box", "includes.c")
+	if got := prints(t, sent, "54322", "--host", "box", "includes.c"); strings.Contains(got.stderr, "Building") {
+		t.Error("the far side did not reuse its build")
+	}
 	if left, _ := os.ReadDir(filepath.Join(cache, "cuda-lsp", "runs")); len(left) > 0 {
 		t.Errorf("%d runs left their folders behind", len(left))
 	}

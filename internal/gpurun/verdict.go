@@ -48,6 +48,9 @@ func (s *session) conclude(found *evidence, early bool) *Result {
 		result.Verdict = ranClean + " in " + seconds(found.took)
 	}
 	if !early {
+		if s.program != nil {
+			result.Notes = append(result.Notes, s.program.Notes...)
+		}
 		result.Notes = slices.Concat(result.Notes, s.tracerNotes(found), found.notes, s.uncheckedNote(found))
 	}
 	return result

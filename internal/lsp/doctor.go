@@ -37,7 +37,32 @@ func (s *server) doctor(arguments []protocol.LSPAny) (later, error) {
 	if err != nil {
 		return nil, err
 	}
+	// What the file does not set comes from the editor, and is the user's own.
+	var project config.Settings
+	if file := s.workspace.ConfigFile(path); file != "" {
+		if project, err = config.Load(file); err != nil {
+			return nil, err
+		}
+	}
+	chosen := withoutProjects(settings.Run, project.Run)
 	return func(ctx context.Context) (any, error) {
-		return inEditorTerms(gpurun.Doctor(ctx, gpurun.SettingsOf(settings.Run)).String()), ctx.Err()
+		return inEditorTerms(gpurun.Doctor(ctx, chosen, project.Run).String()), ctx.Err()
 	}, nil
+}
+
+// withoutProjects unsets those of the settings that name a program or a host, if the project sets them.
+func withoutProjects(run, project config.Run) config.Run {
+	if project.NVCC != "" {
+		run.NVCC = ""
+	}
+	if project.Host != "" {
+		run.Host = ""
+	}
+	if project.Flags != nil {
+		run.Flags = nil
+	}
+	if project.Launcher != nil {
+		run.Launcher = nil
+	}
+	return run
 }

@@ -6,11 +6,8 @@ import (
 	"maps"
 	"math"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
-
-	"github.com/mattn/go-shellwords"
 
 	"cuda-lsp/analysis/source"
 	"cuda-lsp/internal/config"
@@ -20,31 +17,28 @@ const compileCommandsName = "compile_commands.json"
 
 var buildFolders = []string{".", "build", "cmake-build-debug", "cmake-build-release"}
 
-// BuildFlags are what a compiler needs to be told to build a file.
+// BuildFlags are what the analysis takes from a file's command.
 type BuildFlags struct {
+	// IncludeDirs leave out those given with -isystem, which the analysis does not read.
 	IncludeDirs []string
-	// SystemIncludeDirs were given with -isystem. The analysis does not read them.
-	SystemIncludeDirs []string
 	// Defines are NAME or NAME=VALUE.
 	Defines []string
 
 	// AsCUDA is set if the command names CUDA as the language.
 	AsCUDA bool
+
+	command Command
 }
 
-// BuildFlags returns a file's include folders and defines, from the configuration (include-paths and
-// run.defines) and compile_commands.json.
-func (w *Workspace) BuildFlags(path string) BuildFlags {
-	folder := w.folders.Load().of(path)
-	flags := folder.buildFlags(path)
-	flags.Defines = slices.Concat(flags.Defines, folder.settings.Run.Defines)
-	return flags
+// Command returns how compile_commands.json compiles a file.
+func (w *Workspace) Command(path string) Command {
+	return w.folders.Load().of(path).buildFlags(path).command
 }
 
 // IncludeDirs returns the folders that a compiler must search to find the project's headers as the
-// analysis found them: those of BuildFlags, then those that were inferred from the project's layout.
+// analysis found them: those of the configuration and the file's command, then those that were inferred from the project's layout.
 func (w *Workspace) IncludeDirs(path string) []string {
-	dirs := w.BuildFlags(path).IncludeDirs
+	dirs := w.folders.Load().of(path).buildFlags(path).IncludeDirs
 	for _, includer := range w.reachable([]string{path}) {
 		w.lookup(includer).eachLink(func(name string, angled bool, target string) {
 			dir, ok := strings.CutSuffix(target, string(filepath.Separator)+includePath(name))
@@ -80,8 +74,9 @@ func (d *database) flagsOf(path string) BuildFlags {
 		return flags
 	}
 	if near := closest(d.files, path, func(string) bool { return true }); near != nil {
-		flags = d.byFile[near[0]]
-		flags.Defines = nil
+		lender := d.byFile[near[0]]
+		flags.IncludeDirs = lender.IncludeDirs
+		flags.command.Flags = slices.DeleteFunc(slices.Clone(lender.command.Flags), func(f Flag) bool { return !f.Is("-I", "-isystem") })
 	}
 	return flags
 }
@@ -116,55 +111,32 @@ func readDatabase(path string) *database {
 		if command.Arguments == nil {
 			command.Arguments = splitWords(command.Command)
 		}
-		var flags BuildFlags
-		flags.read(dir, command.Arguments, true)
-		d.byFile[absolute(dir, command.File)] = flags
+		d.byFile[absolute(dir, command.File)] = buildFlagsOf(readCommand(dir, command.File, command.Arguments))
 	}
 	d.files = slices.Sorted(maps.Keys(d.byFile))
 	return d
 }
 
-func splitWords(line string) []string {
-	if runtime.GOOS == "windows" {
-		line = strings.NewReplacer(`\"`, `\"`, `\`, `\\`).Replace(line)
-	}
-	words, _ := shellwords.Parse(line)
-	return words
-}
-
-// read takes the flags of nvcc, GCC and Clang from a command that runs in dir.
-func (f *BuildFlags) read(dir string, words []string, followFiles bool) {
-	for i := 0; i < len(words); i++ {
-		var value string
-		is := func(flags ...string) bool {
-			for _, flag := range flags {
-				if rest, ok := strings.CutPrefix(words[i], flag); ok {
-					if value = strings.TrimPrefix(rest, "="); rest == "" && i+1 < len(words) {
-						i++
-						value = words[i]
-					}
-					return value != ""
-				}
-			}
-			return false
-		}
-		switch {
-		case is("-I", "-iquote", "--include-path", "--include-directory"):
-			f.IncludeDirs = appendNew(f.IncludeDirs, absolute(dir, value))
-		case is("-isystem", "--system-include"):
-			f.SystemIncludeDirs = appendNew(f.SystemIncludeDirs, absolute(dir, value))
-		case is("-D", "--define-macro"):
-			f.Defines = append(f.Defines, value)
-		case is("-x", "--x"):
-			f.AsCUDA = f.AsCUDA || value == "cu" || value == "cuda"
-		case followFiles && is("--options-file", "-optf", "@"): // CMake keeps nvcc's include folders there
-			text, _ := Read(absolute(dir, value))
-			f.read(dir, splitWords(text), false)
+func buildFlagsOf(command Command) BuildFlags {
+	flags := BuildFlags{command: command}
+	for _, flag := range command.Flags {
+		switch flag.Name {
+		case "-I":
+			flags.IncludeDirs = appendNew(flags.IncludeDirs, flag.Value)
+		case "-D":
+			flags.Defines = append(flags.Defines, flag.Value)
+		case "-x":
+			flags.AsCUDA = flag.Value == "cu"
 		}
 	}
+	return flags
 }
 
 func absolute(dir, path string) string {
+	// On Windows, this is a path on the machine that has the GPU.
+	if !filepath.IsAbs(path) && strings.HasPrefix(path, "/") {
+		return path
+	}
 	if filepath.IsAbs(path) {
 		return filepath.Clean(path)
 	}

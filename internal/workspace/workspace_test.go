@@ -154,8 +154,8 @@ func TestCompileCommands(t *testing.T) {
 			{"directory": ".", "file": "../b.cu", "arguments": ["nvcc", "-I", "../one"]},
 			{"directory": ".", "file": "../a.cu", "command": "nvcc -DNAME=\\\"a\\\" -D N=2 --options-file includes.rsp -isystem=/sdk -c ../a.cu"}]`,
 	}).index()
-	want := BuildFlags{IncludeDirs: []string{f.path("the two")}, SystemIncludeDirs: []string{"/sdk"}, Defines: []string{`NAME="a"`, "N=2"}}
-	if diff := cmp.Diff(want, f.BuildFlags(f.path("a.cu"))); diff != "" {
+	want := []Flag{{"-D", `NAME="a"`}, {"-D", "N=2"}, {"-I", f.path("the two")}, {"-isystem", "/sdk"}}
+	if diff := cmp.Diff(want, f.Command(f.path("a.cu")).Flags); diff != "" {
 		t.Error(diff)
 	}
 	f.expect(f.Included(f.path("a.cu")), "the two/x.h three/y.h")

@@ -5,8 +5,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"maps"
-	"os"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -14,27 +12,31 @@ import (
 	"strings"
 	"time"
 
+	"cuda-lsp/analysis/source"
 	"cuda-lsp/internal/gpurun/host"
 	"cuda-lsp/internal/gpurun/locate"
 	"cuda-lsp/internal/gpurun/toolkit"
+	"cuda-lsp/internal/workspace"
 )
 
 const (
-	definesHeader = "defines.h"
 	// cacheVersion changes when the same inputs would be built differently.
-	cacheVersion = 1
+	cacheVersion = 2
 	keepBuilds   = 7 * 24 * time.Hour
 )
 
 // Spec says what to build. Paths are absolute and on this machine.
 type Spec struct {
-	Sources     []string
-	Overlays    map[string]string
-	IncludeDirs []string
-	Defines     []string
-	// Flags go to nvcc. Relative paths in them start from Root.
-	Flags []string
-	Root  string
+	Sources  []string
+	Overlays map[string]string
+	// Commands hold the sources' own flags, by path.
+	Commands map[string]workspace.Command
+	// IncludeDirs are searched before the folders that flags name, and GuessedDirs after them.
+	IncludeDirs, GuessedDirs []string
+	// Flags are for every source, after its own, and for the link.
+	Flags []workspace.Flag
+	// AsCUDA lists sources to compile as CUDA whatever their names.
+	AsCUDA []string
 	// Launcher leads to the GPU to build for.
 	Launcher []string
 	Traced   bool
@@ -50,44 +52,81 @@ type Program struct {
 	// Log is what the compiler printed, and Status its exit status.
 	Log    string
 	Status int
+	// MayBeCUDA lists the sources that failed as C++ and hold kernels.
+	MayBeCUDA []string
+	// Notes say where the build differs from what was asked.
+	Notes []string
 }
 
 type builder struct {
-	spec   Spec
-	inputs Inputs
-	flags  userFlags
-
-	kit toolkit.Toolkit
+	spec Spec
+	kit  toolkit.Toolkit
 	// dir is a folder for this build alone, on the toolkit's machine.
-	dir  string
-	arch []string
+	dir string
+
+	units []unit
+	// toolchain chooses the host compiler and the architecture.
+	toolchain flags
+	inputs    Inputs
+	// headers are the names of those that the compiler read where they are. inPlace are the paths of those that are no system's.
+	headers, inPlace []string
+	notes            []string
+	surveys          int
+
+	responses responses
 }
 
 // Build returns the program from the cache, or builds it in dir, calling starting first.
 func Build(ctx context.Context, spec Spec, kit toolkit.Toolkit, dir string, starting func()) (*Program, error) {
-	b := &builder{spec: spec, flags: sortFlags(spec.Flags, spec.Root), kit: kit, dir: dir}
-	b.spec.IncludeDirs = slices.Concat(b.flags.includeDirs, spec.IncludeDirs)
-	var err error
-	if b.inputs, err = gather(spec.Sources, b.spec.IncludeDirs, spec.Overlays); err != nil {
+	b := &builder{spec: spec, kit: kit, dir: dir}
+	b.inputs = Inputs{Files: map[string]*source.File{}, overlays: spec.Overlays, searched: map[string]bool{}}
+	b.plan()
+	for _, u := range b.units {
+		if err := b.inputs.gather(u); err != nil {
+			return nil, err
+		}
+	}
+	program, err := b.reuseOrBuild(ctx, starting)
+	if err == nil {
+		b.includeInPlace()
+		program.Notes = b.notes
+	}
+	return program, err
+}
+
+// reuseOrBuild knows a program by what the compiler says of it: the preprocessed sources and the steps that it would take.
+func (b *builder) reuseOrBuild(ctx context.Context, starting func()) (*Program, error) {
+	facts, version := b.kit.Host.Facts(), b.kit.Version(ctx, b.kit.Nvcc)
+	// Asking a launcher for its GPU may mean a wait in a queue, which a program in the cache is spared.
+	askLater := len(b.spec.Launcher) > 0 && !b.toolchain.has(archFlags...)
+	if !askLater {
+		b.chooseArch(ctx, version)
+	}
+	preprocessed, err := b.survey(ctx)
+	if err != nil {
 		return nil, err
 	}
-	facts := kit.Host.Facts()
-	traced := b.spec.Traced && facts.Linux
-	toolchain := digest(cacheVersion, kit.Nvcc, kit.Version(ctx, kit.Nvcc), facts.GPUs, b.spec.Launcher, b.flags.toolchain)
-	cached := path.Join(facts.CacheDir, "builds", b.key(toolchain, traced), b.programName())
-	if b.reusable() && kit.Host.Exists(ctx, cached) {
-		return &Program{Inputs: b.inputs, Path: cached, Traced: traced}, nil
+	traced, cached := b.spec.Traced && facts.Linux, ""
+	toolchain := digest(cacheVersion, b.kit.Nvcc, version, facts.GPUs, b.spec.Launcher, b.steps(ctx, b.toolchain))
+	if steps := b.steps(ctx, b.linkFlags()); preprocessed != "" && !linksMore(steps) {
+		key := digest(toolchain, traced, tracerDigest(), b.units, steps, preprocessed, b.inputs.digest())
+		cached = path.Join(facts.CacheDir, "builds", key, b.programName())
+		if b.kit.Host.Exists(ctx, cached) {
+			return &Program{Inputs: b.inputs, Path: cached, Traced: traced}, nil
+		}
 	}
 
 	starting()
-	b.chooseArch(ctx)
-	if err := b.stage(ctx); err != nil {
-		return nil, err
+	if askLater {
+		b.chooseArch(ctx, version)
+		if _, err := b.survey(ctx); err != nil {
+			return nil, err
+		}
 	}
 	return b.build(ctx, toolchain, cached, traced)
 }
 
-// build compiles the tracer beside the sources, links them, and moves the program to cached.
+// build compiles the tracer beside the sources, links them, and moves the program to cached unless that is empty.
 func (b *builder) build(ctx context.Context, toolchain, cached string, traced bool) (*Program, error) {
 	tracerObject := make(chan string, 1)
 	tracerContext, stopTracer := context.WithCancel(ctx)
@@ -110,31 +149,15 @@ func (b *builder) build(ctx context.Context, toolchain, cached string, traced bo
 	if err := b.link(ctx, program, objects, <-tracerObject); err != nil || program.Status != 0 {
 		return program, err
 	}
-	if b.reusable() && program.Traced == traced && b.kit.Host.Move(ctx, program.Path, cached) == nil {
+	if cached != "" && program.Traced == traced && b.kit.Host.Move(ctx, program.Path, cached) == nil {
 		program.Path = cached
 		b.kit.Host.Clean(ctx, path.Join(b.kit.Host.Facts().CacheDir, "builds", "none"), keepBuilds)
 	}
 	return program, nil
 }
 
-// reusable reports whether the key covers all that the build reads.
-func (b *builder) reusable() bool {
-	return !b.inputs.computed && len(b.flags.linked) == 0 && !slices.ContainsFunc(b.flags.common, readsFiles.MatchString)
-}
-
-var readsFiles = regexp.MustCompile(`^(-include|--pre-include|-isystem|--system-include|-optf|--options-file)`)
-
 func digest(values ...any) string {
 	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%#v", values)))[:24]
-}
-
-func (b *builder) key(toolchain string, traced bool) string {
-	values := []any{toolchain, traced, tracerDigest(), b.spec.Sources, b.spec.IncludeDirs, b.spec.Defines, b.spec.Flags,
-		os.Getenv("NVCC_PREPEND_FLAGS"), os.Getenv("NVCC_APPEND_FLAGS")}
-	for _, path := range slices.Sorted(maps.Keys(b.inputs.Files)) {
-		values = append(values, path, sha256.Sum256([]byte(b.inputs.Files[path].Text)))
-	}
-	return digest(values...)
 }
 
 func (b *builder) programName() string {
@@ -145,26 +168,6 @@ func (b *builder) programName() string {
 		name += ".exe"
 	}
 	return name
-}
-
-// chooseArch asks through the launcher, if there is one: the machine that compiles may then have no GPU.
-func (b *builder) chooseArch(ctx context.Context) {
-	if b.flags.hasArch {
-		return
-	}
-	b.arch = []string{"-arch=native"}
-	if len(b.spec.Launcher) > 0 {
-		if gpus := b.kit.GPUs(ctx, b.spec.Launcher); len(gpus) > 0 {
-			b.arch = []string{"-arch=" + gpus[0].Arch()}
-		}
-	}
-}
-
-func (b *builder) stage(ctx context.Context) error {
-	_, header := defineFlags(b.spec.Defines, b.dir)
-	files := append(b.inputs.copies(b.spec.Sources),
-		host.File{Name: definesHeader, Data: []byte(header)}, host.File{Name: "bin/.keep"})
-	return b.kit.Host.WriteFiles(ctx, b.dir, files)
 }
 
 // workDir is the copy of the first source's folder. The compiler runs there, so that __FILE__ is what the user expects.
@@ -182,7 +185,10 @@ func (b *builder) relative(name string) string {
 var noGPUWarning = regexp.MustCompile(`(?m)^nvcc warning *: Cannot find valid GPU.*\n`)
 
 func (b *builder) nvcc(ctx context.Context, dir string, arguments ...[]string) (log string, status int, err error) {
-	argv := slices.Concat([]string{b.kit.Nvcc, "-Wno-deprecated-gpu-targets"}, b.arch, slices.Concat(arguments...))
+	if err := b.responses.write(ctx, b.kit.Host, b.dir); err != nil {
+		return "", 0, err
+	}
+	argv := slices.Concat([]string{b.kit.Nvcc, "-Wno-deprecated-gpu-targets"}, slices.Concat(arguments...))
 	// The log is read by its English words.
 	log, status, err = host.Output(ctx, b.kit.Host, host.Command{Argv: argv, Dir: dir, Env: []string{"LC_ALL=C"}})
 	// Without the copy's folder a full path reads as the original's.

@@ -3,22 +3,20 @@ package build
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 	"regexp"
 	"runtime"
 	"slices"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 
 	"cuda-lsp/analysis/source"
-	"cuda-lsp/internal/gpurun/locate"
 )
 
 var (
 	missingHeader    = regexp.MustCompile(`No such file or directory|file not found|[Cc]annot open (source|include) file`)
 	needsRelocatable = regexp.MustCompile(`requires separate compilation|Unresolved extern function|is treated as a static definition|only allowed on the compute_35`)
 	kernelSyntax     = regexp.MustCompile(`>>> *\(|\b__global__\b`)
+	commentOrString  = regexp.MustCompile(`(?s)//[^\n]*|/\*.*?\*/|"(?:[^"\\\n]|\\.)*"`)
 )
 
 // LacksHeader reports whether the build failed for want of a header.
@@ -26,74 +24,62 @@ func (p *Program) LacksHeader() bool { return p.Status != 0 && missingHeader.Mat
 
 // compile makes device code relocatable only if it has to be, since that changes how a program is optimised and starts.
 func (b *builder) compile(ctx context.Context, program *Program) ([]string, error) {
-	flags := b.compileFlags()
-	objects, err := b.compileWith(ctx, program, flags)
+	objects, err := b.compileWith(ctx, program)
 	if err == nil && needsRelocatable.MatchString(program.Log) {
-		return b.compileWith(ctx, program, append(flags, "-rdc=true"))
+		return b.compileWith(ctx, program, "-rdc=true")
 	}
 	return objects, err
 }
 
-func (b *builder) compileFlags() []string {
-	includeDirs := b.spec.IncludeDirs
-	flags := []string{"-c", "-g", "--extended-lambda", "--expt-relaxed-constexpr"}
-	if !slices.Contains(b.flags.common, "-G") {
-		flags = append(flags, "-lineinfo")
-	}
-	for _, dir := range includeDirs {
-		if !isSystemDir(dir) {
-			flags = append(flags, "-I"+b.relative(staged(dir)))
-		}
-	}
-	// The originals come last, for includes that could not be followed and for a library that only that machine has.
-	for _, dir := range append([]string{filepath.Dir(b.spec.Sources[0])}, includeDirs...) {
-		if dir = filepath.ToSlash(dir); (b.inputs.computed || slices.Contains(includeDirs, filepath.FromSlash(dir))) && isPlain(dir) {
-			flags = append(flags, "-I"+dir)
-		}
-	}
-	defines, _ := defineFlags(b.spec.Defines, b.relative("."))
-	return slices.Concat(flags, defines, b.openMP(), b.flags.common)
-}
-
-func isPlain(dir string) bool {
-	dir = dir[len(filepath.VolumeName(dir)):]
-	return locate.Plain(dir) == dir
-}
-
-func (b *builder) openMP() []string {
-	switch {
-	case !slices.Contains(b.inputs.libraryHeaders, "omp.h"):
-		return nil
-	case b.kit.Host.Facts().Windows:
-		return []string{"-Xcompiler", "/openmp"}
-	}
-	return []string{"-Xcompiler", "-fopenmp"}
-}
-
-func (b *builder) compileWith(ctx context.Context, program *Program, flags []string) ([]string, error) {
-	count := len(b.spec.Sources)
-	objects, logs, statuses := make([]string, count), make([]string, count), make([]int, count)
-	var group errgroup.Group
-	group.SetLimit(min(runtime.NumCPU(), maxCompilers))
-	for i, original := range b.spec.Sources {
+// compileWith adds to each source's own flags only what gives its lines.
+func (b *builder) compileWith(ctx context.Context, program *Program, more ...string) ([]string, error) {
+	objects := make([]string, len(b.units))
+	results, err := b.forEachUnit(ctx, func(i int) []string {
 		objects[i] = fmt.Sprintf("%d.o", i)
 		if b.kit.Host.Facts().Windows {
 			objects[i] += "bj"
 		}
-		input := []string{b.relative(staged(original)), "-o", b.relative(objects[i])}
-		kind := source.KindOf(original)
-		if kind != source.C && (kind != source.CPP || kernelSyntax.MatchString(b.inputs.Files[original].Text)) {
-			input = slices.Insert(input, 0, "-x", "cu")
+		words := append([]string{"-c", "-g", "-o", b.relative(objects[i])}, more...)
+		if !b.units[i].flags.has("-G", "--device-debug") {
+			words = append(words, "-lineinfo")
 		}
-		group.Go(func() (err error) {
-			logs[i], statuses[i], err = b.nvcc(ctx, b.workDir(), flags, input)
-			return err
-		})
+		return words
+	})
+	program.Log, program.Status, program.MayBeCUDA = "", 0, nil
+	for i, result := range results {
+		program.Log, program.Status = program.Log+result.log, max(program.Status, result.status)
+		if result.status != 0 && b.mayBeCUDA(b.units[i]) {
+			program.MayBeCUDA = append(program.MayBeCUDA, b.units[i].path)
+		}
 	}
-	err := group.Wait()
-	program.Log, program.Status = strings.Join(logs, ""), slices.Max(statuses)
 	return objects, err
 }
 
-// maxCompilers stays below the ten sessions that sshd allows on one connection.
-const maxCompilers = 8
+// mayBeCUDA reports whether a source that was taken for C++ by its name alone holds kernels or launches.
+func (b *builder) mayBeCUDA(u unit) bool {
+	return source.KindOf(u.path) == source.CPP && !u.listed && !u.flags.has("-x") &&
+		kernelSyntax.MatchString(commentOrString.ReplaceAllString(b.inputs.Files[u.path].Text, " "))
+}
+
+type outcome struct {
+	log    string
+	status int
+}
+
+// maxCompilers stays below the ten sessions that sshd allows on one connection, with the tracer's and the watcher's.
+const maxCompilers = 7
+
+// forEachUnit runs nvcc on each source, with its flags and those that choose a step.
+func (b *builder) forEachUnit(ctx context.Context, step func(i int) []string) ([]outcome, error) {
+	results := make([]outcome, len(b.units))
+	var group errgroup.Group
+	group.SetLimit(min(runtime.NumCPU(), maxCompilers))
+	for i, u := range b.units {
+		words := slices.Concat(b.spell(u.flags), step(i), []string{b.relative(staged(u.path))})
+		group.Go(func() (err error) {
+			results[i].log, results[i].status, err = b.nvcc(ctx, b.workDir(), words)
+			return err
+		})
+	}
+	return results, group.Wait()
+}

@@ -1,129 +1,147 @@
 package build
 
 import (
-	"path"
+	"context"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
+
+	"cuda-lsp/internal/gpurun/host"
+	"cuda-lsp/internal/gpurun/locate"
+	"cuda-lsp/internal/workspace"
 )
 
-// userFlags are the user's own nvcc flags, sorted by the step that they belong to.
-type userFlags struct {
-	// common go to every compile and to the link; toolchain, which the tracer needs too, are among them.
-	common, toolchain []string
-	link              []string
-	includeDirs       []string
-	// linked are the files and folders that the linker reads.
-	linked  []string
-	hasArch bool
+type flags []workspace.Flag
+
+func (f flags) has(names ...string) bool { return len(f.only(names...)) > 0 }
+
+func (f flags) only(names ...string) flags {
+	return slices.DeleteFunc(slices.Clone(f), func(flag workspace.Flag) bool { return !flag.Is(names...) })
+}
+
+func (f flags) without(names ...string) flags {
+	return slices.DeleteFunc(slices.Clone(f), func(flag workspace.Flag) bool { return flag.Is(names...) })
+}
+
+func (f flags) values(names ...string) (values []string) {
+	for _, flag := range f.only(names...) {
+		values = append(values, flag.Value)
+	}
+	return values
+}
+
+// matching returns the flags whose name or value matches a pattern.
+func (f flags) matching(pattern *regexp.Regexp) flags {
+	return slices.DeleteFunc(slices.Clone(f), func(flag workspace.Flag) bool {
+		return !pattern.MatchString(flag.Name) && !pattern.MatchString(flag.Value)
+	})
 }
 
 var (
-	archFlag      = regexp.MustCompile(`^(-arch|--gpu-architecture|-gencode|--generate-code|-code|--gpu-code)(=|$)`)
-	toolchainFlag = regexp.MustCompile(`^(-ccbin|--compiler-bindir|--?allow-unsupported-compiler)(=|$)`)
-	folderFlag    = regexp.MustCompile(`^(-I|--include-path|-L|--library-path)=?(.*)`)
-	linkedFile    = regexp.MustCompile(`^[^-].*\.(o|a|so|obj|lib)$`)
-	plainDefine   = regexp.MustCompile(`^[\w=.+\-/:]+$`)
+	archFlags     = []string{"-arch", "-code", "-gencode"}
+	compilerFlags = []string{"-ccbin", "-allow-unsupported-compiler", "--allow-unsupported-compiler"}
+	linkOnlyFlags = []string{workspace.LinkedFile, "-l", "-L", "-Xlinker"}
+	// compileOnlyFlags would have the link take objects for sources, or do nothing there.
+	compileOnlyFlags = []string{"-x", "-I", "-isystem", "-include", "-D", "-U"}
+	// sharedWithLink are the flags of a compile that the link needs too.
+	sharedWithLink = regexp.MustCompile(`^(-fopenmp|-fsanitize=.*|-pthread|--coverage|-dlto|--dlink-time-opt|--?forward-unknown.*)$`)
+	openMPFlag     = regexp.MustCompile(`^(-fopenmp|[-/]openmp|-mp$)`)
+
+	// plainWord is what nvcc and the shell that it starts both leave as it is.
+	plainWord = regexp.MustCompile(`^[\w=.+\-/:@]+$`)
 )
 
-// sortFlags also makes paths absolute, as nvcc does not run in the user's folder.
-func sortFlags(flags []string, root string) (sorted userFlags) {
-	absolute := func(path string) string {
-		if filepath.IsAbs(path) || strings.HasPrefix(path, "/") {
-			return path
-		}
-		return filepath.Join(root, path)
-	}
-	for i := 0; i < len(flags); i++ {
-		flag := flags[i]
-		withValue := func() []string {
-			if strings.Contains(flag, "=") || strings.Contains(flag, "allow-") || i+1 == len(flags) {
-				return []string{flag}
-			}
-			i++
-			return []string{flag, flags[i]}
-		}
-		switch folder := folderFlag.FindStringSubmatch(flag); {
-		case folder != nil:
-			if folder[2] == "" && i+1 < len(flags) {
-				i++
-				folder[2] = flags[i]
-			}
-			if dir := absolute(folder[2]); folder[1] == "-I" || folder[1] == "--include-path" {
-				sorted.includeDirs = append(sorted.includeDirs, dir)
-			} else {
-				sorted.link, sorted.linked = append(sorted.link, "-L"+dir), append(sorted.linked, dir)
-			}
-		case linkedFile.MatchString(flag):
-			sorted.link, sorted.linked = append(sorted.link, absolute(flag)), append(sorted.linked, absolute(flag))
-		case strings.HasPrefix(flag, "-l") && flag != "-lineinfo" && len(flag) > 2:
-			sorted.link = append(sorted.link, flag)
-		case archFlag.MatchString(flag) || toolchainFlag.MatchString(flag):
-			sorted.hasArch = sorted.hasArch || archFlag.MatchString(flag)
-			words := withValue()
-			sorted.common, sorted.toolchain = append(sorted.common, words...), append(sorted.toolchain, words...)
+// spell returns the words that give flags to an nvcc that runs in workDir.
+func (b *builder) spell(all flags) (words []string) {
+	for i, flag := range all {
+		switch name, value := flag.Name, flag.Value; {
+		case flag.Is("-D", "-U") && redefines(all[i+1:], value):
+			// Only the last counts, and one in a response file would lose its place.
+		case flag.Is("-D") && !plainWord.MatchString(value):
+			words = append(words, "-Xcompiler", b.verbatim(name+value))
+		case flag.Is("-Xcompiler", "-Xlinker"):
+			words = append(words, name, b.verbatim(value))
+		case flag.Is("-I", "-isystem"):
+			words = append(words, b.spellFolder(name, value)...)
+		case flag.Is("-include") && b.inputs.Files[value] != nil:
+			words = append(words, name, b.relative(staged(value)))
+		case flag.Is("-L") && !isPlain(filepath.ToSlash(value)):
+			words = append(words, "-Xlinker", b.verbatim(name+value))
+		case flag.Is(workspace.LinkedFile) && !isPlain(filepath.ToSlash(value)):
+			words = append(words, "-Xlinker", b.verbatim(value))
+		case flag.Is(workspace.LinkedFile):
+			words = append(words, value)
+		case value == "":
+			words = append(words, name)
 		default:
-			sorted.common = append(sorted.common, flag)
+			words = append(words, name, value)
 		}
 	}
-	return sorted
+	return words
 }
 
-// libraries gives, by header, what a program that includes it must be linked with.
-var libraries = map[string][]string{
-	"cublas.h": {"cublas"}, "cublas_v2.h": {"cublas"}, "cublasXt.h": {"cublas"}, "cublasLt.h": {"cublasLt", "cublas"},
-	"cufft.h": {"cufft"}, "cufftXt.h": {"cufft"}, "cufftw.h": {"cufftw", "cufft"},
-	"curand.h": {"curand"}, "curand_kernel.h": {"curand"}, "cusparse.h": {"cusparse"}, "cusparse_v2.h": {"cusparse"},
-	"cusolverDn.h": {"cusolver", "cublas"}, "cusolverSp.h": {"cusolver", "cusparse"}, "cusolverRf.h": {"cusolver"},
-	"cudnn.h": {"cudnn"}, "nccl.h": {"nccl"}, "nvrtc.h": {"nvrtc"}, "nvJitLink.h": {"nvJitLink"}, "nvjpeg.h": {"nvjpeg"},
-	"cufile.h": {"cufile"}, "cutensor.h": {"cutensor"}, "nvml.h": {"nvidia-ml"}, "nvToolsExt.h": {"nvToolsExt"}, "cuda.h": {"cuda"},
-	"npp.h": {"nppial", "nppicc", "nppidei", "nppif", "nppig", "nppim", "nppist", "nppisu", "nppitc", "npps", "nppc"},
-}
-
-// symbolPrefixes tell whether a library is really called. Many programs include cuda.h and use nothing of it,
-// and an include may stand under a condition that is false.
-var symbolPrefixes = map[string]*regexp.Regexp{
-	"cuda": regexp.MustCompile(`^cu[A-Z]`), "nvidia-ml": regexp.MustCompile(`^nvml`), "nvToolsExt": regexp.MustCompile(`^nvtx`),
-	"cufftw": regexp.MustCompile(`^fftw`), "cufile": regexp.MustCompile(`^cuFile`),
-}
-
-// libraryFlags returns the libraries that the includes call for. symbols are those that the program needs, or nil if unknown.
-func (in Inputs) libraryFlags(symbols []string) (flags []string) {
-	for _, header := range in.libraryHeaders {
-		for _, library := range libraries[header] {
-			called := func(symbol string) bool { return strings.HasPrefix(symbol, library) }
-			if prefix := symbolPrefixes[library]; prefix != nil {
-				called = prefix.MatchString
-			} else if header == "npp.h" {
-				called = func(symbol string) bool { return strings.HasPrefix(symbol, "npp") }
-			}
-			if flag := "-l" + library; !slices.Contains(flags, flag) && (symbols == nil || slices.ContainsFunc(symbols, called)) {
-				flags = append(flags, flag)
-			}
-		}
+// spellFolder names the copy of an include folder. The original is searched last, for what the copy turns out to lack.
+func (b *builder) spellFolder(flag, dir string) []string {
+	original := filepath.ToSlash(dir)
+	switch {
+	case !isCopied(dir) && isPlain(original):
+		return []string{flag, original}
+	case !isCopied(dir):
+		return []string{"-Xcompiler", b.verbatim(flag + original)}
+	case b.kit.Host.Facts().Windows:
+		return []string{flag, b.relative(staged(dir))}
 	}
-	return flags
+	return []string{flag, b.relative(staged(dir)), "-Xcompiler", b.verbatim("-idirafter" + original)}
 }
 
-// defineFlags passes plain defines as flags, and others in a header: nvcc splits at commas and lets a shell see the rest.
-func defineFlags(defines []string, dir string) (flags []string, header string) {
-	for _, define := range defines {
-		if plainDefine.MatchString(define) {
-			flags = append(flags, "-D"+define)
-			continue
-		}
-		name, value, hasValue := strings.Cut(define, "=")
-		if !hasValue {
-			value = "1"
-		}
-		header += "#define " + name + " " + strings.ReplaceAll(value, "\n", " ") + "\n"
-	}
-	if header != "" {
-		flags = append(flags, "-include", path.Join(dir, definesHeader))
-	}
-	return flags, header
+func redefines(later flags, define string) bool {
+	macro := func(define string) string { return define[:strings.IndexAny(define+"=", "=(")] }
+	return slices.ContainsFunc(later.values("-D", "-U"), func(other string) bool { return macro(other) == macro(define) })
 }
 
-// ToolchainFlags returns those of the user's flags that choose the host compiler and the architecture.
-func ToolchainFlags(flags []string) []string { return sortFlags(flags, "").toolchain }
+// verbatim returns a word by which the host compiler or the linker gets text as it is: nvcc would split it at commas
+// and let a shell see the rest. Any but plain text goes through a response file, which the next nvcc step writes.
+func (b *builder) verbatim(text string) string {
+	if plainWord.MatchString(text) {
+		return text
+	}
+	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`)
+	if b.kit.Host.Facts().Windows {
+		escape = strings.NewReplacer(`"`, `\"`)
+	}
+	name := digest(text) + ".rsp"
+	b.responses.add(name, `"`+escape.Replace(text)+"\"\n")
+	return "@" + b.relative(name)
+}
+
+// responses are the response files of a build. Each is written once, as a compiler may be reading it.
+type responses struct {
+	mutex     sync.Mutex
+	names     []string
+	unwritten []host.File
+}
+
+func (r *responses) add(name, text string) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if !slices.Contains(r.names, name) {
+		r.names, r.unwritten = append(r.names, name), append(r.unwritten, host.File{Name: name, Data: []byte(text)})
+	}
+}
+
+func (r *responses) write(ctx context.Context, machine host.Host, dir string) error {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	files := r.unwritten
+	if r.unwritten = nil; len(files) == 0 {
+		return nil
+	}
+	return machine.WriteFiles(ctx, dir, files)
+}
+
+func isPlain(path string) bool {
+	path = path[len(filepath.VolumeName(path)):]
+	return locate.Plain(path) == path
+}

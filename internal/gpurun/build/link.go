@@ -10,6 +10,7 @@ import (
 	"cuda-lsp/analysis"
 	"cuda-lsp/internal/gpurun/host"
 	"cuda-lsp/internal/gpurun/tracer"
+	"cuda-lsp/internal/workspace"
 )
 
 // tracerFolder is a name that locate.Foreign knows.
@@ -31,7 +32,7 @@ func (b *builder) tracerObject(ctx context.Context, toolchain string) string {
 		if machine.WriteFiles(ctx, dir, files) != nil {
 			return ""
 		}
-		if _, status, err := b.nvcc(ctx, dir, b.flags.toolchain, []string{"-c", "-O1", tracer.Main, "-o", "tracer.o"}); err != nil || status != 0 {
+		if _, status, err := b.nvcc(ctx, dir, b.spell(b.toolchain), []string{"-c", "-O1", tracer.Main, "-o", "tracer.o"}); err != nil || status != 0 {
 			return ""
 		}
 		if object, err = machine.ReadFile(ctx, path.Join(dir, "tracer.o")); err != nil {
@@ -50,8 +51,12 @@ func (b *builder) tracerObject(ctx context.Context, toolchain string) string {
 func (b *builder) link(ctx context.Context, program *Program, objects []string, tracerObject string) error {
 	symbols := b.neededSymbols(ctx, objects)
 	output := path.Join("bin", b.programName())
-	libraries := b.inputs.libraryFlags(symbols)
-	flags := slices.Concat(b.openMP(), b.flags.common, b.flags.link, libraries, b.libraryPath(libraries), []string{"-o", output})
+	given, libraries := b.linkFlags(), libraryFlags(b.headers, symbols)
+	words := slices.Concat(b.spell(given), libraries, b.spell(b.libraryPath(given, libraries)), []string{"-o", b.relative(output)})
+	var inputs []string
+	for _, object := range objects {
+		inputs = append(inputs, b.relative(object))
+	}
 
 	log, status, err := "", 1, error(nil)
 	if tracerObject != "" && symbols != nil {
@@ -59,15 +64,15 @@ func (b *builder) link(ctx context.Context, program *Program, objects []string, 
 		if err := b.kit.Host.WriteFiles(ctx, b.dir, []host.File{{Name: "wrappers.c", Data: []byte(wrappers.Source)}}); err != nil {
 			return err
 		}
-		if _, status, err = b.nvcc(ctx, b.dir, b.flags.toolchain, []string{"-c", "wrappers.c"}); err == nil && status == 0 {
+		if _, status, err = b.nvcc(ctx, b.dir, b.spell(b.toolchain), []string{"-c", "wrappers.c"}); err == nil && status == 0 {
 			// The tracer comes first, so that its kernel is registered before the program's static constructors run.
-			wrap := []string{"wrappers.o", tracerObject, "-Xlinker", "--wrap=" + strings.Join(wrappers.Symbols, ",--wrap=")}
-			log, status, err = b.nvcc(ctx, b.dir, wrap, objects, flags)
+			wrap := []string{b.relative("wrappers.o"), b.relative(tracerObject), "-Xlinker", "--wrap=" + strings.Join(wrappers.Symbols, ",--wrap=")}
+			log, status, err = b.nvcc(ctx, b.workDir(), wrap, inputs, words)
 		}
 		program.Traced = err == nil && status == 0
 	}
 	if err == nil && !program.Traced {
-		log, status, err = b.nvcc(ctx, b.dir, objects, flags)
+		log, status, err = b.nvcc(ctx, b.workDir(), inputs, words)
 	}
 	program.Log, program.Status = program.Log+log, status
 	if status == 0 {
@@ -91,8 +96,8 @@ func (b *builder) neededSymbols(ctx context.Context, objects []string) []string 
 }
 
 // libraryPath lets the program find its shared libraries with no LD_LIBRARY_PATH.
-func (b *builder) libraryPath(libraries []string) (flags []string) {
-	if !b.kit.Host.Facts().Linux || len(libraries)+len(b.flags.link) == 0 {
+func (b *builder) libraryPath(given flags, libraries []string) (paths flags) {
+	if !b.kit.Host.Facts().Linux || len(libraries) == 0 && !given.has(linkOnlyFlags...) {
 		return nil
 	}
 	home := path.Dir(path.Dir(b.kit.Nvcc))
@@ -100,15 +105,10 @@ func (b *builder) libraryPath(libraries []string) (flags []string) {
 	if home != "/usr" && home != "/" {
 		dirs = append(dirs, path.Join(home, "lib"))
 	}
-	for _, flag := range b.flags.link {
-		if dir, found := strings.CutPrefix(flag, "-L"); found && path.Base(dir) != "stubs" {
-			dirs = append(dirs, dir)
+	for _, dir := range append(dirs, given.values("-L")...) {
+		if path.Base(dir) != "stubs" {
+			paths = append(paths, workspace.Flag{Name: "-Xlinker", Value: "-rpath=" + dir})
 		}
 	}
-	for _, dir := range dirs {
-		if isPlain(dir) && !strings.ContainsAny(dir, " ;&|<>()*?") {
-			flags = append(flags, "-Xlinker", "-rpath="+dir)
-		}
-	}
-	return flags
+	return paths
 }
