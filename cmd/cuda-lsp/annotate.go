@@ -69,22 +69,22 @@ func (f *annotateFlags) run(ctx context.Context, args []string) error {
 	}
 	// PowerShell saves redirected output as UTF-16.
 	log := transform.NewReader(file, unicode.BOMOverride(encoding.Nop.NewDecoder()))
-	result, complete, err := gpurun.AnnotateLog(log, root, w.Project(), settings.Options())
+	result, err := gpurun.AnnotateLog(log, root, w.Project(), settings.Options())
 	if err != nil {
 		return err
 	}
-	switch err := f.print(result, complete); {
+	switch err := f.print(result); {
 	case err != nil:
 		return err
 	case result.Failed():
 		return exitFindings
-	case !complete:
+	case result.Incomplete:
 		return exitTrouble
 	}
 	return nil
 }
 
-func (f *annotateFlags) print(result *gpurun.Result, complete bool) error {
+func (f *annotateFlags) print(result *gpurun.Result) error {
 	r := newReport()
 	r.Files, r.Diagnostics, r.Source, r.Notes, r.NoSummary = len(result.Files), result.Diagnostics, result.File, result.Notes, true
 	if err := r.Write(stdout(), f.format); err != nil || f.format != report.Text {
@@ -93,7 +93,7 @@ func (f *annotateFlags) print(result *gpurun.Result, complete bool) error {
 	summary := "Found no CUDA failure in the log."
 	if tally := r.Tally(); tally != "" {
 		summary = "Found " + tally + " in the log."
-	} else if !complete {
+	} else if result.Incomplete {
 		summary = "The log does not tell whether the program is sound."
 	}
 	for _, note := range result.Notes {

@@ -15,18 +15,19 @@ import (
 
 // AnnotateLog maps the failures in a log of any length onto the files under root. It needs no toolkit.
 // known adds the formats of the project's own checkers and the static findings that options select.
-// complete is false if the log says that a tool did not check the program, or hides what it found.
-func AnnotateLog(in io.Reader, root string, known *analysis.Project, options analysis.Options) (result *Result, complete bool, err error) {
+// The result is Incomplete if the log says that a tool did not check the program, or hides what it found.
+func AnnotateLog(in io.Reader, root string, known *analysis.Project, options analysis.Options) (*Result, error) {
 	p := wholeProject(root, known, options)
 	p.index = locate.InProject(root, func() []string { return append(listSources(root), listScripts(root)...) })
 	condenser := causes.Condenser{Project: causes.Project{Index: p.index, Source: p.source}}
 	log, err := logs.Scan(in, known.CheckerMessages(), condenser.Condense)
 	if err != nil {
-		return nil, false, err
+		return nil, err
 	}
-	result = p.result(log.Events, causes.Unknown)
+	result := p.result(log.Events, causes.Unknown)
 	result.Notes = slices.Concat(result.Notes, condenser.Notes(), log.Gaps)
-	return result, len(log.Gaps) == 0, nil
+	result.Incomplete = len(log.Gaps) > 0 && !result.Failed()
+	return result, nil
 }
 
 // listScripts lists the Python files that are the project's own, for the frames of a traceback.

@@ -21,6 +21,10 @@ func BenchmarkAnnotateAGibibyte(b *testing.B) {
 		"repeats": func(int) string {
 			return "CUDA error at a.cu:1: an illegal memory access was encountered\n"
 		},
+		"sanitizer": func(i int) string {
+			frame := "=========     Host Frame: " + strings.Repeat("thrust::detail::", 100) + "run in libtorch.so\n"
+			return fmt.Sprintf("========= Invalid __global__ read of size %d\n%s=========\n", i, strings.Repeat(frame, 40))
+		},
 		"different": func(i int) string {
 			return fmt.Sprintf("CUDA error at b.cu:%d: out of memory\n%s", i, strings.Repeat(progress, 20))
 		},

@@ -29,6 +29,7 @@ type reader struct {
 	sanitizer  sanitizerRuns
 	inXML      bool
 	remembered map[string]remembered
+	frames     map[event.Frame]event.Frame
 }
 
 // Log is what a log tells.
@@ -48,7 +49,7 @@ func Read(text string, checkers [][]analysis.MessagePart) []event.Event {
 // Scan reads a log of any length, and holds only a few thousand of its lines at a time.
 // Whenever many failures have gathered, it keeps only what condense makes of them.
 func Scan(in io.Reader, checkers [][]analysis.MessagePart, condense func([]event.Event) []event.Event) (Log, error) {
-	r := &reader{window: newWindow(in), formats: compileFormats(checkers), remembered: map[string]remembered{}}
+	r := &reader{window: newWindow(in), formats: compileFormats(checkers), remembered: map[string]remembered{}, frames: map[event.Frame]event.Frame{}}
 	readers := []func(at int) int{
 		r.readXML, r.readRepeat, r.readSanitizer, r.readTraceback, r.readDebugger, r.readDriver, r.readAbort, r.readCompiler, r.readAndRemember,
 	}

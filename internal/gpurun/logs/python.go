@@ -35,6 +35,7 @@ func (r *reader) readTraceback(at int) int {
 	if len(r.events) > known {
 		// An extension's checker may name its own line, which lies further in. A bare number is none of the script's.
 		failure := &r.events[known]
+		r.share(frames)
 		slices.Reverse(frames)
 		failure.Stack = append(slices.DeleteFunc(failure.Stack, func(f event.Frame) bool { return f.Path == "" }), frames...)
 	}

@@ -6,8 +6,11 @@ import (
 	"cuda-lsp/internal/gpurun/event"
 )
 
-// maxRemembered bounds the different messages that are kept.
-const maxRemembered = 100
+// The most different messages and frames that are kept.
+const (
+	maxRemembered = 100
+	maxFrames     = 5000
+)
 
 // remembered is what readPrinted made of a line among its neighbours. A program that ignores an error
 // can print it millions of times, and comparing lines is far quicker than reading them.
@@ -53,4 +56,17 @@ func (r *reader) readRepeat(at int) int {
 		r.events = append(r.events, e)
 	}
 	return earlier.taken
+}
+
+// share has equal frames use the same text. Thousands of reports may have one stack, with names of a kilobyte each.
+func (r *reader) share(stack event.Stack) {
+	if len(r.frames) > maxFrames {
+		clear(r.frames)
+	}
+	for i, frame := range stack {
+		if _, known := r.frames[frame]; !known {
+			r.frames[frame] = frame
+		}
+		stack[i] = r.frames[frame]
+	}
 }

@@ -74,6 +74,8 @@ func (r *reader) readSanitizer(at int) int {
 }
 
 func (r *reader) addRecord(record *report) {
+	r.share(record.device)
+	r.share(record.host)
 	if failure, ok := record.event(); ok {
 		r.events = append(r.events, failure)
 	}
