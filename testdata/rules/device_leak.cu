@@ -165,3 +165,9 @@ int main() {
     return 0;
 }
 }
+
+float* retriesSmaller(size_t bytes) {
+    float* data = nullptr;
+    while (cudaMalloc(&data, bytes) != cudaSuccess) bytes /= 2;
+    return data;
+}

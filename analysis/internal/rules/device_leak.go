@@ -7,6 +7,7 @@ import (
 	"cuda-lsp/analysis/internal/cudaapi"
 	"cuda-lsp/analysis/internal/flow"
 	"cuda-lsp/analysis/internal/symbolic"
+	"cuda-lsp/analysis/internal/syntax"
 )
 
 var deviceLeak = &Rule{
@@ -32,10 +33,13 @@ func (p *Pass) checkLifetime(allocation, holder *flow.Event) {
 	object, name := allocation.Object, quote(holder.Name)
 	uses, inMain := p.Trace.Uses(object), p.Symbol.Name == "main"
 	free := slices.IndexFunc(uses, frees)
-	switch loop := allocation.Loop; {
+	loop := allocation.Loop
+	if loop != nil && p.triesAgain(allocation) {
+		loop = loop.Outer
+	}
+	switch {
 	case p.Trace.Escapes(object):
-		// A loop that looks at whether it got any memory is trying again, and has got none so far.
-		if loop != nil && holder.Local && p.isLostOnEveryPass(allocation, loop) && !p.Trace.ExpectsFailureOf(allocation) {
+		if loop != nil && holder.Local && p.isLostOnEveryPass(allocation, loop) {
 			p.report(allocation.Site, "%s is allocated on every pass of the loop but not freed in it: all but the last are lost", name)
 		}
 	case free >= 0:
@@ -51,6 +55,12 @@ func (p *Pass) checkLifetime(allocation, holder *flow.Event) {
 		p.report(allocation.Site, "%s is neither freed nor handed on: its %s is lost each time this runs", name, object.Space).
 			offer("Free "+name, leak{p, allocation, holder}.free()...)
 	}
+}
+
+// triesAgain reports whether an allocation's loop goes round only while it has got no memory.
+func (p *Pass) triesAgain(allocation *flow.Event) bool {
+	loop := allocation.Site.Node.Enclosing(syntax.While, syntax.DoWhile)
+	return loop != nil && loop.Kids[0].Holds(allocation.Site.Node) || p.Trace.ExpectsFailureOf(allocation)
 }
 
 // freesMostAllocations tells a program that has forgotten a free from one that leaves its memory to the driver.

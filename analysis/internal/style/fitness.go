@@ -44,7 +44,9 @@ func (p *Place) accept(c candidate, family cudaapi.Family, call string) (Choice,
 // takes reports whether a checker is known to take the status of a family. One of its name may be another library's.
 func (p *Place) takes(c candidate, family cudaapi.Family) bool {
 	if c.Symbol == nil {
-		hasHeader := p.surelyIncludes(cudaapi.ExternalCheckers[c.Name].Header)
+		header := cudaapi.ExternalCheckers[c.Name].Header
+		at := slices.IndexFunc(p.file.Outline.Includes, func(i syntax.Include) bool { return i.Name == header })
+		hasHeader := p.surelyIncludes(header) && (header != "helper_cuda.h" || at < 0 || p.hasRuntimeWithin(at))
 		if c.Family == family && !cudaapi.ExternalCheckers[c.Name].Ambiguous {
 			return hasHeader || p.isShownByUse(c.Checker, cudaapi.NoFamily)
 		}
@@ -82,6 +84,11 @@ func (p *Place) isKnown(c candidate) bool {
 	symbol := c.Symbol
 	if !p.isDeclared(c.Name) || c.Name != symbol.Name && !p.isDeclared(symbol.Name) {
 		return false
+	}
+	if conditions := symbol.File.ConditionsAt(symbol.Offset); strings.Contains(conditions, "__DRIVER_TYPES_H__") || strings.Contains(conditions, "__CUDA_RUNTIME_H__") {
+		if entry, ok := p.reader.Scope(p.file).Entry(symbol.File); ok && !p.hasRuntimeWithin(includesBefore(p.file, entry)+1) {
+			return false
+		}
 	}
 	if symbol.Kind == syntax.Macro {
 		return !slices.ContainsFunc(p.possibleMacros(symbol.Name), func(macro *facts.Symbol) bool { return !p.hasWhatItNeeds(macro, 0) })

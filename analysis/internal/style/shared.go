@@ -131,7 +131,7 @@ func missingCheckers(r *facts.Reader, file *facts.File) (families uint) {
 			families |= uncheckedFamilies(r, s)
 		}
 	}
-	if families == 0 {
+	if families == 0 || unseenCheckers(r, file) != "" {
 		return 0
 	}
 	for _, c := range candidates(r, file) {

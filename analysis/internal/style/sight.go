@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"iter"
 	"maps"
+	"regexp"
 	"slices"
 	"sort"
 	"strings"
@@ -68,6 +69,14 @@ func (p *Place) sight() *sight {
 
 func (p *Place) surelyIncludes(headers ...string) bool {
 	return slices.ContainsFunc(p.sight().headers, func(name string) bool { return slices.Contains(headers, name) })
+}
+
+var bringsRuntime = regexp.MustCompile(`^(?:cuda_runtime|driver_types|cuda_\w+_interop|cublas|cufft|curand|cusparse|cusolver|npp)`)
+
+// hasRuntimeWithin reports whether the file's first few includes declare the runtime.
+// The helpers of the CUDA samples define their checkers only if it comes before them.
+func (p *Place) hasRuntimeWithin(includes int) bool {
+	return p.dialect.cuda || slices.ContainsFunc(sightOf(p.reader, p.file, p.dialect, p.compiled, includes).headers, bringsRuntime.MatchString)
 }
 
 // includesAny reports whether a file may include a header that matches, in any configuration.
