@@ -35,7 +35,8 @@ func (p *Pass) keepsHandling(e *flow.Event, choice style.Choice) bool {
 	}
 	later, isHandled := flow.LaterReaction(p.Reader, p.Trace, e)
 	isUnseen := choice.Reaction == cudaapi.Drops
-	return !isHandled || isUnseen || later == choice.Reaction
+	endsAnyway := later == cudaapi.Exits && choice.Reaction == cudaapi.Throws
+	return !isHandled || isUnseen || endsAnyway || later == choice.Reaction
 }
 
 var directiveLine = regexp.MustCompile(`\n\s*#`)

@@ -179,11 +179,11 @@ func isGuarded(file *facts.File) bool {
 func (p *Place) canDeclare(s *facts.Symbol) bool {
 	definesOnce := s.Kind == syntax.Function && !s.Is(syntax.Inline|syntax.Static|syntax.Template|syntax.Member) ||
 		s.Kind == syntax.Variable && !s.Is(syntax.Const|syntax.Static|syntax.Extern|syntax.Member|syntax.Inline|syntax.Template)
-	hasNamesake := s.Name != "operator" && s.Name != "" && slices.ContainsFunc(p.lookup(s.Name), func(other *facts.Symbol) bool {
+	hasNamesake := s.Name != "operator" && s.Name != "" && !isReserved(s.Name) && slices.ContainsFunc(p.lookup(s.Name), func(other *facts.Symbol) bool {
 		isMacro := s.Kind == syntax.Macro || other.Kind == syntax.Macro
 		return other.File != s.File && !p.reader.Scope(s.File).Sees(other.File) && (isMacro || other.Owner == "" && s.Owner == "")
 	})
-	captures := s.Kind == syntax.Macro && !s.Is(syntax.FunctionLike) && len(p.reader.Mentioning(s.Name, p.file)) > 0
+	captures := s.Kind == syntax.Macro && !s.Is(syntax.FunctionLike) && !isReserved(s.Name) && len(p.reader.Mentioning(s.Name, p.file)) > 0
 	needsCUDA := s.Is(syntax.Global|syntax.Device|syntax.Launches) && !p.dialect.cuda && s.Kind != syntax.Macro
 	needsCPP := p.mayBeC() && s.Kind != syntax.Macro && (isCPP(s) || strings.Contains(s.Text, "::"))
 	isTrouble := definesOnce || hasNamesake || captures || needsCUDA || needsCPP

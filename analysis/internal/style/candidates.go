@@ -112,20 +112,31 @@ func (p *Place) visibleForStatus(family cudaapi.Family, call string) (Choice, bo
 		if !c.TakesStatus() {
 			continue
 		}
-		if choice, ok := p.accept(c, family, call); ok {
-			return choice, true
+		choice, ok := p.accept(c, family, call)
+		if !ok {
+			continue
 		}
+		// What the file uses comes before what it merely could.
+		if c.uses == 0 && c.Name != p.Checker {
+			if used, ok := p.unseenForStatus(family); ok {
+				return used, true
+			}
+		}
+		return choice, true
 	}
 	return p.unseenForStatus(family)
 }
 
-// unseenForStatus returns a checker whose definition is not in the project, but which the file uses in just this way.
+// unseenForStatus returns a checker whose definition is missing or not understood, but which the file uses in just this way.
 // It may return or jump, so the function that shows it must be like this one.
 func (p *Place) unseenForStatus(family cudaapi.Family) (Choice, bool) {
 	if p.hasLabel(p.function) {
 		return Choice{}, false
 	}
 	for name := range strings.FieldsSeq(unseenCheckers(p.reader, p.file)) {
+		if slices.ContainsFunc(p.possibleMacros(name), func(macro *facts.Symbol) bool { return !p.evaluates(macro, 0, 0) }) {
+			continue
+		}
 		var results []string
 		for u := range p.uses(name) {
 			if u.family != family || p.hasLabel(u.function) || u.function.Namespace != p.function.Namespace {
@@ -136,13 +147,19 @@ func (p *Place) unseenForStatus(family cudaapi.Family) (Choice, bool) {
 			}
 			isHere := u.function == p.function && p.sameBody(u.node)
 			// What compiles in functions of two result types returns from neither.
-			isAlike := len(results) > 1 || slices.Contains(results, p.resultOf(p.function)) && p.node.Enclosing(syntax.Lambda) == nil
+			isAlike := len(results) > 1 || p.isKnownToStay(name) || slices.Contains(results, p.resultOf(p.function)) && p.node.Enclosing(syntax.Lambda) == nil
 			if isHere || isAlike && !p.onDevice() && !p.inTeardown() && !MustNotThrow(p.function) {
 				return Choice{Name: u.qualifier() + name, NeedsBraces: true}, true
 			}
 		}
 	}
 	return Choice{}, false
+}
+
+// isKnownToStay reports whether a macro's definitions are at hand, and none leaves the function that uses it.
+func (p *Place) isKnownToStay(name string) bool {
+	definitions := p.possibleMacros(name)
+	return len(definitions) > 0 && !mayLeave(p.expansionOf(definitions))
 }
 
 func (p *Place) resultOf(function *facts.Symbol) string {
@@ -161,7 +178,7 @@ func (p *Place) hasLabel(function *facts.Symbol) bool {
 	return false
 }
 
-// unseenCheckers lists, with spaces between them, the undeclared names to which a file's statements give a status.
+// unseenCheckers lists, with spaces between them, the opaque names to which a file's statements give a status.
 func unseenCheckers(r *facts.Reader, file *facts.File) string {
 	return file.UnseenCheckers.Get(r, func(r *facts.Reader) string {
 		var names []string
@@ -178,14 +195,21 @@ func unseenCheckers(r *facts.Reader, file *facts.File) string {
 func unseenCheckersOf(r *facts.Reader, function *facts.Symbol) []string {
 	return facts.MemoOf[[]string](function, facts.UnseenCheckersMemo).Get(r, func(r *facts.Reader) (names []string) {
 		for name, u := range usesIn(r, function) {
-			_, isKnown := cudaapi.ExternalCheckers[name]
-			if u.family != cudaapi.NoFamily && len(u.node.Kids[0].Args()) == 1 && !isKnown && !isStandard(name) &&
-				!cudaapi.IsAPIName(name) && len(r.Scope(function.File).Lookup(name)) == 0 && !isLocal(r, function, name) {
+			if u.family != cudaapi.NoFamily && len(u.node.Kids[0].Args()) == 1 && isOpaque(r, function.File, name) && !isLocal(r, function, name) {
 				names = append(names, name)
 			}
 		}
 		return names
 	})
+}
+
+// isOpaque reports whether a name may be a checker of which nothing could be learnt: it is not declared,
+// or it is a macro that looks at a status and leaves the rest to a logging library.
+func isOpaque(r *facts.Reader, file *facts.File, name string) bool {
+	scope := r.Scope(file)
+	return !isStandard(name) && !cudaapi.IsAPIName(name) && len(flow.CheckersNamed(r, scope, name)) == 0 &&
+		!slices.ContainsFunc(scope.Lookup(name), func(s *facts.Symbol) bool { return !s.Is(syntax.FunctionLike) }) &&
+		(len(scope.Lookup(name)) == 0 || cudaapi.LooksLikeCheck(name))
 }
 
 // isLocal reports whether a name is that of a parameter or variable, such as a lambda.

@@ -105,12 +105,18 @@ func (p *Place) areAllSound(c candidate, definitions []*facts.Symbol, call strin
 		}
 		// The checker was learnt from one definition of each macro in it, and another may leave the function.
 		checker := flow.CheckerOf(p.reader, macro)
-		leaves := syntax.HasName(text, "return") || syntax.HasName(text, "goto")
-		if leaves && (checker == nil || checker.Jump == nil) && !p.isUsedHere(c.Name) && !strings.Contains(text, "[") {
+		if mayLeave(text) && (checker == nil || checker.Jump == nil) && !p.isUsedHere(c.Name) {
 			return true
 		}
 		return checker != nil && (checker.Params != c.Params || !p.canStand(candidate{checker, c.uses, c.allUses}, call))
 	})
+}
+
+var lambdaOpening = regexp.MustCompile(`\[[&=]?\]\s*[({]`)
+
+// mayLeave reports whether a macro's text has a jump that is not a lambda's own return.
+func mayLeave(text string) bool {
+	return syntax.HasName(text, "goto") || syntax.HasName(text, "return") && !lambdaOpening.MatchString(text)
 }
 
 var cppOnly = regexp.MustCompile(`::|\b(?:auto|throw|nullptr|static_cast|decltype|constexpr)\b|<<\s*"`)

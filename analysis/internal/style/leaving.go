@@ -54,7 +54,7 @@ func ancestryOf(r *facts.Reader, function *facts.Symbol) ancestry {
 				if !mayCall(r, caller, queue[i].function) {
 					continue
 				}
-				next := visit{caller, queue[i].level + 1, queue[i].caught || syntax.HasName(caller.Text, "catch")}
+				next := visit{caller, queue[i].level + 1, queue[i].caught || catches.MatchString(caller.Text)}
 				found.forbidsThrow = found.forbidsThrow || !next.caught && (MustNotThrow(caller) || isCalledFromC(r, caller))
 				tearsDown := caller.Is(syntax.Destructor) || isGivenToAtexit(caller, queue[i].function)
 				found.tearsDown = found.tearsDown || tearsDown && next.level <= levelsOfTeardown
@@ -66,6 +66,9 @@ func ancestryOf(r *facts.Reader, function *facts.Symbol) ancestry {
 		return found
 	})
 }
+
+// catches matches a handler, which a C interface often wraps in macros.
+var catches = regexp.MustCompile(`\bcatch\b|CATCH|API_END`)
 
 // mayCall weeds out the callers that only have a function's name in them, as a destructor has its constructor's.
 func mayCall(r *facts.Reader, caller, function *facts.Symbol) bool {

@@ -130,8 +130,7 @@ func (p *Place) hasWhatItNeeds(macro *facts.Symbol, depth int) bool {
 		isStandIn := func(s *facts.Symbol) bool {
 			return p.sight().files[s.File] && s.Kind != syntax.Function && s.Kind != syntax.Prototype && !s.Is(syntax.FunctionLike)
 		}
-		if len(declarations) == 0 || strings.HasPrefix(name, "__") && strings.HasSuffix(name, "__") ||
-			slices.ContainsFunc(declarations, isStandIn) {
+		if len(declarations) == 0 || isReserved(name) || slices.ContainsFunc(declarations, isStandIn) {
 			return false
 		}
 		return !p.isDeclared(name) || slices.ContainsFunc(p.possibleMacros(name), func(inner *facts.Symbol) bool {
@@ -139,6 +138,9 @@ func (p *Place) hasWhatItNeeds(macro *facts.Symbol, depth int) bool {
 		})
 	})
 }
+
+// isReserved recognises the compiler's own names, which a project defines only for compilers that lack them.
+func isReserved(name string) bool { return strings.HasPrefix(name, "__") && strings.HasSuffix(name, "__") }
 
 // possibleMacros returns the definitions that a macro may have when the place is compiled for where it runs.
 func (p *Place) possibleMacros(name string) []*facts.Symbol {

@@ -21,7 +21,7 @@ var wordClasses = func() map[string]wordClass {
 			"virtual explicit consteval constinit restrict __restrict __restrict__ __volatile__ __inline __inline__ " +
 			"__global__ __device__ __host__ __shared__ __constant__ __managed__ __forceinline__ __noinline__ " +
 			"__grid_constant__ __inline_hint__ __nv_pure__",
-		attributeWord: "__attribute__ __declspec alignas _Alignas __align__ __builtin_align__ __launch_bounds__ " +
+		attributeWord: "__attribute__ __attribute __declspec alignas _Alignas __align__ __builtin_align__ __launch_bounds__ " +
 			"__block_size__ __cluster_dims__ __maxnreg__ __local_maxnreg__ _Pragma __pragma noexcept requires",
 		classKey: "struct class union enum",
 		statementWord: "if else for while do switch case default break continue return goto throw try catch new delete " +
