@@ -140,7 +140,9 @@ func (p *Place) hasWhatItNeeds(macro *facts.Symbol, depth int) bool {
 }
 
 // isReserved recognises the compiler's own names, which a project defines only for compilers that lack them.
-func isReserved(name string) bool { return strings.HasPrefix(name, "__") && strings.HasSuffix(name, "__") }
+func isReserved(name string) bool {
+	return strings.HasPrefix(name, "__") && strings.HasSuffix(name, "__")
+}
 
 // possibleMacros returns the definitions that a macro may have when the place is compiled for where it runs.
 func (p *Place) possibleMacros(name string) []*facts.Symbol {
