@@ -180,6 +180,8 @@ func loadProject(ctx context.Context, w *workspace.Workspace, dir, chosen string
 	if chosen != "" {
 		dir = chosen
 	}
-	settings, err = w.Settings(filepath.Join(dir, config.FileName))
+	if settings, err = w.Settings(filepath.Join(dir, config.FileName)); workspace.Passable(err) {
+		err = nil // nothing is built, so the compile commands are not needed
+	}
 	return root, settings, err
 }

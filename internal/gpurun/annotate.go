@@ -2,14 +2,10 @@ package gpurun
 
 import (
 	"io"
-	"io/fs"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"cuda-lsp/analysis"
 	"cuda-lsp/internal/gpurun/causes"
-	"cuda-lsp/internal/gpurun/locate"
 	"cuda-lsp/internal/gpurun/logs"
 )
 
@@ -18,7 +14,6 @@ import (
 // The result is Incomplete if the log says that a tool did not check the program, or hides what it found.
 func AnnotateLog(in io.Reader, root string, known *analysis.Project, options analysis.Options) (*Result, error) {
 	p := wholeProject(root, known, options)
-	p.index = locate.InProject(root, func() []string { return append(listSources(root), listScripts(root)...) })
 	condenser := causes.Condenser{Project: causes.Project{Index: p.index, Source: p.source}}
 	log, err := logs.Scan(in, known.CheckerMessages(), condenser.Condense)
 	if err != nil {
@@ -28,22 +23,4 @@ func AnnotateLog(in io.Reader, root string, known *analysis.Project, options ana
 	result.Notes = slices.Concat(result.Notes, condenser.Notes(), log.Gaps)
 	result.Incomplete = len(log.Gaps) > 0 && !result.Failed()
 	return result, nil
-}
-
-// listScripts lists the Python files that are the project's own, for the frames of a traceback.
-func listScripts(root string) (paths []string) {
-	visited := 0
-	_ = filepath.WalkDir(root+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
-		switch visited++; {
-		case visited > maxListed:
-			return fs.SkipAll
-		case err != nil || visited == 1:
-		case entry.IsDir() && (strings.HasPrefix(entry.Name(), ".") || entry.Name() == "node_modules" || entry.Name() == "site-packages"):
-			return fs.SkipDir
-		case !entry.IsDir() && filepath.Ext(path) == ".py":
-			paths = append(paths, path)
-		}
-		return nil
-	})
-	return paths
 }

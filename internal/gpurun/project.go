@@ -37,16 +37,20 @@ func wholeProject(root string, known *analysis.Project, options analysis.Options
 	return &project{locate.InProject(root, func() []string { return listSources(root) }), map[string]*source.File{}, known, options}
 }
 
-// listSources does not heed .gitignore: a log may name a generated file.
+func isToolFolder(name string) bool {
+	return strings.HasPrefix(name, ".") || name == "node_modules" || name == "site-packages"
+}
+
+// listSources includes Python files, for the frames of a traceback. It does not heed .gitignore: a log may name a generated file.
 func listSources(root string) (paths []string) {
 	visited := 0
 	_ = filepath.WalkDir(root+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
 		switch visited++; {
 		case visited > maxListed:
 			return fs.SkipAll
-		case err == nil && entry.IsDir() && visited > 1 && (strings.HasPrefix(entry.Name(), ".") || entry.Name() == "node_modules"):
+		case err == nil && entry.IsDir() && visited > 1 && isToolFolder(entry.Name()):
 			return fs.SkipDir
-		case err == nil && !entry.IsDir() && source.KindOf(path) != source.Other:
+		case err == nil && !entry.IsDir() && (source.KindOf(path) != source.Other || filepath.Ext(path) == ".py"):
 			paths = append(paths, path)
 		}
 		return nil
@@ -135,11 +139,4 @@ func (p *project) result(events []event.Event, outcome causes.Outcome) *Result {
 		}
 	}
 	return result
-}
-
-// Annotate maps the failures in a saved log onto the files under root. It needs no toolkit.
-// known, which may be nil, adds the formats of the project's own checkers and the static findings that options select.
-func Annotate(log, root string, known *analysis.Project, options analysis.Options) *Result {
-	p := wholeProject(root, known, options)
-	return p.result(p.read(log), causes.Unknown)
 }

@@ -121,6 +121,7 @@ const (
 	LeavesErrorMemo
 	LetsPassMemo
 	AncestryMemo
+	LabelsMemo
 	UncheckedMemo
 	UnseenCheckersMemo
 	memoKeys

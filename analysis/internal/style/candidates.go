@@ -170,12 +170,14 @@ func (p *Place) resultOf(function *facts.Symbol) string {
 }
 
 func (p *Place) hasLabel(function *facts.Symbol) bool {
-	for node := range p.reader.Tree(function).Body.All() {
-		if node.Is(syntax.Label) {
-			return true
+	return facts.MemoOf[bool](function, facts.LabelsMemo).Get(p.reader, func(r *facts.Reader) bool {
+		for node := range r.Tree(function).Body.All() {
+			if node.Is(syntax.Label) {
+				return true
+			}
 		}
-	}
-	return false
+		return false
+	})
 }
 
 // unseenCheckers lists, with spaces between them, the opaque names to which a file's statements give a status.

@@ -105,9 +105,9 @@ func (p *Place) mayThrow() bool {
 var endsInOpenMP = regexp.MustCompile(`#\s*pragma\s+omp\b(?:\\\r?\n|.)*\s*$`)
 
 func (p *Place) inParallelRegion() bool {
-	text := p.function.Text
-	for n := p.node; n != nil && strings.Contains(text[:n.Start], "omp"); n = n.Parent {
-		if endsInOpenMP.MatchString(text[:n.Start]) {
+	const longestDirective = 1000
+	for n := p.node; n != nil; n = n.Parent {
+		if before := p.function.Text[max(0, n.Start-longestDirective):n.Start]; strings.Contains(before, "pragma") && endsInOpenMP.MatchString(before) {
 			return true
 		}
 	}
