@@ -70,3 +70,13 @@ func (t *task) wait(limit time.Duration) {
 		}
 	}
 }
+
+// pause reports whether a time has passed before ctx ended.
+func pause(ctx context.Context, length time.Duration) bool {
+	select {
+	case <-time.After(length):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}

@@ -142,6 +142,16 @@ func (c *client) waitUntil(what string, done func() bool) {
 	}
 }
 
+// eventually asks again and again, for what the server does not announce.
+func (c *client) eventually(what string, done func() bool) {
+	c.t.Helper()
+	for deadline := time.Now().Add(patience); !done(); time.Sleep(20 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			c.t.Fatalf("waited in vain for %s", what)
+		}
+	}
+}
+
 func (m incoming) String() string { return m.Method + " " + string(m.Params) }
 
 // serverBinary prefers a prebuilt server, for a machine that has a GPU and no Go.

@@ -39,8 +39,6 @@ type publisher struct {
 	findings []diag.Diagnostic
 	// stale queues the files whose diagnostics may have changed through no edit of their own.
 	stale []string
-	// listed holds the files whose findings stay on show while closed, since a check of the workspace.
-	listed map[string]bool
 	// configErrors holds what is wrong with each configuration file.
 	configErrors map[string]configError
 }
@@ -62,7 +60,6 @@ func newPublisher() publisher {
 	return publisher{
 		shown:        map[string]publication{},
 		seed:         maphash.MakeSeed(),
-		listed:       map[string]bool{},
 		configErrors: map[string]configError{},
 	}
 }
@@ -93,6 +90,7 @@ func (s *server) publishEdited() {
 		}
 	}
 	s.publisher.markStale(slices.Concat(others, s.runs.paths())...)
+	s.relistSoon()
 }
 
 func (s *server) publishNextStale() {
@@ -107,7 +105,7 @@ func (s *server) publishNextStale() {
 // recheck follows a change on disk or in the settings, which may touch any file.
 func (s *server) recheck() {
 	s.publisher.markStale(slices.Collect(maps.Keys(s.publisher.shown))...)
-	s.publisher.markStale(slices.Collect(maps.Keys(s.publisher.listed))...)
+	s.publisher.markStale(slices.Collect(maps.Keys(s.listing.paths))...)
 	for path, known := range s.publisher.configErrors {
 		if _, err := s.workspace.Settings(known.affected); err == nil || err.Error() != known.fault.Error() {
 			delete(s.publisher.configErrors, path)
@@ -128,7 +126,7 @@ func (s *server) publish(path string, always bool) {
 		next.uri, version = doc.uri, &doc.version
 	}
 	var result workspace.Result
-	if doc != nil || s.publisher.listed[path] {
+	if doc != nil || s.listing.paths[path] {
 		result = s.findings(path)
 	}
 	others := append(skippedNotices(result), s.runDiagnostics(path)...)

@@ -259,9 +259,7 @@ func TestWithNoRootOnlyTheFileAndItsIncludesAreRead(t *testing.T) {
 
 func TestCheckWorkspaceListsClosedFiles(t *testing.T) {
 	c := start(t, setup{files: map[string]string{"a.cu": oneCall, "b/b.cu": oneCall, "clean.cu": "int x;\n", "plain.cpp": "int y;\n"}})
-	var summary struct{ Files, Findings int }
-	c.call("workspace/executeCommand", object{"command": "cuda-lsp.checkWorkspace"}, &summary)
-	equal(t, "files and findings", []int{summary.Files, summary.Findings}, []int{3, 2})
+	equal(t, "the summary", c.checkWorkspace(), workspaceCheck{Files: 3, Findings: 2})
 	c.expectCodes("b/b.cu", uncheckedCall)
 
 	c.openAs("a.cu", "")

@@ -1,26 +1,25 @@
 package lsp
 
 import (
-	"maps"
-	"os"
-	"path/filepath"
+	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"go.lsp.dev/protocol"
 
-	"cuda-lsp/internal/config"
+	"cuda-lsp/internal/workspace"
 )
 
 const (
 	diskPollPeriod = time.Second
-	// rescanPeriod is the least time between two readings of the whole workspace for a client that watches no files.
-	rescanPeriod = 10 * time.Second
+	// pollRest is how many times longer than a poll the rest after it lasts, so that a large project costs little.
+	pollRest = 50
 )
 
 var watchers = []protocol.FileSystemWatcher{
-	{GlobPattern: protocol.Pattern("**/*.{cu,cuh,c,cc,cpp,cxx,h,hh,hpp,hxx,inl,inc,ipp,tpp}")},
-	{GlobPattern: protocol.Pattern("**/{" + config.FileName + ",.gitignore,compile_commands.json}")},
+	{GlobPattern: protocol.Pattern("**/*.{cu,cuh,c,cc,cpp,cxx,c++,h,hh,hpp,hxx,h++,inl,inc,ipp,tpp}")},
+	{GlobPattern: protocol.Pattern("**/{" + strings.Join(workspace.WatchedNames(), ",") + "}")},
 	// A folder that moves or goes is reported by its own name alone.
 	{GlobPattern: protocol.Pattern("**/*"), Kind: protocol.WatchKindCreate | protocol.WatchKindDelete},
 }
@@ -34,7 +33,9 @@ func (s *server) registerWatchers() {
 		Method:          protocol.MethodWorkspaceDidChangeWatchedFiles,
 		RegisterOptions: encode(&protocol.DidChangeWatchedFilesRegistrationOptions{Watchers: watchers}),
 	}}}
-	if err := s.connection.call(s.lifetime, protocol.MethodClientRegisterCapability, params, nil); err != nil && s.lifetime.Err() == nil {
+	if err := s.connection.call(s.lifetime, protocol.MethodClientRegisterCapability, params, nil); err == nil {
+		s.post(func() { s.watching = true })
+	} else if s.lifetime.Err() == nil {
 		s.connection.log(protocol.MessageTypeWarning, "the client will not watch files: "+err.Error())
 	}
 }
@@ -47,36 +48,43 @@ func (s *server) didChangeWatchedFiles(params *protocol.DidChangeWatchedFilesPar
 	}
 }
 
-func (s *server) didSave(params *protocol.DidSaveTextDocumentParams) {
-	if path := pathOf(params.TextDocument.URI); path != "" {
-		s.changed.put(path)
-	}
-	if !s.client.capabilities.Workspace.DidChangeWatchedFiles.DynamicRegistration && time.Since(s.lastRescan) > rescanPeriod {
-		s.lastRescan = time.Now()
-		s.startIndexing(silently)
-	}
-}
-
-// followDisk passes changes on disk to the workspace. Besides those that the client reports, it polls what
-// the open files depend on: many clients watch nothing, and none watches outside its folders.
+// followDisk passes changes on disk to the workspace: those that the client reports, and those that polls find.
 func (s *server) followDisk() {
-	poll := time.NewTicker(diskPollPeriod)
-	defer poll.Stop()
-	// File times are coarser than the clock.
-	seen := stamps{since: time.Now().Add(-2 * time.Second)}
+	s.spawn(func() { s.keepPolling(func(context.Context) []string { return s.workspace.PollOpen() }) })
+	s.spawn(func() { s.keepPolling(s.pollUnwatched) })
 	for {
 		select {
 		case <-s.lifetime.Done():
 			return
-		case <-poll.C:
-			var open []string
-			if s.await(s.lifetime, func() { open = slices.Collect(maps.Keys(s.documents.open)) }) == nil {
-				s.guarded(func() { s.noteChanges(seen.update(s.dependencies(open))) })
-			}
 		case <-s.changed.ready:
 			s.guarded(func() { s.noteChanges(s.changed.take()) })
 		}
 	}
+}
+
+func (s *server) keepPolling(poll func(context.Context) []string) {
+	for rest := diskPollPeriod; pause(s.lifetime, rest); {
+		// A poll would find all that the index has yet to read, and count the wait as its own cost.
+		indexing := make(chan *task, 1)
+		if s.await(s.lifetime, func() { indexing <- s.indexing }) != nil {
+			return
+		}
+		<-(<-indexing).done
+		started := time.Now()
+		s.guarded(func() { s.changed.put(poll(s.lifetime)...) })
+		rest = max(diskPollPeriod, pollRest*time.Since(started))
+	}
+}
+
+// pollUnwatched polls the whole workspace, unless the client watches it all.
+// Many clients watch nothing, and none watches the part of a project that is outside its folders.
+func (s *server) pollUnwatched(ctx context.Context) []string {
+	isUnwatched := func(root string) bool { return !s.watching || !slices.Contains(s.folders, root) }
+	needed := false
+	if s.await(ctx, func() { needed = slices.ContainsFunc(s.workspace.Roots(), isUnwatched) }) != nil || !needed {
+		return nil
+	}
+	return s.workspace.PollAll(ctx)
 }
 
 func (s *server) noteChanges(paths []string) {
@@ -85,55 +93,18 @@ func (s *server) noteChanges(paths []string) {
 	}
 	slices.Sort(paths)
 	paths = slices.Compact(paths)
-	reconfigured := s.workspace.Changed(paths...)
+	effect := s.workspace.Changed(paths...)
 	s.post(func() {
+		s.publisher.markStale(s.runs.paths()...)
 		for _, path := range paths {
 			s.followOnDisk(path)
 		}
-		s.recheck()
-		if reconfigured {
+		if effect > workspace.NoEffect {
+			s.recheck()
+			s.relistSoon()
+		}
+		if effect == workspace.Reconfigured {
 			s.startIndexing(silently)
 		}
 	})
-}
-
-// dependencies lists the closed files on which the findings of the open ones most directly depend.
-func (s *server) dependencies(open []string) map[string]bool {
-	paths := map[string]bool{}
-	for _, path := range open {
-		settings, _ := s.workspace.Settings(path)
-		for _, other := range append(s.workspace.Included(path), config.Find(filepath.Dir(path)), s.workspace.ConfigFile(path), settings.Baseline) {
-			paths[other] = true
-		}
-	}
-	for _, path := range append(open, "") {
-		delete(paths, path)
-	}
-	return paths
-}
-
-// stamp changes when a file does. That of a missing file is zero.
-type stamp struct{ modified, size int64 }
-
-type stamps struct {
-	// since is a time before which no file had been read.
-	since  time.Time
-	byPath map[string]stamp
-}
-
-// update returns those of paths that have changed since they were last seen, or may have since they were read.
-func (s *stamps) update(paths map[string]bool) (changed []string) {
-	next := make(map[string]stamp, len(paths))
-	for path := range paths {
-		var now stamp
-		if info, err := os.Stat(path); err == nil {
-			now = stamp{info.ModTime().UnixNano(), info.Size()}
-		}
-		next[path] = now
-		if last, known := s.byPath[path]; known && now != last || !known && (now == stamp{} || now.modified >= s.since.UnixNano()) {
-			changed = append(changed, path)
-		}
-	}
-	s.byPath = next
-	return changed
 }

@@ -96,6 +96,12 @@ func (s *server) didChange(params *protocol.DidChangeTextDocumentParams) {
 	s.documents.touch(doc, params.TextDocument.Version)
 }
 
+func (s *server) didSave(params *protocol.DidSaveTextDocumentParams) {
+	if path := pathOf(params.TextDocument.URI); path != "" {
+		s.changed.put(path)
+	}
+}
+
 func (s *server) didClose(params *protocol.DidCloseTextDocumentParams) {
 	if doc := s.documents.at(params.TextDocument.URI); doc != nil {
 		delete(s.documents.open, doc.file.Path)

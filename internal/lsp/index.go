@@ -2,8 +2,6 @@ package lsp
 
 import (
 	"context"
-	"errors"
-	"maps"
 	"slices"
 	"time"
 
@@ -42,6 +40,7 @@ func (s *server) startIndexing(visible bool) {
 		s.post(func() {
 			s.indexShown = false
 			s.recheck()
+			s.relistSoon()
 			s.whenPublished(func() { display.end(summary) })
 		})
 	})
@@ -73,44 +72,4 @@ func (s *server) didChangeWorkspaceFolders(params *protocol.DidChangeWorkspaceFo
 	s.folders = append(s.folders, folderPaths(params.Event.Added)...)
 	s.workspace.SetRoots(s.folders)
 	s.startIndexing(withProgress)
-}
-
-// workspaceCheck is the result of commandCheckWorkspace.
-type workspaceCheck struct {
-	Files    int `json:"files"`
-	Findings int `json:"findings"`
-}
-
-// checkWorkspace publishes the findings of closed files too. From then on they follow changes on disk.
-func (s *server) checkWorkspace(token protocol.ProgressToken) (later, error) {
-	if len(s.workspace.Roots()) == 0 {
-		return nil, errors.New("there is no workspace to check: open a project's folder first")
-	}
-	return func(ctx context.Context) (any, error) {
-		display := s.beginProgress(ctx, token, protocol.WorkDoneProgressBegin{Title: "Checking CUDA files", Percentage: new(uint32(0))})
-		defer display.end("Done")
-		if err := s.workspace.Index(ctx, nil); err != nil {
-			return nil, err
-		}
-		paths := s.workspace.Members()
-		summary := workspaceCheck{Files: len(paths)}
-		listed := map[string]bool{}
-		for i, result := range s.workspace.ShowAll(ctx, paths, display.files) {
-			summary.Findings += len(result.Diagnostics)
-			if len(result.Diagnostics) > 0 {
-				listed[paths[i]] = true
-			}
-		}
-		published := make(chan struct{})
-		s.post(func() {
-			maps.Copy(s.publisher.listed, listed)
-			s.recheck()
-			s.whenPublished(func() { close(published) })
-		})
-		select {
-		case <-published:
-		case <-ctx.Done():
-		}
-		return summary, ctx.Err()
-	}, nil
 }

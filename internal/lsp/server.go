@@ -55,11 +55,14 @@ type server struct {
 	pages     rulePages
 	runs      runs
 	indexing  *task
+	listing   listing
+	// watching: the client reports changes on disk.
+	watching bool
 	// explained is what the user has been told of fixes that are left out.
 	explained []string
 	// indexShown: the pass in hand shows its progress.
-	indexShown          bool
-	started, lastRescan time.Time
+	indexShown bool
+	started    time.Time
 }
 
 // Serve serves one client until it exits or dies, or ctx ends.

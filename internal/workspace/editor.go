@@ -2,11 +2,8 @@ package workspace
 
 import (
 	"context"
-	"os"
-	"path/filepath"
 	"slices"
 
-	"cuda-lsp/analysis"
 	"cuda-lsp/analysis/source"
 	"cuda-lsp/internal/config"
 )
@@ -64,7 +61,34 @@ func (w *Workspace) SetRoots(dirs []string) {
 	for i, dir := range dirs {
 		roots[i] = RootOfFolder(dir)
 	}
+	w.opened.Store(new(slices.Clone(dirs)))
 	w.reconfigure(func(f *folders) { f.roots = outermost(roots) })
+}
+
+// MembersOfFolders lists the members in the editor's own folders, which may be only a part of their projects.
+func (w *Workspace) MembersOfFolders() []string {
+	dirs := *w.opened.Load()
+	return slices.DeleteFunc(w.Members(), func(path string) bool { return !withinAny(dirs, path) })
+}
+
+// tops lists where walks start: at the roots, and at any folder of the editor's that those pass over.
+func (w *Workspace) tops() []string {
+	folders := w.folders.Load()
+	tops := slices.Clone(folders.roots)
+	for _, dir := range *w.opened.Load() {
+		if slices.ContainsFunc(folders.roots, func(root string) bool { return within(root, dir) && !folders.newWalker(root).reaches(dir) }) {
+			tops = append(tops, dir)
+		}
+	}
+	return tops
+}
+
+func (w *Workspace) walkTops(ctx context.Context) (files []found) {
+	folders := w.folders.Load()
+	for _, top := range w.tops() {
+		files = append(files, folders.newWalker(top).walk(ctx, top)...)
+	}
+	return files
 }
 
 // Roots returns the folders that Index reads.
@@ -91,12 +115,11 @@ func (w *Workspace) reconfigure(change func(*folders)) {
 func (w *Workspace) Index(ctx context.Context, progress Progress) error {
 	w.indexing.Lock()
 	defer w.indexing.Unlock()
-	folders := w.folders.Load()
-	var files []found
-	for _, root := range folders.roots {
-		files = append(files, folders.newWalker(root).walk(ctx, root)...)
-	}
-	if err := w.index(ctx, files, progress); err != nil {
+	w.listing.Lock()
+	files := w.walkTops(ctx)
+	w.setNames(ctx, files)
+	w.listing.Unlock()
+	if err := w.refreshAll(ctx, files, progress); err != nil {
 		return err
 	}
 	w.prune()
@@ -104,13 +127,21 @@ func (w *Workspace) Index(ctx context.Context, progress Progress) error {
 }
 
 func (w *Workspace) index(ctx context.Context, files []found, progress Progress) error {
-	if ctx.Err() != nil {
-		return ctx.Err()
+	w.setNames(ctx, files)
+	return w.refreshAll(ctx, files, progress)
+}
+
+// setNames takes the files of a walk, unless it was cut short.
+func (w *Workspace) setNames(ctx context.Context, files []found) {
+	if ctx.Err() == nil {
+		names := newNames(files)
+		w.mu.Lock()
+		w.names = names
+		w.mu.Unlock()
 	}
-	names := newNames(files)
-	w.mu.Lock()
-	w.names = names
-	w.mu.Unlock()
+}
+
+func (w *Workspace) refreshAll(ctx context.Context, files []found, progress Progress) error {
 	job := w.newLongJob()
 	// What is loaded goes first, as it is what the user is looking at.
 	loaded := w.tracked(func(*file) bool { return true })
@@ -124,85 +155,4 @@ func (w *Workspace) index(ctx context.Context, files []found, progress Progress)
 	slices.Sort(rest)
 	job.run(ctx, slices.Compact(rest), progress, job.refresh)
 	return ctx.Err()
-}
-
-// Changed takes note of files and folders that were changed, created or deleted on disk.
-// It reports whether the configuration was among them: rule choices and baselines then apply at once,
-// and the caller should call Index for the rest.
-func (w *Workspace) Changed(paths ...string) (reconfigured bool) {
-	if reconfigured = slices.ContainsFunc(paths, w.isConfiguration); reconfigured {
-		w.reconfigure(func(*folders) {})
-	}
-	var touched []string
-	for _, path := range paths {
-		touched = append(touched, w.rescan(path)...)
-	}
-	job := w.newLongJob()
-	job.run(context.Background(), touched, nil, job.refresh)
-	job.run(context.Background(), w.mayInclude(touched), nil, job.link)
-	return reconfigured
-}
-
-// mayInclude lists the files with an include that could name one of paths.
-func (w *Workspace) mayInclude(paths []string) []string {
-	bases := map[string]bool{}
-	for _, path := range paths {
-		bases[filepath.Base(path)] = true
-	}
-	return w.tracked(func(f *file) bool {
-		f.mu.Lock()
-		defer f.mu.Unlock()
-		return slices.ContainsFunc(f.includes, func(include analysis.Include) bool { return bases[filepath.Base(includePath(include.Name))] })
-	})
-}
-
-func (w *Workspace) isConfiguration(path string) bool {
-	folders := w.folders.Load()
-	_, isBaseline := folders.baselines.values.Load(path)
-	_, isDatabase := folders.databases.values.Load(path)
-	return isBaseline || isDatabase || slices.Contains([]string{config.FileName, ".gitignore", compileCommandsName}, filepath.Base(path))
-}
-
-// rescan updates the names at or below path, and returns the files that may have changed.
-func (w *Workspace) rescan(path string) (touched []string) {
-	info, err := os.Lstat(path)
-	isFile := err == nil && !info.IsDir()
-	if isFile && source.KindOf(path) == source.Other && w.lookup(path) == nil {
-		return nil
-	}
-	var present []found
-	folders := w.folders.Load()
-	for _, root := range folders.roots {
-		if err != nil || !within(root, path) {
-			continue
-		}
-		if walker := folders.newWalker(root); !isFile && walker.reaches(path) {
-			present = walker.walk(context.Background(), path)
-		} else if isFile && source.KindOf(path) != source.Other && walker.reaches(filepath.Dir(path)) {
-			if file, ok := walker.file(path, info.Mode()); ok {
-				present = []found{file}
-			}
-		}
-	}
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if _, wasFile := w.names.byPath[path]; isFile || wasFile {
-		touched = []string{path}
-	} else {
-		touched = slices.DeleteFunc(w.names.paths(), func(other string) bool { return !within(path, other) })
-		for other := range w.files {
-			if within(path, other) {
-				touched = append(touched, other)
-			}
-		}
-	}
-	for _, path := range touched {
-		w.names.remove(path)
-	}
-	for _, file := range present {
-		w.names.add(file)
-		touched = append(touched, file.path)
-	}
-	slices.Sort(touched)
-	return slices.Compact(touched)
 }

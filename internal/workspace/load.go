@@ -147,6 +147,12 @@ func (j *job) link(f *file) {
 	if f.loaded.Load() {
 		f.targets = j.resolve(f.path, f.includes)
 		j.project.Link(f.path, f.targets)
+		j.describeBuild(f)
+	}
+}
+
+func (j *job) describeBuild(f *file) {
+	if f.loaded.Load() {
 		j.project.SetBuild(f.path, j.buildOf(f.path))
 	}
 }
@@ -168,6 +174,7 @@ func (j *job) read(f *file, needed bool) {
 	if f.open.Load() && current != nil {
 		text = current.Text
 	} else {
+		j.stamp(f.path)
 		text, err = Read(f.path)
 	}
 	j.mu.RLock()

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"cuda-lsp/analysis"
 	"cuda-lsp/analysis/source"
@@ -31,11 +32,18 @@ type Workspace struct {
 	options Options
 	project *analysis.Project
 	folders atomic.Pointer[folders]
+	// opened is the editor's folders.
+	opened  atomic.Pointer[[]string]
+	created time.Time
 
 	// trial is held for writing while the project holds text that no one else may see,
 	// or files are being forgotten. Every other use of the project holds it for reading.
 	trial    sync.RWMutex
 	indexing sync.Mutex
+	// listing is held from a walk until names has its files, so that an older walk never undoes a newer one.
+	listing sync.Mutex
+	// stamps holds, by path, the stamp that a file had when it was last read.
+	stamps sync.Map
 
 	mu    sync.RWMutex
 	files map[string]*file
@@ -44,7 +52,8 @@ type Workspace struct {
 
 // New returns a workspace with no roots, which reads only the files that are opened and their includes.
 func New(options Options) *Workspace {
-	w := &Workspace{options: options, project: analysis.NewProject(), files: map[string]*file{}, names: newNames(nil)}
+	w := &Workspace{options: options, project: analysis.NewProject(), created: time.Now(), files: map[string]*file{}, names: newNames(nil)}
+	w.opened.Store(new([]string))
 	w.folders.Store(newFolders(options.Flags, config.Settings{}, nil))
 	return w
 }

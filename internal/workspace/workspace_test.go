@@ -222,7 +222,7 @@ func TestConfigurationIsLayeredAndReloaded(t *testing.T) {
 
 	path := f.path("sub/" + config.FileName)
 	testtools.Write(t, path, "\nselct = []")
-	if !f.Changed(path) {
+	if f.Changed(path) != Reconfigured {
 		t.Error("the change of configuration went unnoticed")
 	}
 	_, err := f.Settings(f.path("sub/b.cu"))
