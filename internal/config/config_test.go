@@ -98,6 +98,13 @@ func TestErrorsNameFileLineAndKey(t *testing.T) {
 	}
 }
 
+func TestParseKeepsWhatIsValid(t *testing.T) {
+	got, err := Parse(projectFile, []byte("exclude = ['third_party']\nignroe = []\nprofile = 'harsh'\n"))
+	if diff := cmp.Diff(Settings{Exclude: []string{"third_party"}}, got); err == nil || diff != "" {
+		t.Errorf("%v\n%s", err, diff)
+	}
+}
+
 func TestParseEditorKeepsWhatIsValid(t *testing.T) {
 	got, err := ParseEditor([]byte(`{"path": "/bin/x", "select": [], "checker": "", "baseline": null, "profile": "harsh",
 		"includePaths": ["inc"], "macro-style": "throw", "severity": [], "run": {"timeout": 0, "sanitizeBudget": 5, "nvcc": "nvcc"}}`), "/project")

@@ -66,7 +66,7 @@ func In(dir string) string {
 	return path
 }
 
-// Load reads a configuration file. Its error is an *Error.
+// Load reads a configuration file, as Parse does.
 func Load(path string) (Settings, error) {
 	data, err := os.ReadFile(path)
 	if failure, ok := errors.AsType[*fs.PathError](err); ok {
@@ -76,6 +76,7 @@ func Load(path string) (Settings, error) {
 }
 
 // Parse reads the text of the configuration file at path. Its error is an *Error, for the first fault.
+// With an error, the keys that were valid are still returned, unless the text is not TOML.
 func Parse(path string, data []byte) (Settings, error) {
 	data, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
 	var table map[string]any
@@ -99,7 +100,7 @@ func Parse(path string, data []byte) (Settings, error) {
 			fault.Line = cmp.Or(lines[fmt.Sprint(fault.Key, "#", item.index)], fault.Line)
 		}
 	}
-	return Settings{}, slices.MinFunc(faults, func(a, b *Error) int { return a.Line - b.Line })
+	return settings, slices.MinFunc(faults, func(a, b *Error) int { return a.Line - b.Line })
 }
 
 // ParseEditor reads an editor's settings: a JSON object with the file's keys, in kebab or camel case.

@@ -41,6 +41,10 @@ type offerKey struct {
 	About    source.Span `json:"about"`
 }
 
+func (o *offer) key(doc *document) protocol.LSPAny {
+	return encode(offerKey{doc.file.Path, doc.revision, o.Title, o.about})
+}
+
 // codeActionParams leaves out the client's copy of the diagnostics, which may be old or another server's.
 type codeActionParams struct {
 	TextDocument protocol.TextDocumentIdentifier `json:"textDocument"`
@@ -57,8 +61,8 @@ func (p *codeActionParams) wants(kind protocol.CodeActionKind) bool {
 	})
 }
 
-func (s *server) codeActions(params *codeActionParams) ([]protocol.CodeAction, error) {
-	actions := []protocol.CodeAction{}
+func (s *server) codeActions(params *codeActionParams) ([]protocol.CommandOrCodeAction, error) {
+	actions := []protocol.CommandOrCodeAction{}
 	doc := s.documents.at(params.TextDocument.URI)
 	if doc == nil {
 		return actions, nil
@@ -67,32 +71,42 @@ func (s *server) codeActions(params *codeActionParams) ([]protocol.CodeAction, e
 	if byKind || !automatic {
 		s.awaitFirstIndex()
 	}
+	if fault := s.limitsFault(doc.file.Path); fault != "" && byKind && params.wants(kindFixAll) {
+		s.explain("Fix All changes nothing until this is mended: " + fault)
+	}
 	span := s.viewOf(doc.file).span(params.Range)
 	// Most requests come from a cursor that moves over clean lines, and those need no fixes worked out.
 	var offers []offer
 	if params.wants(kindFixAll) && (byKind || !automatic) || params.wants(protocol.CodeActionKindQuickFix) && s.hasFindingsOn(doc, span) {
 		offers = slices.DeleteFunc(s.offers(doc, span), func(offer offer) bool { return !params.wants(*offer.Kind) })
 	}
+	can := &s.client.capabilities
 	for i, offer := range offers {
 		var err error
 		// A client that asks for fix-all by name is about to apply it.
-		if !s.client.capabilities.resolvesEdits() || *offer.Kind == kindFixAll && byKind {
+		if can.takesLiterals() && (!can.resolvesEdits() || *offer.Kind == kindFixAll && byKind) {
 			err = s.complete(&offer)
 		} else {
-			offer.Data = encode(offerKey{doc.file.Path, doc.revision, offer.Title, offer.about})
+			offer.Data = offer.key(doc)
 			if offer.verify != nil && !automatic && i < mostTrials {
 				err = offer.verify()
 			}
 		}
-		if err == nil {
-			actions = append(actions, offer.CodeAction)
+		if err == nil && can.takesLiterals() {
+			actions = append(actions, &offer.CodeAction)
+		} else if err == nil && can.Workspace.ApplyEdit {
+			actions = append(actions, new(asCommand(doc, offer)))
 		}
 	}
 	// Saving with every "source" action turned on must not start a program.
 	onSave := byKind && automatic
 	if _, ok := s.runnable(doc); ok && params.wants(kindRun) && !onSave {
 		for _, command := range runCommands(doc) {
-			actions = append(actions, protocol.CodeAction{Title: command.Title, Kind: new(kindRun), Command: command})
+			if can.takesLiterals() {
+				actions = append(actions, &protocol.CodeAction{Title: command.Title, Kind: new(kindRun), Command: command})
+			} else {
+				actions = append(actions, &command)
+			}
 		}
 	}
 	return actions, nil
@@ -102,8 +116,12 @@ func (s *server) resolveCodeAction(action *protocol.CodeAction) (*protocol.CodeA
 	if len(action.Data) == 0 || string(action.Data) == "null" {
 		return action, nil
 	}
+	return s.completeByKey(action.Data)
+}
+
+func (s *server) completeByKey(data protocol.LSPAny) (*protocol.CodeAction, error) {
 	var key offerKey
-	if err := protocol.Unmarshal(action.Data, &key); err != nil {
+	if err := protocol.Unmarshal(data, &key); err != nil {
 		return nil, invalidParams("not an action of this server: %v", err)
 	}
 	doc := s.documents.open[key.Path]
@@ -165,7 +183,7 @@ func (s *server) offers(doc *document, span source.Span) []offer {
 		}
 	}
 	offers := slices.Concat(fixes, bulk, suppressions)
-	if slices.ContainsFunc(all, allowedBy(quickfix.Policy{})) {
+	if slices.ContainsFunc(all, allowedBy(quickfix.Policy{})) && s.limitsFault(path) == "" {
 		offers = append(offers, offer{
 			CodeAction: protocol.CodeAction{Title: "Apply all safe CUDA fixes in this file", Kind: new(kindFixAll)},
 			edits:      func() []fileEdits { return s.converge(path, "", quickfix.Policy{}) },
@@ -200,7 +218,7 @@ func allowedBy(policy quickfix.Policy) func(diag.Diagnostic) bool {
 func (s *server) fixOffers(finding diag.Diagnostic, shown protocol.Diagnostic) (offers []offer) {
 	for i, fix := range finding.Fixes {
 		offer := s.quickFix(fix, finding, shown)
-		if i == 0 {
+		if i == 0 && s.client.capabilities.TextDocument.CodeAction.IsPreferredSupport {
 			offer.IsPreferred = new(true)
 		}
 		offers = append(offers, offer)

@@ -11,7 +11,7 @@ import (
 
 const fixAllKind = "source.fixAll.cuda-lsp"
 
-// clients are the capabilities of a client that has none, of one that has all, and of CLion's LSP4IJ.
+// clients are the capabilities of a client that has only the basics, of one that has all, and of CLion's LSP4IJ.
 // The last are transcribed from ClientCapabilitiesFactory in its version 0.20.2, less the language
 // features that this server does not offer.
 func clients(t *testing.T) map[string]any {

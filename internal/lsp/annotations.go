@@ -13,7 +13,7 @@ import (
 
 // runnable returns the name of main in a CUDA program that the user may run.
 func (s *server) runnable(doc *document) (source.Span, bool) {
-	if s.client.untrusted {
+	if s.client.untrusted || doc.untitled {
 		return source.Span{}, false
 	}
 	main, ok := s.workspace.Main(doc.file.Path)

@@ -10,6 +10,7 @@ import (
 	"net/textproto"
 	"os"
 	"os/exec"
+	"reflect"
 	"strconv"
 	"strings"
 	"sync"
@@ -49,6 +50,8 @@ type client struct {
 	writing sync.Mutex
 	lastID  int
 	utf8    bool
+	// unversioned and unranked: it has no versionSupport, and no isPreferredSupport.
+	unversioned, unranked bool
 	// texts and versions are those of the open documents, by URI.
 	texts    map[string]string
 	versions map[string]int
@@ -92,13 +95,20 @@ func (c *client) read(reader *bufio.Reader) bool {
 		case m.Method == "":
 			c.answers[m.ID] = m
 		case m.Method == "textDocument/publishDiagnostics" && json.Unmarshal(m.Params, &diagnostics) == nil:
-			diagnostics.count = c.shown[diagnostics.URI].count + 1
+			last := c.shown[diagnostics.URI]
+			diagnostics.count, diagnostics.first = last.count+1, diagnostics.Diagnostics
+			if reflect.DeepEqual(last.Version, diagnostics.Version) {
+				diagnostics.first = last.first
+			}
 			c.shown[diagnostics.URI] = diagnostics
 		default:
 			c.received = append(c.received, m)
 		}
-		if m.Method == "workspace/configuration" {
+		switch m.Method {
+		case "workspace/configuration":
 			result = []any{c.settings}
+		case "workspace/applyEdit":
+			result = object{"applied": true}
 		}
 	})
 	if m.Method != "" && m.ID != nil {
@@ -222,7 +232,13 @@ func start(t testing.TB, s setup) *client {
 
 func (c *client) initialize(s setup) {
 	c.t.Helper()
-	params := object{"processId": os.Getpid(), "capabilities": cmp.Or[any](s.capabilities, object{}), "initializationOptions": s.options}
+	capabilities := cmp.Or[any](s.capabilities, object{})
+	if chosen, ok := capabilities.(object); ok {
+		capabilities = withBasics(chosen)
+	}
+	claimed := fmt.Sprintf("%s", capabilities)
+	c.unversioned, c.unranked = !strings.Contains(claimed, "versionSupport"), !strings.Contains(claimed, "isPreferredSupport")
+	params := object{"processId": os.Getpid(), "capabilities": capabilities, "initializationOptions": s.options}
 	if !s.rootless {
 		params["rootUri"] = c.uri(".")
 	}

@@ -123,13 +123,21 @@ func (s *server) publish(path string, always bool) {
 	next := publication{uri: cmp.Or(last.uri, uri.File(path))}
 	var version *int32
 	if doc != nil {
-		next.uri, version = doc.uri, &doc.version
+		next.uri = doc.uri
+		if s.client.capabilities.TextDocument.PublishDiagnostics.VersionSupport {
+			version = &doc.version
+		}
 	}
 	var result workspace.Result
 	if doc != nil || s.listing.paths[path] {
 		result = s.findings(path)
 	}
-	others := append(skippedNotices(result), s.runDiagnostics(path)...)
+	var held []protocol.Diagnostic
+	if doc != nil {
+		held = s.heldDiagnostics(doc, &result)
+	}
+	midStatement := doc != nil && doc.typing.isMidStatement()
+	others := slices.Concat(held, skippedNotices(result, midStatement), s.headerNotices(result), s.runDiagnostics(path))
 	if known, ok := s.publisher.configErrors[path]; ok {
 		others = append(others, configDiagnostic(known.fault))
 	}
@@ -165,43 +173,26 @@ func (s *server) findings(path string) workspace.Result {
 	return result
 }
 
-func skippedNotices(result workspace.Result) (notices []protocol.Diagnostic) {
-	for _, skipped := range result.Skipped {
-		// Code that does not parse is the normal state of a file being typed, and a file with no text is gone.
-		if !skipped.Unparsed && result.File != nil {
-			notices = append(notices, notice(0, protocol.DiagnosticSeverityInformation, "Not checked: "+skipped.Reason))
-		}
-	}
-	return notices
-}
-
 // diagnostic converts a finding in file, whose related places lie in files.
 func (s *server) diagnostic(finding diag.Diagnostic, origin string, file *source.File, files func(string) *source.File) protocol.Diagnostic {
 	converted := protocol.Diagnostic{
-		Range:           s.viewOf(file).rangeOf(finding.Span),
-		Severity:        severities[finding.Severity],
-		Code:            protocol.String(finding.Rule),
-		CodeDescription: protocol.CodeDescription{Href: s.rulePage(finding.Rule)},
-		Source:          protocol.NewOptional(origin),
-		Message:         protocol.String(finding.Message),
+		Range:    s.viewOf(file).rangeOf(finding.Span),
+		Severity: severities[finding.Severity],
+		Code:     protocol.String(finding.Rule),
+		Source:   protocol.NewOptional(origin),
+		Message:  protocol.String(finding.Message),
+	}
+	can := &s.client.capabilities.TextDocument.PublishDiagnostics
+	if can.CodeDescriptionSupport {
+		converted.CodeDescription.Href = s.rulePage(finding.Rule)
 	}
 	for _, related := range finding.Related {
-		if location, ok := s.locate(related.Location, files); ok {
+		if location, ok := s.locate(related.Location, files); ok && can.RelatedInformation {
 			converted.RelatedInformation = append(converted.RelatedInformation,
 				protocol.DiagnosticRelatedInformation{Location: location, Message: related.Message})
 		}
 	}
 	return converted
-}
-
-// notice is a diagnostic on a whole zero-based line that no rule stands behind.
-func notice(line int, severity protocol.DiagnosticSeverity, text string) protocol.Diagnostic {
-	return protocol.Diagnostic{
-		Range:    protocol.Range{Start: protocol.Position{Line: uint32(line)}, End: protocol.Position{Line: uint32(line + 1)}},
-		Severity: severity,
-		Source:   protocol.NewOptional(sourceCheck),
-		Message:  protocol.String(text),
-	}
 }
 
 // noteConfigError tells the user, once, of a fault in the configuration that applies to a file.

@@ -155,11 +155,11 @@ func TestTheExtensionDecidesWhatIsChecked(t *testing.T) {
 	c.waitUntil("no other diagnostics", func() bool { return len(c.shown) == 5 })
 }
 
-func TestUnfinishedCodeIsLeftToOtherServers(t *testing.T) {
+func TestUnfinishedCodeLeavesOtherFunctionsChecked(t *testing.T) {
 	c := start(t, setup{})
 	for _, unfinished := range []string{"if (x) {", `puts("`, "k<<<1, "} {
 		c.openAs("a.cu", oneCall+"void typing() {\n    "+unfinished+"\n}\n")
-		c.expectCodes("a.cu", uncheckedCall)
+		equal(t, "the findings' lines", c.findingLines("a.cu"), []int{1})
 		c.close("a.cu")
 		c.expectCodes("a.cu")
 	}

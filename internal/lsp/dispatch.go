@@ -94,6 +94,8 @@ func (s *server) notification(m message) error {
 		return handle(m, s.didOpen)
 	case protocol.MethodTextDocumentDidChange:
 		return handle(m, s.didChange)
+	case protocol.MethodTextDocumentWillSave:
+		return handle(m, s.willSave)
 	case protocol.MethodTextDocumentDidSave:
 		return handle(m, s.didSave)
 	case protocol.MethodTextDocumentDidClose:
@@ -133,6 +135,7 @@ const (
 	commandStop           = "cuda-lsp.stop"
 	commandDoctor         = "cuda-lsp.doctor"
 	commandCheckWorkspace = "cuda-lsp.checkWorkspace"
+	commandApplyFix       = "cuda-lsp.applyFix"
 )
 
 func (s *server) executeCommand(params *protocol.ExecuteCommandParams) (any, error) {
@@ -142,6 +145,8 @@ func (s *server) executeCommand(params *protocol.ExecuteCommandParams) (any, err
 	case commandStop:
 		s.runs.current.stop()
 		return nil, nil
+	case commandApplyFix:
+		return s.applyFix(params.Arguments)
 	case commandDoctor:
 		return s.doctor(params.Arguments)
 	case commandCheckWorkspace:

@@ -2,6 +2,7 @@ package lsp_test
 
 import (
 	"encoding/json"
+	"maps"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -30,7 +31,7 @@ const (
 
 // modern is a client that resolves actions, versions its edits, shows progress and watches files.
 func modern() object {
-	return object{
+	return withBasics(object{
 		"window": object{"workDoneProgress": true},
 		"workspace": object{
 			"configuration":         true,
@@ -39,7 +40,25 @@ func modern() object {
 			"inlayHint":             object{"refreshSupport": true},
 		},
 		"textDocument": object{"codeAction": object{"dataSupport": true, "resolveSupport": object{"properties": []string{"edit"}}}},
+	})
+}
+
+var literals = object{"codeActionKind": object{"valueSet": []string{"quickfix", "source"}}}
+
+// withBasics adds what nearly every client can do: take whole code actions and whole diagnostics.
+func withBasics(capabilities object) object {
+	document, _ := capabilities["textDocument"].(object)
+	actions := object{"codeActionLiteralSupport": literals, "isPreferredSupport": true}
+	if chosen, ok := document["codeAction"].(object); ok {
+		maps.Copy(actions, chosen)
 	}
+	all := object{}
+	maps.Copy(all, capabilities)
+	all["textDocument"] = object{
+		"codeAction":         actions,
+		"publishDiagnostics": object{"relatedInformation": true, "codeDescriptionSupport": true, "versionSupport": true},
+	}
+	return all
 }
 
 type position struct {
@@ -71,6 +90,8 @@ type published struct {
 	Diagnostics []diagnostic
 	// count is how many times this URI has been published.
 	count int
+	// first is what was published first for this version.
+	first []diagnostic
 }
 
 type textEdit struct {
@@ -126,6 +147,9 @@ func codes(diagnostics []diagnostic) (codes []string) {
 func (c *client) path(name string) string { return filepath.Join(c.root, name) }
 
 func (c *client) uri(name string) string {
+	if strings.HasPrefix(name, "untitled:") {
+		return name
+	}
 	return (&url.URL{Scheme: "file", Path: filepath.ToSlash(c.path(name))}).String()
 }
 
@@ -141,10 +165,12 @@ func (c *client) text(name string) string     { return c.texts[c.uri(name)] }
 // open opens a file as it is on disk.
 func (c *client) open(name string) { c.openAs(name, testtools.Read(c.t, c.path(name))) }
 
-func (c *client) openAs(name, text string) {
+func (c *client) openAs(name, text string) { c.openIn(name, "c++", text) }
+
+func (c *client) openIn(name, language, text string) {
 	uri := c.uri(name)
 	c.texts[uri], c.versions[uri] = text, 1
-	c.notify("textDocument/didOpen", object{"textDocument": object{"uri": uri, "languageId": "c++", "version": 1, "text": text}})
+	c.notify("textDocument/didOpen", object{"textDocument": object{"uri": uri, "languageId": language, "version": 1, "text": text}})
 }
 
 func (c *client) close(name string) {
@@ -221,10 +247,14 @@ func (c *client) diagnosticsThat(name string, wanted func([]diagnostic) bool) (d
 	c.t.Helper()
 	uri := c.uri(name)
 	_, open := c.texts[uri]
+	if c.unversioned {
+		// The server publishes the edits so far before it answers any request.
+		c.answer(c.ask("no/such", nil))
+	}
 	c.waitUntil("the diagnostics of "+name, func() bool {
 		shown := c.shown[uri]
 		diagnostics = shown.Diagnostics
-		return shown.count > 0 && (!open || shown.Version != nil && *shown.Version == c.versions[uri]) && wanted(diagnostics)
+		return shown.count > 0 && (!open || c.unversioned || shown.Version != nil && *shown.Version == c.versions[uri]) && wanted(diagnostics)
 	})
 	return diagnostics
 }
@@ -305,7 +335,7 @@ func (c *client) fixEverything(name string) {
 			return
 		}
 		first := c.actions(name, left[0].Range.Start, "quickfix")[0]
-		equal(c.t, first.Title+" is preferred", first.IsPreferred, true)
+		equal(c.t, first.Title+" is preferred", first.IsPreferred, !c.unranked)
 		c.apply(first)
 	}
 	c.t.Fatalf("the fixes never end:\n%s", c.text(name))

@@ -25,7 +25,7 @@ func (s *server) try(path string, run func(quickfix.Target)) {
 func (s *server) verify(finding diag.Diagnostic, fix diag.Fix) (err error) {
 	s.try(finding.Path, func(target quickfix.Target) { err = quickfix.Verify(target, finding, fix) })
 	if obstacle, ok := errors.AsType[*quickfix.Obstacle](err); ok {
-		s.explain(obstacle)
+		s.explain("Some fixes are left out: " + obstacle.Error())
 	}
 	if err != nil {
 		return fmt.Errorf("this fix was withheld: %w", err)
@@ -33,9 +33,17 @@ func (s *server) verify(finding diag.Diagnostic, fix diag.Fix) (err error) {
 	return nil
 }
 
-// explain tells the user, once, of a file that keeps fixes from being applied.
-func (s *server) explain(obstacle *quickfix.Obstacle) {
-	if text := "Some fixes are left out: " + obstacle.Error(); !slices.Contains(s.explained, text) {
+// limitsFault describes an error in the settings that may have been meant to keep fixes from a file; or it is "".
+func (s *server) limitsFault(path string) string {
+	if err := s.workspace.LimitsFault(path); err != nil {
+		return err.Error()
+	}
+	return s.settings.complaint
+}
+
+// explain tells the user, once, what keeps fixes from being applied.
+func (s *server) explain(text string) {
+	if !slices.Contains(s.explained, text) {
 		s.explained = append(s.explained, text)
 		s.connection.show(protocol.MessageTypeWarning, text)
 	}
@@ -98,7 +106,7 @@ func (s *server) converge(path, rule string, policy quickfix.Policy) (changes []
 			changes = append(changes, fileEdits{file: original, edits: lineEdits(original.Text, target.File(changed).Text), supply: !code[changed]})
 		}
 		for _, obstacle := range outcome.Obstacles {
-			s.explain(&obstacle)
+			s.explain("Some fixes are left out: " + obstacle.Error())
 		}
 	})
 	return changes

@@ -36,6 +36,7 @@ type capabilities struct {
 	Window  struct{ WorkDoneProgress bool }
 
 	Workspace struct {
+		ApplyEdit     bool
 		Configuration bool
 		WorkspaceEdit struct {
 			DocumentChanges    bool
@@ -46,11 +47,18 @@ type capabilities struct {
 	}
 	TextDocument struct {
 		CodeAction struct {
-			DataSupport    bool
-			ResolveSupport struct{ Properties []string }
+			DataSupport              bool
+			ResolveSupport           struct{ Properties []string }
+			IsPreferredSupport       bool
+			CodeActionLiteralSupport *struct{}
 		}
+		PublishDiagnostics struct{ RelatedInformation, CodeDescriptionSupport, VersionSupport bool }
 	}
 	Experimental struct{ CudaLspRunEvents, CudaLspSave bool }
+}
+
+func (c *capabilities) takesLiterals() bool {
+	return c.TextDocument.CodeAction.CodeActionLiteralSupport != nil
 }
 
 func (c *capabilities) resolvesEdits() bool {
@@ -107,6 +115,14 @@ func (s *server) initialize(params *initializeParams) (*protocol.InitializeResul
 		s.spawn(func() { s.client.watchProcess(params.ProcessID) })
 	}
 
+	commands := []string{commandRun, commandStop, commandDoctor, commandCheckWorkspace}
+	var actions protocol.CodeActionProvider = &protocol.CodeActionOptions{
+		CodeActionKinds: []protocol.CodeActionKind{protocol.CodeActionKindQuickFix, kindFixAll, kindRun},
+		ResolveProvider: new(true),
+	}
+	if !s.client.capabilities.takesLiterals() {
+		actions, commands = protocol.Boolean(true), append(commands, commandApplyFix)
+	}
 	return &protocol.InitializeResult{
 		ServerInfo: protocol.ServerInfo{Name: serverName, Version: protocol.NewOptional(s.version)},
 		Capabilities: protocol.ServerCapabilities{
@@ -114,15 +130,13 @@ func (s *server) initialize(params *initializeParams) (*protocol.InitializeResul
 			TextDocumentSync: &protocol.TextDocumentSyncOptions{
 				OpenClose: new(true),
 				Change:    new(protocol.TextDocumentSyncKindIncremental),
+				WillSave:  new(true),
 				Save:      &protocol.SaveOptions{IncludeText: new(false)},
 			},
-			CodeActionProvider: &protocol.CodeActionOptions{
-				CodeActionKinds: []protocol.CodeActionKind{protocol.CodeActionKindQuickFix, kindFixAll, kindRun},
-				ResolveProvider: new(true),
-			},
+			CodeActionProvider:     actions,
 			CodeLensProvider:       &protocol.CodeLensOptions{ResolveProvider: new(false)},
 			InlayHintProvider:      protocol.Boolean(true),
-			ExecuteCommandProvider: protocol.ExecuteCommandOptions{Commands: []string{commandRun, commandStop, commandDoctor, commandCheckWorkspace}},
+			ExecuteCommandProvider: protocol.ExecuteCommandOptions{Commands: commands},
 			Workspace: &protocol.WorkspaceOptions{WorkspaceFolders: &protocol.WorkspaceFoldersServerCapabilities{
 				Supported: new(true), ChangeNotifications: protocol.Boolean(true),
 			}},

@@ -38,7 +38,7 @@ func TestExitWithoutShutdownFails(t *testing.T) {
 
 func TestAllThatCameBeforeTheEndOfInputIsAnswered(t *testing.T) {
 	c := launch(t, t.TempDir(), exec.Command(serverBinary(t)))
-	c.ask("initialize", object{"capabilities": object{}})
+	c.ask("initialize", object{"capabilities": withBasics(nil)})
 	c.openAs("a.cu", "int x;\n")
 	shutdown := c.ask("shutdown", nil)
 	check(t, c.input.Close())
@@ -51,7 +51,7 @@ func TestExitsWhenTheClientDiesWithItsPipesOpen(t *testing.T) {
 	editor := exec.Command(testtools.Require(t, "sleep"), "600")
 	check(t, editor.Start())
 	c := launch(t, t.TempDir(), exec.Command(serverBinary(t)))
-	c.call("initialize", object{"processId": editor.Process.Pid, "capabilities": object{}}, nil)
+	c.call("initialize", object{"processId": editor.Process.Pid, "capabilities": withBasics(nil)}, nil)
 	check(t, editor.Process.Kill())
 	_ = editor.Wait()
 	equal(t, "exit status", c.exitCode(), 1)
@@ -59,7 +59,7 @@ func TestExitsWhenTheClientDiesWithItsPipesOpen(t *testing.T) {
 
 func TestServesAClientWhoseProcessCannotBeSeen(t *testing.T) {
 	c := launch(t, t.TempDir(), exec.Command(serverBinary(t)))
-	c.call("initialize", object{"processId": 1<<31 - 2, "capabilities": object{}}, nil)
+	c.call("initialize", object{"processId": 1<<31 - 2, "capabilities": withBasics(nil)}, nil)
 	c.openAs("a.cu", "int x;\n")
 	c.expectCodes("a.cu")
 }

@@ -62,7 +62,9 @@ func (s *server) runRequest(path string, chosen config.Run) (gpurun.Request, err
 	request, err := gpurun.NewRequest(s.workspace, chosen, path)
 	request.Overlays = map[string]string{}
 	for path, doc := range s.documents.open {
-		request.Overlays[path] = doc.file.Text
+		if !doc.untitled {
+			request.Overlays[path] = doc.file.Text
+		}
 	}
 	return request, err
 }
@@ -84,6 +86,7 @@ func (s *server) startRun(params *protocol.ExecuteCommandParams) (later, error) 
 	s.setMarks(nil)
 	s.runs.number++
 	run := &run{server: s, number: s.runs.number, target: s.uriOf(path), request: request, snapshot: s.workspace.Snapshot(request.Sources)}
+	s.runs.setInputs(run.snapshot.Files())
 	run.result = runResult{Status: statusUnavailable, Verdict: errInternal.Message}
 	task := s.replace(s.runs.current, func(ctx context.Context) { run.execute(ctx, params.WorkDoneToken) })
 	s.runs.current, s.runs.token = task, params.WorkDoneToken

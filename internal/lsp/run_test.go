@@ -132,14 +132,32 @@ func TestRunMarksFollowTheirLines(t *testing.T) {
 	c.expect("$/progress", `"cancellable":true`)
 	c.expect("window/showMessage", "")
 
-	c.replace(name, "    int fine = 0;\n", "    int fine = 1;\n\n")
+	c.replace(name, "    int fine = 0;\n", "  int fine = 0;\n\n")
 	equal(t, "marks after an edit above", c.markedLines(name), []int{4})
 	c.replace(name, "\n}", "\n\n}")
 	equal(t, "marks after a new line below", c.markedLines(name), []int{4})
-	c.rewrite(name, "\n"+c.text(name)+"// the end\n")
+	c.rewrite(name, "\n"+c.text(name)+"\n")
 	equal(t, "marks after a whole new text", c.markedLines(name), []int{5})
 	c.replace(name, "\n\n}", " \n\n}")
 	equal(t, "marks after their line changed", c.markedLines(name), nil)
+}
+
+func TestCompileErrorsClearAtAnEditThatMayMendThem(t *testing.T) {
+	c := startWithNvcc(t, setup{files: map[string]string{"names.h": "\n"}})
+	c.openAs("a.cu", "#include \"names.h\"\nint a = one;\nint b = two;\nint main() {}\n")
+	c.runResult(c.askToRun("a.cu"))
+	c.replace("a.cu", "one", "")
+	c.replace("a.cu", "= ;", "= 1;")
+	c.openAs("unrelated.cu", "")
+	c.rewrite("unrelated.cu", "int two;")
+	equal(t, "marks after one was mended on its line", c.markedLines("a.cu"), []int{2})
+	c.replace("a.cu", "int main", "int three;\nint main")
+	equal(t, "marks after an edit on another line", c.markedLines("a.cu"), nil)
+
+	c.runResult(c.askToRun("a.cu"))
+	equal(t, "marks after the next run", c.markedLines("a.cu"), []int{2})
+	c.write("names.h", "const int two = 2;\n")
+	c.expectCodes("a.cu")
 }
 
 func TestTheFixForAFailuresCauseIsOfferedOnItsMark(t *testing.T) {
@@ -163,7 +181,7 @@ int main() {
 	c.expectCodes("a.cu")
 }
 
-func TestAnUnsavedHeaderIsBuiltAndTheNextRunClearsItsMarks(t *testing.T) {
+func TestAnUnsavedHeaderIsBuilt(t *testing.T) {
 	c := startWithNvcc(t, setup{files: map[string]string{
 		"main.cu": "#include \"value.cuh\"\nint main() { return value; }\n", "value.cuh": "\nconst int value = undeclared;\n",
 	}})
@@ -172,8 +190,8 @@ func TestAnUnsavedHeaderIsBuiltAndTheNextRunClearsItsMarks(t *testing.T) {
 	equal(t, "marks in the closed header", c.markedLines("value.cuh"), []int{1})
 
 	c.open("value.cuh")
-	c.replace("value.cuh", "\n", "const int undeclared = 0;\n")
 	equal(t, "marks in the open header", c.markedLines("value.cuh"), []int{1})
+	c.replace("value.cuh", "\n", "const int undeclared = 0;\n")
 	equal(t, "status", c.runResult(c.askToRun("main.cu")).Status, "clean")
 	equal(t, "marks after the next run", c.markedLines("value.cuh"), nil)
 }
@@ -194,6 +212,8 @@ int main(int argc, char** argv) {
 `)
 	equal(t, "status", c.runResult(c.askToRun("a.cu", object{"args": `"$two words"`})).Status, "failed")
 	equal(t, "marks", c.markedLines("a.cu"), []int{9})
+	c.replace("a.cu", "int main", "int other;\nint main")
+	equal(t, "marks after an edit above", c.markedLines("a.cu"), []int{10})
 	var kinds []string
 	var output strings.Builder
 	for _, params := range c.messages("cuda-lsp/runEvent") {

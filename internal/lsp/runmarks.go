@@ -22,6 +22,10 @@ type runs struct {
 	// marks are the run's diagnostics, with their places moved to fit files. Their fixes still fit built.
 	marks        []diag.Diagnostic
 	files, built map[string]*source.File
+	// inputs are the sources and headers of the run, as they last were.
+	inputs map[string]*source.File
+	// mending is the line with a build error that was edited last.
+	mending fileLine
 }
 
 func (r *runs) file(path string) *source.File { return r.files[path] }
@@ -54,12 +58,16 @@ func (s *server) setMarks(result *gpurun.Result) {
 }
 
 func (s *server) followOnDisk(path string) {
-	if s.runs.files[path] == nil || s.documents.open[path] != nil {
+	input := s.runs.inputs[path]
+	if s.runs.files[path] == nil && input == nil || s.documents.open[path] != nil {
 		return
 	}
 	file := s.workspace.Source(path)
 	if file == nil {
 		file = source.NewFile(path, "")
+	}
+	if input != nil {
+		s.dropBuildErrors(input, file)
 	}
 	s.runs.follow(file, nil)
 }

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"go.lsp.dev/protocol"
+	"go.lsp.dev/uri"
 
 	"cuda-lsp/internal/workspace"
 )
@@ -72,7 +73,7 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, version string) err
 		workspace: workspace.New(workspace.Options{Background: true}),
 		inbox:     newMailbox[func()](),
 		changed:   newMailbox[string](),
-		documents: documents{open: map[string]*document{}, unsynced: map[string]bool{}},
+		documents: documents{open: map[string]*document{}, untitled: map[uri.URI]string{}, unsynced: map[string]bool{}},
 		publisher: newPublisher(),
 		pages:     rulePages{},
 	}

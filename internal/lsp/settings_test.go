@@ -67,3 +67,27 @@ func TestOnlyFindingsBeyondTheBaselineAreShown(t *testing.T) {
 	c.openAs("a.cu", "void reset() {\n    cudaSetDevice(0);\n}\n"+oneCall)
 	equal(t, "the line of the new finding", c.expectCodes("a.cu", uncheckedCall)[0].Range.Start.Line, 1)
 }
+
+func TestABrokenConfigurationNeverWidensWhatIsFixed(t *testing.T) {
+	const vendored = "third_party/a.cu"
+	for name, files := range map[string]map[string]string{
+		"another key is mistyped": {configName: "exclude = ['third_party']\nignroe = []\n"},
+		"this key is mistyped":    {configName: "exclud = ['third_party']\n"},
+		"it is not TOML":          {configName: "exclude = ['third_party'\n"},
+		"an outer file is broken": {configName: "exclude = ['third_party'\n", "third_party/" + configName: ""},
+		"the baseline is broken":  {configName: "baseline = 'old.json'\n", "old.json": "<<<<<<< HEAD\n"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			files[vendored] = oneCall
+			c := start(t, setup{capabilities: modern(), files: files})
+			c.open(vendored)
+			equal(t, "actions on save", len(c.actions(vendored, position{}, fixAllKind)), 0)
+			c.expect("window/showMessage", "until this is mended")
+			equal(t, "the file is excluded", len(c.diagnostics(vendored)) == 0, name == "another key is mistyped")
+
+			c.write(configName, "")
+			c.reportChange(configName)
+			c.eventually("an action on save", func() bool { return len(c.actions(vendored, position{}, fixAllKind)) == 1 })
+		})
+	}
+}

@@ -82,6 +82,11 @@ func (c *client) compareWithColdStart(name string) {
 		cold.openAs(other, c.text(other))
 	}
 	cold.rewrite(name, c.text(name))
+	// Until a save, findings are held for the sake of half-typed statements.
+	for _, editor := range []*client{c, cold} {
+		editor.notify("textDocument/didSave", object{"textDocument": c.document(name)})
+		editor.lenses(name)
+	}
 	withoutLinks := func(found []diagnostic) (bare []diagnostic) {
 		for _, d := range found {
 			d.CodeDescription.Href = ""

@@ -23,6 +23,24 @@ func (w *Workspace) SetNewFiles(allowed bool) {
 	w.reconfigure(func(f *folders) { f.newFiles = allowed })
 }
 
+// LimitsFault returns an error in the configuration that may have been meant to keep fixes from a file or a finding.
+// Exclusions add up, so every file above counts.
+func (w *Workspace) LimitsFault(path string) error {
+	folders := w.folders.Load()
+	for dir := filepath.Dir(path); ; dir = filepath.Dir(dir) {
+		if err := folders.at(dir).err; err != nil {
+			return err
+		}
+		if dir == filepath.Dir(dir) {
+			break
+		}
+	}
+	if w.options.NoBaseline {
+		return nil
+	}
+	return folders.baseline(folders.of(path).settings.Baseline).err
+}
+
 // Try lends run a target for quickfix.Converge, and undoes all its updates afterwards. No other caller
 // sees them: they wait. So run must use only the target, and take the new texts from it before it returns.
 // Fixes may touch the open files, and those of the project that are not excluded.
@@ -126,12 +144,13 @@ func (t *target) Writable(path string) bool {
 	t.w.mu.RLock()
 	known, listed := t.w.names.byPath[path]
 	t.w.mu.RUnlock()
-	return f.isLoaded() && (f.open.Load() || f.named.Load() || listed && !known.passive) && t.writable(path)
+	inProject := listed && !known.passive && t.w.LimitsFault(path) == nil
+	return f.isLoaded() && (f.open.Load() || f.named.Load() || inProject) && t.writable(path)
 }
 
 func (t *target) CanCreate(path string) error {
 	dir := filepath.Dir(path)
-	inProject := withinAny(t.w.Roots(), path) && !t.w.Excluded(path)
+	inProject := withinAny(t.w.Roots(), path) && !t.w.Excluded(path) && t.w.LimitsFault(path) == nil
 	isChosenNeighbour := func(f *file) bool { return filepath.Dir(f.path) == dir && (f.open.Load() || f.named.Load()) }
 	switch {
 	case exists(path) || t.w.lookup(path).isLoaded():

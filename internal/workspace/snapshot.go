@@ -31,6 +31,9 @@ func (w *Workspace) Snapshot(paths []string) Snapshot {
 	return snapshot
 }
 
+// Files returns the snapshot's texts.
+func (s Snapshot) Files() []*source.File { return s.files }
+
 // Project analyses the snapshot's files afresh.
 func (s Snapshot) Project() *analysis.Project {
 	project := analysis.NewProject()
