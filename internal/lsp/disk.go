@@ -63,6 +63,7 @@ func (s *server) followDisk() {
 }
 
 func (s *server) keepPolling(poll func(context.Context) []string) {
+	var lastCost time.Duration
 	for rest := diskPollPeriod; pause(s.lifetime, rest); {
 		// A poll would find all that the index has yet to read, and count the wait as its own cost.
 		indexing := make(chan *task, 1)
@@ -72,7 +73,9 @@ func (s *server) keepPolling(poll func(context.Context) []string) {
 		<-(<-indexing).done
 		started := time.Now()
 		s.guarded(func() { s.changed.put(poll(s.lifetime)...) })
-		rest = max(diskPollPeriod, pollRest*time.Since(started))
+		// One slow poll says more of the machine's load than of the project's size.
+		cost := time.Since(started)
+		rest, lastCost = max(diskPollPeriod, pollRest*min(cost, lastCost)), cost
 	}
 }
 

@@ -140,6 +140,15 @@ func TestACheckedWorkspaceFollowsFilesThatWereClean(t *testing.T) {
 	c.expectCodes("main.cu")
 }
 
+func TestClosingADeletedHeaderLetsAnotherTakeItsPlace(t *testing.T) {
+	c := start(t, setup{capabilities: modern(), files: map[string]string{"main.cu": usesHelper + oneCall, "lib/helper.cuh": checkingHelper}})
+	c.checkWorkspace()
+	c.openAs("helper.cuh", idleHelper)
+	c.expectLaunch(true)
+	c.close("helper.cuh")
+	c.expectLaunch(false)
+}
+
 func TestCheckWorkspaceKeepsToTheOpenFolder(t *testing.T) {
 	for _, folder := range []string{"part", "ignored"} {
 		root := testtools.Tree(t, map[string]string{

@@ -9,6 +9,7 @@ import (
 	"go.lsp.dev/uri"
 
 	"cuda-lsp/analysis/source"
+	"cuda-lsp/internal/workspace"
 )
 
 // document is a file that is open in the editor.
@@ -66,14 +67,14 @@ func normalized(location uri.URI) uri.URI {
 
 var languageExtensions = map[string]string{"cuda-cpp": ".cu", "cuda": ".cu", "cpp": ".cpp", "c": ".c"}
 
-// nameUntitled makes up a path in a folder of its own, to which the workspace's configuration applies.
+// nameUntitled returns the path of an untitled document, or "" if it is not one that is checked.
 func (s *server) nameUntitled(location uri.URI, language string) string {
 	name, isUntitled := strings.CutPrefix(string(location), "untitled:")
 	extension := languageExtensions[language]
 	if !isUntitled || extension == "" {
 		return ""
 	}
-	path, _ := filepath.Abs(filepath.Join(s.baseFolder(), ".untitled", url.QueryEscape(name)+extension))
+	path, _ := filepath.Abs(workspace.UntitledPath(s.baseFolder(), url.QueryEscape(name)+extension))
 	s.documents.untitled[normalized(location)] = path
 	return path
 }

@@ -46,7 +46,8 @@ func (s *server) workspaceEdit(changes []fileEdits) (*protocol.WorkspaceEdit, er
 	for _, change := range changes {
 		target := protocol.OptionalVersionedTextDocumentIdentifier{}
 		target.URI = s.uriOf(change.file.Path)
-		if doc := s.documents.open[change.file.Path]; doc != nil {
+		doc := s.documents.open[change.file.Path]
+		if doc != nil {
 			target.Version = new(doc.version)
 		} else if err := s.checkClosed(change); err != nil {
 			return nil, err
@@ -54,6 +55,9 @@ func (s *server) workspaceEdit(changes []fileEdits) (*protocol.WorkspaceEdit, er
 		var plain []protocol.TextEdit
 		var elements []protocol.TextDocumentEditElement
 		for _, edit := range change.edits {
+			if doc != nil && doc.untitled {
+				edit.Text = workspace.AsIfSaved(edit.Text)
+			}
 			converted := protocol.TextEdit{Range: s.viewOf(change.file).rangeOf(edit.Span), NewText: edit.Text}
 			plain, elements = append(plain, converted), append(elements, &converted)
 		}

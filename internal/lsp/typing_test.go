@@ -113,20 +113,28 @@ func TestAMissingHeaderThatLimitsTheCheckIsNamed(t *testing.T) {
 }
 
 func TestAnUntitledBufferIsCheckedAndFixed(t *testing.T) {
-	for _, name := range []string{"untitled:Untitled-1", "untitled:/a%20b/c@d.cu"} {
-		files := program()
-		files[configName] = `severity.unchecked-call = "error"`
-		c := start(t, setup{capabilities: creating(), files: files})
-		c.openIn(name, "cuda-cpp", "int main() {}\n")
+	const checker = "#include <cstdlib>\n#define OURS(call) do { if ((call) != cudaSuccess) exit(1); } while (0)\n"
+	for name, test := range map[string]struct {
+		files map[string]string
+		want  string
+	}{
+		"untitled:Untitled-1":    {map[string]string{"other.cu": "void other() { cudaSetDevice(0); }\n"}, "#define CUDA_CHECK"},
+		"untitled:/a%20b/c@d.cu": {program(), "#define CUDA_CHECK"},
+		"untitled:Untitled-2":    {map[string]string{"check.h": checker}, `#include "check.h"`},
+	} {
+		test.files[configName] = `severity.unchecked-call = "error"`
+		c := start(t, setup{capabilities: creating(), files: test.files})
+		c.openIn(name, "cuda-cpp", "int other();\n")
 		c.expectCodes(name)
-		c.replace(name, "int main", oneCall+"int main")
+		c.replace(name, "int other();", oneCall)
 		c.expectSeverity(name, 1)
-		equal(t, "lenses", len(c.lenses(name)), 0)
+		c.indexed()
 		c.apply(c.actions(name, position{}, fixAllKind)[0])
-		contains(t, c.text(name), "#define CUDA_CHECK")
+		contains(t, c.text(name), test.want)
 		c.expectCodes(name)
-		c.rewrite(name, oneCall)
+		c.rewrite(name, oneCall+"int main() {}\n")
 		c.expectCodes(name, uncheckedCall)
+		equal(t, "lenses", len(c.lenses(name)), 0)
 		c.close(name)
 		c.expectCodes(name)
 	}

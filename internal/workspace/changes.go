@@ -56,6 +56,9 @@ func (w *Workspace) Changed(paths ...string) (effect Effect) {
 	ctx, job := context.Background(), w.newLongJob()
 	job.run(ctx, touched, nil, job.refresh)
 	includers := slices.Concat(w.mayInclude(slices.Concat(paths, touched)), w.mayIncludeFrom(paths))
+	if len(includers) > 0 {
+		w.changes.Add(1)
+	}
 	job.run(ctx, includers, nil, job.link)
 	job.run(ctx, w.builtWith(slices.Concat(paths, touched)), nil, job.describeBuild)
 	if len(touched)+len(includers) > 0 {

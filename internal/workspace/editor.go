@@ -50,6 +50,10 @@ func (w *Workspace) CloseOverlay(path string) {
 		f.open.Store(false)
 		job.refresh(f)
 	})
+	if !w.lookup(path).isLoaded() {
+		// Only the buffer was left of it, so includes may now name another file.
+		job.run(context.Background(), w.mayInclude([]string{path}), nil, job.link)
+	}
 	if f := w.lookup(path); f != nil && !f.member.Load() {
 		w.prune()
 	}
@@ -119,8 +123,15 @@ func (w *Workspace) Index(ctx context.Context, progress Progress) error {
 	files := w.walkTops(ctx)
 	w.setNames(ctx, files)
 	w.listing.Unlock()
+	changes := w.changes.Load()
 	if err := w.refreshAll(ctx, files, progress); err != nil {
 		return err
+	}
+	// A job remembers what it saw on disk, so a long one may have undone the links that a later change made.
+	for changes != w.changes.Load() && ctx.Err() == nil {
+		changes = w.changes.Load()
+		job := w.newLongJob()
+		job.run(ctx, w.tracked((*file).isLoaded), nil, job.link)
 	}
 	w.prune()
 	return nil

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"path/filepath"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -152,7 +153,11 @@ func (j *job) link(f *file) {
 }
 
 func (j *job) describeBuild(f *file) {
-	if f.loaded.Load() {
+	switch {
+	case !f.loaded.Load():
+	case isUntitled(f.path):
+		j.project.SetBuild(f.path, analysis.Build{Root: filepath.Dir(f.path), Program: true})
+	default:
 		j.project.SetBuild(f.path, j.buildOf(f.path))
 	}
 }

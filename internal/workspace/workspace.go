@@ -42,6 +42,8 @@ type Workspace struct {
 	indexing sync.Mutex
 	// listing is held from a walk until names has its files, so that an older walk never undoes a newer one.
 	listing sync.Mutex
+	// changes counts the calls of Changed that may have changed a link.
+	changes atomic.Int64
 	// stamps holds, by path, the stamp that a file had when it was last read.
 	stamps sync.Map
 
