@@ -17,15 +17,19 @@ func TestMain(m *testing.M) { testtools.Main(m) }
 func TestInVSCode(t *testing.T) {
 	testtools.Require(t, "npm")
 	t.Setenv("NVCC", testtools.Require(t, "nvcc"))
+	testtools.Require(t, "git")
 	server := testtools.Binary(t)
 	vsix := filepath.Join(t.TempDir(), "cuda-lsp.vsix")
 	t.Setenv("CHROMIUM", testtools.Require(t, "chromium"))
 	t.Setenv("CODE_SERVER", testtools.Require(t, "code-server"))
+	t.Setenv("SSH", testtools.Require(t, "ssh"))
+	t.Setenv("SSHD", testtools.Require(t, "sshd"))
+	t.Setenv("RECORDED", filepath.Join(testtools.Root(), "internal", "gpurun", "testdata", "recorded"))
 	t.Setenv("CUDA_LSP_BINARY", server)
 	t.Setenv("KERNELS", filepath.Join(testtools.Root(), "kernels"))
 	t.Setenv("VSIX", vsix)
 	// Go's test cache sees only the files that the test itself touches.
-	for _, pattern := range []string{"*.json", "s*/*", "test/*", "../kernels/*"} {
+	for _, pattern := range []string{"*.json", "s*/*", "test/*", "../kernels/*", "../kernels/faulty/*", "../internal/gpurun/testdata/recorded/*"} {
 		paths, _ := filepath.Glob(pattern)
 		for _, path := range paths {
 			_, _ = os.Stat(path)

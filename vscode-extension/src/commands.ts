@@ -9,7 +9,7 @@ import {
   stopCommand,
   WorkspaceCheck,
 } from "./protocol";
-import { Server } from "./server";
+import { schemes, Server } from "./server";
 
 /** The palette's commands. A thrown error is shown to the user by VS Code. */
 export class Commands {
@@ -19,12 +19,17 @@ export class Commands {
     private readonly state: vscode.Memento,
   ) {}
 
-  async run(uri: vscode.Uri | undefined, options: RunOptions = {}): Promise<void> {
-    await this.server.execute(runCommand, (uri ?? activeDocument().uri).toString(), options);
+  async run(uri = activeDocument().uri, options: RunOptions = {}): Promise<void> {
+    if (canRun(uri)) {
+      await this.server.execute(runCommand, uri.toString(), options);
+    }
   }
 
   /** Asks for the program's arguments, offering those last used for this file. */
   async runWithArguments(uri = activeDocument().uri): Promise<void> {
+    if (!canRun(uri)) {
+      return;
+    }
     const key = `arguments:${uri.toString()}`;
     const args = await vscode.window.showInputBox({
       title: `Run ${path.basename(uri.fsPath)} on GPU`,
@@ -59,7 +64,7 @@ export class Commands {
         await vscode.commands.executeCommand(action.command.command, ...((action.command.arguments ?? []) as unknown[]));
       }
     } else {
-      void vscode.window.showInformationMessage("This file has no safe fixes left. Use Quick Fix for the others.");
+      void vscode.window.showInformationMessage("Fix All changed nothing. Quick Fix may offer more.");
     }
   }
 
@@ -71,14 +76,19 @@ export class Commands {
   }
 
   async checkWorkspace(): Promise<void> {
-    const { files, findings } = await this.server.execute<WorkspaceCheck>(checkWorkspaceCommand);
-    void vscode.window.showInformationMessage(`Checked ${count(files, "file")}: ${count(findings, "finding")}.`);
-    if (findings > 0) {
+    const { files, findings, hints } = await this.server.execute<WorkspaceCheck>(checkWorkspaceCommand);
+    const problems = findings - hints;
+    const unlisted = hints > 0 ? `, and ${count(hints, "hint")} marked only in the editor` : "";
+    void vscode.window.showInformationMessage(`Checked ${count(files, "file")}: ${count(problems, "problem")}${unlisted}.`);
+    if (problems > 0) {
       await vscode.commands.executeCommand("workbench.actions.view.problems");
     }
   }
 
   async doctor(): Promise<void> {
+    if (!isTrusted()) {
+      return;
+    }
     this.runOutput.replace("Looking for the CUDA tools…\n");
     this.runOutput.show(true);
     const file = vscode.window.activeTextEditor?.document.uri.toString();
@@ -91,10 +101,32 @@ function activeDocument(): vscode.TextDocument {
   const editor = [vscode.window.activeTextEditor, ...vscode.window.visibleTextEditors].find(
     (candidate) => candidate && candidate.document.uri.scheme !== "output",
   );
-  if (editor?.document.uri.scheme !== "file") {
-    throw new Error("Open a CUDA file first. A new file must be saved once, so that it has a name.");
+  if (!editor || !schemes.includes(editor.document.uri.scheme)) {
+    throw new Error("Open a CUDA file first.");
   }
   return editor.document;
+}
+
+/** If a document cannot be run, says why. */
+function canRun(uri: vscode.Uri): boolean {
+  if (uri.scheme === "untitled") {
+    void vscode.window.showWarningMessage("Save this file once, as a .cu file, to run it.");
+    return false;
+  }
+  return isTrusted();
+}
+
+/** If the workspace is not trusted, says so and offers the way to trust it. */
+function isTrusted(): boolean {
+  if (!vscode.workspace.isTrusted) {
+    const reason = "Nothing is built or run in Restricted Mode. Trust this folder first.";
+    void vscode.window.showWarningMessage(reason, "Manage Workspace Trust").then(async (chosen) => {
+      if (chosen) {
+        await vscode.commands.executeCommand("workbench.trust.manage");
+      }
+    });
+  }
+  return vscode.workspace.isTrusted;
 }
 
 function count(amount: number, noun: string): string {

@@ -34,4 +34,6 @@ export const runEvent = new NotificationType<RunEvent>("cuda-lsp/runEvent");
 export interface WorkspaceCheck {
   files: number;
   findings: number;
+  /** Those of the findings that Problems does not list. */
+  hints: number;
 }

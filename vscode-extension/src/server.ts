@@ -2,6 +2,10 @@ import * as vscode from "vscode";
 import { LanguageClient, LanguageClientOptions, State, StaticFeature } from "vscode-languageclient/node";
 import { RunEvent, runEvent } from "./protocol";
 
+const languages = ["cuda-cpp", "cpp", "c"];
+/** The schemes of the documents that are checked. */
+export const schemes = ["file", "untitled"];
+
 const extensions: StaticFeature = {
   fillClientCapabilities(capabilities) {
     capabilities.experimental = { cudaLspRunEvents: true, cudaLspSave: true };
@@ -61,7 +65,7 @@ export class Server {
   private async start(): Promise<LanguageClient | undefined> {
     const command = this.binary();
     const options: LanguageClientOptions = {
-      documentSelector: ["cuda-cpp", "cpp", "c"].map((language) => ({ scheme: "file", language })),
+      documentSelector: languages.flatMap((language) => schemes.map((scheme) => ({ scheme, language }))),
       outputChannel: this.log,
       initializationOptions: () => ({
         untrusted: !vscode.workspace.isTrusted,

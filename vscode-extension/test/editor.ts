@@ -1,6 +1,7 @@
+import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { createInterface } from "node:readline";
@@ -136,6 +137,14 @@ export class Editor {
     write(path.join(this.folder, name), text);
   }
 
+  /** Writes a shell script, and returns its path. */
+  script(name: string, text: string): string {
+    const file = path.join(this.folder, name);
+    write(file, `#!/bin/sh\n${text}\n`);
+    chmodSync(file, 0o755);
+    return file;
+  }
+
   read(name: string): string {
     return readFileSync(path.join(this.folder, name), "utf8");
   }
@@ -189,6 +198,14 @@ export class Editor {
 
   async expectProblems(errors: number, warnings: number): Promise<void> {
     await this.find("#status\\.problems", new RegExp(`^\\s*${errors}\\s+${warnings}\\s*$`)).waitFor();
+  }
+
+  /** Waits until the Problems panel lists exactly these files. */
+  async expectProblemsIn(...names: string[]): Promise<void> {
+    await eventually(async () => {
+      const listed = await this.page.locator(".markers-panel .monaco-list-row .label-name").allInnerTexts();
+      assert.deepEqual(listed.sort(), names);
+    });
   }
 
   async expectOutput(text: string | RegExp): Promise<void> {

@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { chmodSync, existsSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, readFileSync, rmSync } from "node:fs";
 import path from "node:path";
-import { after, afterEach, before, describe, it } from "node:test";
+import { describe, it } from "node:test";
 import { Editor, eventually, glance, required } from "./editor";
+import { lineOf, session } from "./session";
 
 const vectorAdd = readFileSync(path.join(required("KERNELS"), "vector_add_unchecked.cu"), "utf8");
 const crash = `#include <cstdio>
@@ -25,24 +26,9 @@ int main() {
 `;
 const oneCall = "void wait() {\n    cudaDeviceSynchronize();\n}\n";
 
-function lineOf(text: string, part: string): number {
-  assert.ok(text.includes(part), `${part} is not in:\n${text}`);
-  return text.slice(0, text.indexOf(part)).split("\n").length;
-}
-
 /** Writes a binary that leaves a trace and then serves, and returns the settings that name it. */
 function tracedServer(editor: Editor): string {
-  editor.write("traced", '#!/bin/sh\ntouch "$0.used"\nexec "$CUDA_LSP_BINARY" "$@"\n');
-  chmodSync(path.join(editor.folder, "traced"), 0o755);
-  return JSON.stringify({ "cuda-lsp.serverPath": path.join(editor.folder, "traced") });
-}
-
-function session(start: (editor: Editor) => Promise<void>): Editor {
-  const editor = new Editor();
-  before(() => start(editor));
-  afterEach((test) => editor.screenshot(`after ${test.name}`));
-  after(() => editor.stop());
-  return editor;
+  return JSON.stringify({ "cuda-lsp.serverPath": editor.script("traced", 'touch "$0.used"\nexec "$CUDA_LSP_BINARY" "$@"') });
 }
 
 // The tests of a suite share one window, and each goes on from the one before.
@@ -65,6 +51,8 @@ describe("a trusted workspace", () => {
       await editor.find(".monaco-hover a", "unchecked-call").click(glance);
     });
     await editor.find(".tab.active", "unchecked-call.md").waitFor();
+    const preview = editor.page.frameLocator("iframe.webview").frameLocator("#active-frame");
+    await preview.locator("pre code").first().waitFor();
     await editor.screenshot("rule page");
     await editor.command("View: Close Editor");
   });
@@ -179,6 +167,7 @@ describe("a program of several files", () => {
         "main.cu": '#include "steps.h"\nint main() {\n    start();\n    cudaDeviceSynchronize();\n}\n',
         "clear.cu": '#include "steps.h"\nvoid clear(float* data) {\n    cudaMemset(data, 0, 4);\n}\n',
         "start.cu": '#include <cuda.h>\n#include "steps.h"\nvoid start() {\n    cuInit(0);\n}\n',
+        "CMakeLists.txt": "add_library(steps clear.cu start.cu)\nadd_executable(main main.cu)\n",
         ".vscode/settings.json": JSON.stringify({
           "editor.codeActionsOnSave": { "source.fixAll.cuda-lsp": "explicit" },
           "files.refactoring.autoSave": false,
@@ -204,6 +193,7 @@ describe("a program of several files", () => {
     await eventually(() => {
       assert.match(editor.read("cuda_check.h"), /#define CUDA_CHECK/);
     });
+    assert.match(editor.read("cuda_check.h"), /throw /, "a library's checker must not end the program");
     await expectSharedChecker("clear.cu");
   });
 
@@ -223,11 +213,15 @@ describe("an untrusted workspace", () => {
     await editor.find(".statusbar-item", "Restricted Mode").waitFor();
     await editor.expectProblems(0, 8);
     await editor.find(".view-line", /157\sidle/).waitFor();
-    await editor.page.keyboard.press("F1");
-    await editor.find(".quick-input-box input").fill(">CUDA: ");
-    await editor.find(".quick-input-list", "CUDA: Fix All").waitFor();
-    assert.doesNotMatch(await editor.find(".quick-input-list").innerText(), /Run on GPU|Sanitizer|Doctor/);
     assert.equal(await editor.page.locator(".codelens-decoration a").count(), 0);
     assert.ok(!existsSync(path.join(editor.folder, "traced.used")));
+  });
+
+  it("says why it does not run, and leads to the trust page", async () => {
+    await editor.find('.editor-actions [aria-label^="Run on GPU"]').click();
+    await editor.find(".notification-toast", "Nothing is built or run in Restricted Mode").waitFor();
+    await editor.screenshot("untrusted");
+    await editor.find(".notification-toast .monaco-button", "Manage Workspace Trust").click();
+    await editor.find(".tab.active", "Workspace Trust").waitFor();
   });
 });
