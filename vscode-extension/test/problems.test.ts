@@ -4,6 +4,7 @@ import { renameSync } from "node:fs";
 import { devNull } from "node:os";
 import path from "node:path";
 import { describe, it } from "node:test";
+import { eventually } from "./editor";
 import { session } from "./session";
 
 const oneCall = (name: string) => `void ${name}() {\n    cudaDeviceSynchronize();\n}\n`;
@@ -23,6 +24,7 @@ describe("a maintainer in a part of a repository", () => {
       "../elsewhere/other.cu": oneCall("other"),
       "../.gitignore": "/*\n!/project\n!/elsewhere\n",
       ".cuda-lsp.toml": 'severity.unchecked-launch = "hint"\n',
+      "CMakeLists.txt": "add_library(part wait.cu)\n",
       "first.cu": "int first;\n",
       "wait.cu": oneCall("wait"),
       "hint.cu": "__global__ void idle() {}\nvoid begin() {\n    idle<<<1, 1>>>();\n}\n",
@@ -98,5 +100,14 @@ describe("a maintainer in a part of a repository", () => {
     await editor.find(".view-line", /#define\sCUDA_CHECK/).waitFor();
     await editor.command("CUDA: Run on GPU");
     await editor.find(".notification-toast", "Save this file once").waitFor();
+  });
+
+  it("gives a library a checker that throws", async () => {
+    await editor.open("wait.cu");
+    await editor.command("CUDA: Fix All");
+    await editor.expectProblems(0, 0);
+    await eventually(() => {
+      assert.match(editor.read("cuda_check.h"), /throw /);
+    });
   });
 });
