@@ -1,7 +1,6 @@
 package lsp
 
 import (
-	"context"
 	"slices"
 	"strings"
 	"time"
@@ -15,6 +14,9 @@ const (
 	diskPollPeriod = time.Second
 	// pollRest is how many times longer than a poll the rest after it lasts, so that a large project costs little.
 	pollRest = 50
+	// watchedSlowdown lengthens the rests where the client watches. The whole workspace is polled even then: watchers
+	// run out of handles, see nothing on network file systems, and leave out a project's files outside the open folders.
+	watchedSlowdown = 4
 )
 
 var watchers = []protocol.FileSystemWatcher{
@@ -33,9 +35,7 @@ func (s *server) registerWatchers() {
 		Method:          protocol.MethodWorkspaceDidChangeWatchedFiles,
 		RegisterOptions: encode(&protocol.DidChangeWatchedFilesRegistrationOptions{Watchers: watchers}),
 	}}}
-	if err := s.connection.call(s.lifetime, protocol.MethodClientRegisterCapability, params, nil); err == nil {
-		s.post(func() { s.watching = true })
-	} else if s.lifetime.Err() == nil {
+	if err := s.connection.call(s.lifetime, protocol.MethodClientRegisterCapability, params, nil); err != nil && s.lifetime.Err() == nil {
 		s.connection.log(protocol.MessageTypeWarning, "the client will not watch files: "+err.Error())
 	}
 }
@@ -50,8 +50,12 @@ func (s *server) didChangeWatchedFiles(params *protocol.DidChangeWatchedFilesPar
 
 // followDisk passes changes on disk to the workspace: those that the client reports, and those that polls find.
 func (s *server) followDisk() {
-	s.spawn(func() { s.keepPolling(func(context.Context) []string { return s.workspace.PollOpen() }) })
-	s.spawn(func() { s.keepPolling(s.pollUnwatched) })
+	slowdown := time.Duration(1)
+	if s.client.capabilities.Workspace.DidChangeWatchedFiles.DynamicRegistration {
+		slowdown = watchedSlowdown
+	}
+	s.spawn(func() { s.keepPolling(1, s.workspace.PollOpen) })
+	s.spawn(func() { s.keepPolling(slowdown, func() []string { return s.workspace.PollAll(s.lifetime) }) })
 	for {
 		select {
 		case <-s.lifetime.Done():
@@ -62,9 +66,9 @@ func (s *server) followDisk() {
 	}
 }
 
-func (s *server) keepPolling(poll func(context.Context) []string) {
+func (s *server) keepPolling(slowdown time.Duration, poll func() []string) {
 	var lastCost time.Duration
-	for rest := diskPollPeriod; pause(s.lifetime, rest); {
+	for rest := diskPollPeriod; pause(s.lifetime, slowdown*rest); {
 		// A poll would find all that the index has yet to read, and count the wait as its own cost.
 		indexing := make(chan *task, 1)
 		if s.await(s.lifetime, func() { indexing <- s.indexing }) != nil {
@@ -72,22 +76,11 @@ func (s *server) keepPolling(poll func(context.Context) []string) {
 		}
 		<-(<-indexing).done
 		started := time.Now()
-		s.guarded(func() { s.changed.put(poll(s.lifetime)...) })
+		s.guarded(func() { s.changed.put(poll()...) })
 		// One slow poll says more of the machine's load than of the project's size.
 		cost := time.Since(started)
 		rest, lastCost = max(diskPollPeriod, pollRest*min(cost, lastCost)), cost
 	}
-}
-
-// pollUnwatched polls the whole workspace, unless the client watches it all.
-// Many clients watch nothing, and none watches the part of a project that is outside its folders.
-func (s *server) pollUnwatched(ctx context.Context) []string {
-	isUnwatched := func(root string) bool { return !s.watching || !slices.Contains(s.folders, root) }
-	needed := false
-	if s.await(ctx, func() { needed = slices.ContainsFunc(s.workspace.Roots(), isUnwatched) }) != nil || !needed {
-		return nil
-	}
-	return s.workspace.PollAll(ctx)
 }
 
 func (s *server) noteChanges(paths []string) {

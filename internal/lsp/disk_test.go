@@ -140,6 +140,15 @@ func TestACheckedWorkspaceFollowsFilesThatWereClean(t *testing.T) {
 	c.expectCodes("main.cu")
 }
 
+func TestAWatcherThatSaysNothingIsNotReliedOn(t *testing.T) {
+	t.Parallel()
+	c := start(t, setup{capabilities: modern(), files: map[string]string{"a.cu": oneCall}})
+	c.checkWorkspace()
+	c.rename("a.cu", "b.cu")
+	c.expectCodes("a.cu")
+	c.expectCodes("b.cu", uncheckedCall)
+}
+
 func TestClosingADeletedHeaderLetsAnotherTakeItsPlace(t *testing.T) {
 	c := start(t, setup{capabilities: modern(), files: map[string]string{"main.cu": usesHelper + oneCall, "lib/helper.cuh": checkingHelper}})
 	c.checkWorkspace()

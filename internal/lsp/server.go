@@ -57,8 +57,6 @@ type server struct {
 	runs      runs
 	indexing  *task
 	listing   listing
-	// watching: the client reports changes on disk.
-	watching bool
 	// explained is what the user has been told of fixes that are left out.
 	explained []string
 	// indexShown: the pass in hand shows its progress.

@@ -64,3 +64,27 @@ func TestFixesKeepOutOfAFolderWhoseConfigurationIsBroken(t *testing.T) {
 		}
 	})
 }
+
+// In the server a poll would make up for a change that was missed here.
+func TestAFoldersNameAloneTellsOfWhatIsInIt(t *testing.T) {
+	for name, test := range map[string]struct {
+		files map[string]string
+		want  Effect
+	}{
+		"include path":     {map[string]string{config.FileName: "include-paths = ['build']", ".spare/a.h": ""}, Reloaded},
+		"compile commands": {map[string]string{".spare/compile_commands.json": "[]"}, Reconfigured},
+	} {
+		test.files["a.cu"], test.files[".gitignore"] = `#include "a.h"`, "build"
+		w, root := inEditor(t, test.files)
+		build, spare := filepath.Join(root, "build"), filepath.Join(root, ".spare")
+		for _, move := range [][2]string{{spare, build}, {build, spare}} {
+			if err := os.Rename(move[0], move[1]); err != nil {
+				t.Fatal(err)
+			}
+			effect := w.Changed(build)
+			if err := w.Index(t.Context(), nil); effect < test.want || err != nil {
+				t.Errorf("%s, moved to %s: effect %d, error %v", name, move[1], effect, err)
+			}
+		}
+	}
+}

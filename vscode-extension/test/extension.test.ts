@@ -220,6 +220,6 @@ describe("an untrusted workspace", () => {
     await editor.find(".notification-toast", "Nothing is built or run in Restricted Mode").waitFor();
     await editor.screenshot("untrusted");
     await editor.find(".notification-toast .monaco-button", "Manage Workspace Trust").click();
-    await editor.find(".tab.active", "Workspace Trust").waitFor();
+    await editor.find(".workspace-trust-editor", "You are in Restricted Mode").waitFor();
   });
 });

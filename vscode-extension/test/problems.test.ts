@@ -22,8 +22,8 @@ describe("a maintainer in a part of a repository", () => {
   const editor = session(async (editor) => {
     const files = {
       "../elsewhere/other.cu": oneCall("other"),
-      "../.gitignore": "/*\n!/project\n!/elsewhere\n",
-      ".cuda-lsp.toml": 'severity.unchecked-launch = "hint"\n',
+      "../.gitignore": "/*\n!/project\n!/elsewhere\n!/.cuda-lsp.toml\n",
+      "../.cuda-lsp.toml": 'severity.unchecked-launch = "hint"\n',
       "CMakeLists.txt": "add_library(part wait.cu)\n",
       "first.cu": "int first;\n",
       "wait.cu": oneCall("wait"),
@@ -50,7 +50,7 @@ describe("a maintainer in a part of a repository", () => {
     git("checkout", "-b", "work");
     renameSync(path.join(editor.folder, "wait.cu"), path.join(editor.folder, "rest.cu"));
     await editor.expectProblemsIn("rest.cu");
-    editor.write(".cuda-lsp.toml", "");
+    editor.write("../.cuda-lsp.toml", "");
     await editor.expectProblemsIn("hint.cu", "rest.cu");
     editor.write("helper.cuh", "inline void after_launch() {}\n");
     await editor.expectProblemsIn("hint.cu", "launch.cu", "rest.cu");
@@ -64,7 +64,7 @@ describe("a maintainer in a part of a repository", () => {
   });
 
   it("keeps the good keys of a broken configuration, and holds Fix All back", async () => {
-    editor.write(".cuda-lsp.toml", 'severity.unchecked-launch = "hint"\nexclud = ["wait.cu"]\n');
+    editor.write("../.cuda-lsp.toml", 'severity.unchecked-launch = "hint"\nexclud = ["wait.cu"]\n');
     await editor.expectProblemsIn(".cuda-lsp.toml", "wait.cu");
     await editor.open("wait.cu");
     await editor.command("CUDA: Fix All");
