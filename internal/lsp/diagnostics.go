@@ -135,6 +135,9 @@ func (s *server) publish(path string, always bool) {
 	var held []protocol.Diagnostic
 	if doc != nil {
 		held = s.heldDiagnostics(doc, &result)
+		if len(held) == 0 && len(result.Skipped) == 0 {
+			s.dropMendedMarks(path, result.Diagnostics)
+		}
 	}
 	midStatement := doc != nil && doc.typing.isMidStatement()
 	others := slices.Concat(held, skippedNotices(result, midStatement), s.headerNotices(result), s.runDiagnostics(path))

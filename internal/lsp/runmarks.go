@@ -3,6 +3,7 @@ package lsp
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"go.lsp.dev/protocol"
 
@@ -26,6 +27,8 @@ type runs struct {
 	inputs map[string]*source.File
 	// mending is the line with a build error that was edited last.
 	mending fileLine
+	// shownCauses holds the messages of those causes of marks that have been on show as findings.
+	shownCauses map[string]bool
 }
 
 func (r *runs) file(path string) *source.File { return r.files[path] }
@@ -45,6 +48,7 @@ func (s *server) setMarks(result *gpurun.Result) {
 	s.publishEdited()
 	affected := s.runs.paths()
 	s.runs.marks, s.runs.files, s.runs.built = nil, nil, nil
+	s.runs.shownCauses = map[string]bool{}
 	if result != nil {
 		s.runs.marks, s.runs.files, s.runs.built = slices.Clone(result.Diagnostics), maps.Clone(result.Files), result.Files
 	}
@@ -139,6 +143,30 @@ func (c *textChange) shift(line source.Span) (shift int, ok bool) {
 		}
 	}
 	return shift, true
+}
+
+// dropMendedMarks clears a mark once the finding that caused it has gone, as a fix need not change the marked line.
+// A mark has the fixes of its cause, which is its last related place.
+func (s *server) dropMendedMarks(path string, findings []diag.Diagnostic) {
+	s.runs.marks = slices.DeleteFunc(s.runs.marks, func(mark diag.Diagnostic) bool {
+		if len(mark.Fixes) == 0 || len(mark.Related) == 0 {
+			return false
+		}
+		cause := mark.Related[len(mark.Related)-1]
+		if cause.Path != path {
+			return false
+		}
+		if slices.ContainsFunc(findings, func(finding diag.Diagnostic) bool {
+			return finding.Span.Start == cause.Span.Start && strings.Contains(cause.Message, finding.Rule)
+		}) {
+			s.runs.shownCauses[cause.Message] = true
+			return false
+		}
+		if s.runs.shownCauses[cause.Message] {
+			s.publisher.markStale(mark.Path)
+		}
+		return s.runs.shownCauses[cause.Message]
+	})
 }
 
 func (s *server) runDiagnostics(path string) (diagnostics []protocol.Diagnostic) {

@@ -4,11 +4,10 @@ import { renameSync } from "node:fs";
 import { devNull } from "node:os";
 import path from "node:path";
 import { describe, it } from "node:test";
-import { eventually } from "./editor";
 import { session } from "./session";
 
 const oneCall = (name: string) => `void ${name}() {\n    cudaDeviceSynchronize();\n}\n`;
-const launch = '#include "helper.cuh"\n__global__ void k() {}\nvoid start() {\n    k<<<1, 32>>>();\n    after_launch();\n}\n';
+const launch = '#include "helper.cuh"\n__global__ void k() {}\nint main() {\n    k<<<1, 32>>>();\n    after_launch();\n}\n';
 const checkingHelper = "inline void after_launch() { if (cudaGetLastError() != cudaSuccess) exit(1); }\n";
 
 // The repository is the folder above the one that is open.
@@ -27,7 +26,7 @@ describe("a maintainer in a part of a repository", () => {
       "CMakeLists.txt": "add_library(part wait.cu)\n",
       "first.cu": "int first;\n",
       "wait.cu": oneCall("wait"),
-      "hint.cu": "__global__ void idle() {}\nvoid begin() {\n    idle<<<1, 1>>>();\n}\n",
+      "hint.cu": "__global__ void idle() {}\nint main() {\n    idle<<<1, 1>>>();\n}\n",
       "launch.cu": launch,
       "helper.cuh": checkingHelper,
     };
@@ -106,8 +105,6 @@ describe("a maintainer in a part of a repository", () => {
     await editor.open("wait.cu");
     await editor.command("CUDA: Fix All");
     await editor.expectProblems(0, 0);
-    await eventually(() => {
-      assert.match(editor.read("cuda_check.h"), /throw /);
-    });
+    assert.match(await editor.save("wait.cu"), /throw /);
   });
 });
