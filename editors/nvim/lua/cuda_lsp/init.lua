@@ -92,7 +92,7 @@ function M.fix_all()
       client:exec_cmd(actions[1].command, { bufnr = vim.api.nvim_get_current_buf() })
     end
   elseif actions then
-    notify('no safe fixes left in this buffer', vim.log.levels.INFO)
+    notify('nothing was changed; gra may offer more fixes', vim.log.levels.INFO)
   end
 end
 
