@@ -128,6 +128,10 @@ func (s *server) publish(path string, always bool) {
 			version = &doc.version
 		}
 	}
+	if wasShown && last.uri != next.uri {
+		// The client opens the file under another spelling of its URI, and may take the two for two files.
+		s.connection.send(jsonrpc2.NewNotification(protocol.MethodTextDocumentPublishDiagnostics, newDraft(last.uri).finished(nil, nil)))
+	}
 	var result workspace.Result
 	if doc != nil || s.listing.paths[path] {
 		result = s.findings(path)

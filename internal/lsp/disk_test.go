@@ -149,6 +149,20 @@ func TestAWatcherThatSaysNothingIsNotReliedOn(t *testing.T) {
 	c.expectCodes("b.cu", uncheckedCall)
 }
 
+func TestAListedFileIsShownOnceHoweverItsURIIsSpelled(t *testing.T) {
+	c := start(t, setup{files: map[string]string{"a,b.cu": oneCall}})
+	c.checkWorkspace()
+	c.open("a,b.cu")
+	c.expectCodes("a,b.cu", uncheckedCall)
+	shown := 0
+	c.record(func() {
+		for _, file := range c.shown {
+			shown += len(file.Diagnostics)
+		}
+	})
+	equal(t, "findings under any spelling", shown, 1)
+}
+
 func TestClosingADeletedHeaderLetsAnotherTakeItsPlace(t *testing.T) {
 	c := start(t, setup{capabilities: modern(), files: map[string]string{"main.cu": usesHelper + oneCall, "lib/helper.cuh": checkingHelper}})
 	c.checkWorkspace()
