@@ -60,7 +60,7 @@ var ExternalCheckers = map[string]ExternalChecker{
 	"C10_CUDA_CHECK":               {Family: Runtime, Reaction: Throws, Header: c10Header, Declares: "__err"},
 	"C10_CUDA_CHECK_WARN":          {Family: Runtime, Reaction: Logs, Header: c10Header, Declares: "__err"},
 	"C10_CUDA_KERNEL_LAUNCH_CHECK": {Reaction: Throws, Header: c10Header},
-	"AT_CUDA_CHECK":                {Family: Runtime, Reaction: Throws, Declares: "__err"},
+	"AT_CUDA_CHECK":                {Family: Runtime, Reaction: Throws, Header: "ATen/cuda/CUDAContext.h", Declares: "__err"},
 	"AT_CUDA_DRIVER_CHECK":         {Family: Driver, Reaction: Throws, Declares: "__err"},
 	"AT_CUDNN_CHECK":               {Family: CuDNN, Reaction: Throws, Declares: "status"},
 	"TORCH_CUDABLAS_CHECK":         {Family: CuBLAS, Reaction: Throws, Header: atenHeader, Declares: "__err"},

@@ -46,14 +46,3 @@ func (r *Reader) FilesUnder(dir string) []*File {
 	files = files[from:]
 	return files[:sort.Search(len(files), func(i int) bool { return !strings.HasPrefix(files[i].Source.Path, dir) })]
 }
-
-// FolderMemo returns the cache for one selection of a folder's files.
-func (r *Reader) FolderMemo(dir string, selection any) *Memo[[]*File] {
-	memo, _ := r.index.folders.LoadOrStore(folderKey{dir, selection}, new(Memo[[]*File]))
-	return memo.(*Memo[[]*File])
-}
-
-type folderKey struct {
-	dir       string
-	selection any
-}

@@ -135,7 +135,7 @@ type Index struct {
 	clock
 	outermost   Reader
 	users       sync.Map // name to *Memo
-	folders     sync.Map // folderKey to *Memo
+	shared      sync.Map // key to *Memo
 	sorted      Memo[[]*File]
 	ordered     Memo[*byName]
 	programDirs Memo[map[string]bool]

@@ -126,3 +126,9 @@ const (
 	UnseenCheckersMemo
 	memoKeys
 )
+
+// Shared returns the cache for something that is worked out once for the project. The key must be comparable.
+func (r *Reader) Shared(key any) *Memo[any] {
+	memo, _ := r.index.shared.LoadOrStore(key, new(Memo[any]))
+	return memo.(*Memo[any])
+}

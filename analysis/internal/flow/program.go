@@ -196,8 +196,13 @@ func aftermathOf(r *facts.Reader, function *facts.Symbol) (result Aftermath) {
 		for _, caller := range callers {
 			trace := OutlineOf(r, caller)
 			calls := trace.CallsOf(current.function)
-			if len(calls) == 0 && current.pending && TraitsOf(r, caller)&ReadsLastError != 0 {
-				result.Checked = true // it is called through a pointer or a helper
+			// It is called through a pointer or a helper: by the function that names it, or by one that gets it from there.
+			if handsOn := (visit{caller, true, false}); len(calls) == 0 && current.pending {
+				if TraitsOf(r, caller)&ReadsLastError != 0 {
+					result.Checked = true
+				} else if !slices.Contains(queue, handsOn) {
+					queue = append(queue, handsOn)
+				}
 			}
 			for _, call := range calls[:min(len(calls), most)] {
 				sequel := trace.After(call)

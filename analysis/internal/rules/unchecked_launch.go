@@ -26,15 +26,22 @@ var uncheckedLaunch = &Rule{
 			var finding *Finding
 			switch {
 			case after&flow.Returned != 0 && callers.Checked:
-				finding = p.report(launch.Site, "The launch of %s is checked by only some of the callers: for the others a refused launch goes unnoticed", name).as(diag.Hint)
+				finding = p.report(launch.Site, "The launch of %s is checked by only some of the callers: for the others a refused launch goes unnoticed", name).strictIf(true)
 			case after&flow.ResultUsed != 0 || callers.ResultUsed:
 				finding = p.report(launch.Site, "The launch of %s is never checked: if it is refused the kernel does not run, and only cudaGetLastError() says so", name)
 			default:
-				finding = p.report(launch.Site, "The launch of %s is not checked here: unless a caller reads cudaGetLastError(), a refused launch goes unnoticed", name).as(diag.Hint)
+				finding = p.report(launch.Site, "The launch of %s is not checked here: unless a caller reads cudaGetLastError(), a refused launch goes unnoticed", name).
+					as(diag.Hint).strictIf(p.isUnusedInProgram())
 			}
 			p.offerLaunchChecks(finding.see(launch.Site, "The launch is made here"), launch)
 		}
 	},
+}
+
+// isUnusedInProgram reports whether the function lies in a program, away from its main, and nothing names it.
+func (p *Pass) isUnusedInProgram() bool {
+	return p.Symbol.Owner == "" && p.Symbol.Name != "" && p.Symbol.File.Main() == nil && p.Reader.CountReferrers(p.Symbol.Name) == 0 &&
+		style.IsInProgram(p.Reader, p.Symbol.File)
 }
 
 func (p *Pass) aftermath() flow.Aftermath {

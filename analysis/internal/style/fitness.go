@@ -18,10 +18,7 @@ func (p *Place) accept(c candidate, family cudaapi.Family, call string) (Choice,
 		return Choice{}, false
 	}
 	choice, ok := p.spell(c.Checker)
-	if subject, _, _ := strings.Cut(call, "("); c.TakesStatus() {
-		choice.extra = strings.Replace(choice.extra, notePlaceholder, `"`+strings.TrimSpace(subject)+`"`, 1)
-	}
-	if !ok || c.Symbol == nil {
+	if choice = choice.about(call); !ok || c.Symbol == nil {
 		return choice, ok
 	}
 	definitions := p.possibleMacros(c.Symbol.Name)
@@ -202,6 +199,9 @@ func (p *Place) suits(c candidate) bool {
 	case cudaapi.Logs:
 		return !lenientName.MatchString(c.Name) || p.reaction(c.Family) == cudaapi.Logs
 	case cudaapi.Throws:
+		if c.Name == olderTorchCheck && c.allUses <= p.reader.CountReferrers(torchCheck)+p.reader.CountReferrers(torchLaunchCheck) && c.uses == 0 {
+			return false
+		}
 		// A project that throws has made its peace with its callers.
 		isCustom := c.allUses > 0 && !isWrittenByFix(c.Symbol)
 		return !p.inTeardown() && (p.mayThrow() || isCustom && !p.isBarredFromThrowing())

@@ -18,6 +18,9 @@ func (p *Place) ForStatus(family cudaapi.Family, call string) (Choice, bool) {
 	if choice, ok := p.fromAnotherHeader(family, call); ok {
 		return choice, true
 	}
+	if choice, ok := p.copyOfHabit(true, call); ok && family == cudaapi.Runtime {
+		return choice, true
+	}
 	reaction := p.reaction(family)
 	if reaction == cudaapi.Throws && !p.Throw {
 		if choice, ok := p.fromTorch(family); ok {
@@ -67,6 +70,9 @@ func (p *Place) ForLastError() (Choice, bool) {
 			return choice, true
 		}
 	}
+	if choice, ok := p.copyOfHabit(false, ""); ok && !hasStatusChecker {
+		return choice, true
+	}
 	choice, ok := p.ForStatus(cudaapi.Runtime, "")
 	if !ok || choice.Name != torchCheck {
 		return Choice{}, false
@@ -78,7 +84,7 @@ func (p *Place) ForLastError() (Choice, bool) {
 // HabitAfterCalls returns the checker of a file that checks the runtime's calls only by reading the last error after them.
 func (p *Place) HabitAfterCalls() (Choice, bool) {
 	isHabit := func(c candidate) bool { return !c.TakesStatus() && c.uses > 0 && c.Name != torchLaunchCheck }
-	if !slices.ContainsFunc(candidates(p.reader, p.file), isHabit) {
+	if _, isCopied := p.copyOfHabit(false, ""); !isCopied && !slices.ContainsFunc(candidates(p.reader, p.file), isHabit) {
 		return Choice{}, false
 	}
 	if _, hasStatusChecker := p.visibleForStatus(cudaapi.Runtime, ""); hasStatusChecker {

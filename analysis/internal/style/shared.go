@@ -103,25 +103,26 @@ func (p *Place) fellows() []*facts.File {
 	if at := strings.Index(string(filepath.Separator)+p.file.Source.Path[len(folder):], public); at >= 0 && !own.isProgram {
 		folder = p.file.Source.Path[:len(folder)+at+len(public)-1]
 	}
-	return p.reader.FolderMemo(folder, own).Get(p.reader, func(r *facts.Reader) []*facts.File {
+	return p.reader.Shared([2]any{folder, own}).Get(p.reader, func(r *facts.Reader) any {
 		return slices.DeleteFunc(slices.Clone(r.FilesUnder(folder)), func(f *facts.File) bool {
 			return unitOf(r, f) != own
 		})
-	})
+	}).([]*facts.File)
 }
 
 // needing returns the files, of the place's fellows, that have unchecked calls and no checker for them.
 // Those of a large library are not all looked for.
 func (p *Place) needing(files []*facts.File) []*facts.File {
 	const enough = 64
-	return p.reader.FolderMemo(files[0].Source.Path, "needing").Get(p.reader, func(r *facts.Reader) (needy []*facts.File) {
+	return p.reader.Shared([3]any{"needing", files[0].Source.Path, len(files)}).Get(p.reader, func(r *facts.Reader) any {
+		var needy []*facts.File
 		for _, file := range files {
 			if len(needy) < enough && missingCheckers(r, file) != 0 {
 				needy = append(needy, file)
 			}
 		}
 		return needy
-	})
+	}).([]*facts.File)
 }
 
 // missingCheckers has a bit for each family whose status a file drops, and for which it has no checker.

@@ -86,7 +86,7 @@ func (p *Place) qualifier(c *flow.Checker) (string, bool) {
 }
 
 // namespaceNeededBy returns the namespace, other than the place's, in which a checker or a function that it names is declared.
-// leads is set if that name comes first in the checker's expansion.
+// leads is set if that name comes first in the checker's expansion, so that qualifying the checker finds it.
 func (p *Place) namespaceNeededBy(checker *facts.Symbol) (namespace string, leads bool) {
 	isNear := func(s *facts.Symbol) bool {
 		return s.Kind == syntax.Macro || s.Owner != "" || s.Namespace == "" || s.Namespace == p.function.Namespace
@@ -104,7 +104,9 @@ func (p *Place) namespaceNeededBy(checker *facts.Symbol) (namespace string, lead
 		}
 		declarations := slices.DeleteFunc(slices.Clone(p.lookup(callee.Text)), func(s *facts.Symbol) bool { return s == checker })
 		if len(declarations) > 0 && !slices.ContainsFunc(declarations, isNear) {
-			return declarations[0].Namespace, callee.Start == checker.BodyAt
+			meant := declarations[max(0, slices.IndexFunc(declarations, func(s *facts.Symbol) bool { return s.File == checker.File }))]
+			isDeclared := p.isAnyAmong([]*facts.Symbol{meant}, p.sight(), p.file, p.function.Offset)
+			return meant.Namespace, callee.Start == checker.BodyAt && isDeclared
 		}
 	}
 	return "", false

@@ -49,6 +49,14 @@ type Declaration struct {
 // Wrap returns a use of the checker on a call.
 func (c Choice) Wrap(call string) string { return c.Name + "(" + call + c.extra + ")" }
 
+// about gives a checker that takes a note beside the status the name of the call.
+func (c Choice) about(call string) Choice {
+	if subject, _, _ := strings.Cut(call, "("); call != "" {
+		c.extra = strings.Replace(c.extra, notePlaceholder, `"`+strings.TrimSpace(subject)+`"`, 1)
+	}
+	return c
+}
+
 // Statement returns a use of a checker that reads the last error itself.
 func (c Choice) Statement(note string) string {
 	if c.bare {

@@ -10,6 +10,7 @@ import (
 
 const (
 	torchCheck       = "C10_CUDA_CHECK"
+	olderTorchCheck  = "AT_CUDA_CHECK"
 	torchLaunchCheck = "C10_CUDA_KERNEL_LAUNCH_CHECK"
 )
 

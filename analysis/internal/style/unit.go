@@ -26,6 +26,11 @@ func (p *Place) unit() unit {
 	return u
 }
 
+// IsInProgram reports whether a file is built into a program whose main the project has, and so all of whose calls are in sight.
+func IsInProgram(r *facts.Reader, file *facts.File) bool {
+	return unitOf(r, file).isProgram && r.HasProgramIn(file.Dir())
+}
+
 func unitOf(r *facts.Reader, file *facts.File) unit {
 	return file.Unit.Get(r, func(r *facts.Reader) any {
 		build := r.BuildOf(file)

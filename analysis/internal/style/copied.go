@@ -1,0 +1,60 @@
+package style
+
+import (
+	"slices"
+	"strings"
+
+	"cuda-lsp/analysis/internal/cudaapi"
+	"cuda-lsp/analysis/internal/facts"
+	"cuda-lsp/analysis/internal/flow"
+	"cuda-lsp/analysis/internal/syntax"
+)
+
+// copyOfHabit gives a lone program the checker that the project's other programs each have a copy of, as in a course.
+func (p *Place) copyOfHabit(takesStatus bool, call string) (Choice, bool) {
+	macro := copiedChecker(p.reader)
+	if macro == nil || !p.unit().isLone || p.Throw || p.Exit || p.onDevice() || isTaken(p.reader, p.file, macro.Name) {
+		return Choice{}, false
+	}
+	c := candidate{Checker: flow.CheckerOf(p.reader, macro), allUses: 1}
+	needsCPP := p.mayBeC() && cppOnly.MatchString(macro.Text)
+	if c.TakesStatus() != takesStatus || needsCPP || !p.canStand(c, call) || !p.suits(c) {
+		return Choice{}, false
+	}
+	choice, ok := p.spell(c.Checker)
+	choice.Declarations = p.definitionIn(p.file, strings.ReplaceAll(macro.Text, "\r\n", "\n"))
+	return choice.about(call), ok
+}
+
+// copiedChecker returns a copy of the runtime's checker that a good part of the project's programs define, or nil.
+func copiedChecker(r *facts.Reader) *facts.Symbol {
+	const fewestCopies, shareOfPrograms, mostRead = 3, 3, 200
+	return r.Shared("copied checker").Get(r, func(r *facts.Reader) any {
+		programs := mainsUnder(r, "")
+		programs = programs[:min(len(programs), mostRead)]
+		copies := map[string][]*facts.Symbol{}
+		var best []*facts.Symbol
+		for _, program := range programs {
+			for _, s := range program.Symbols {
+				if s.Kind != syntax.Macro || !flow.MentionsStatus(s.Text) || isWrittenByFix(s) {
+					continue
+				}
+				words := strings.Join(strings.Fields(s.Text), " ")
+				if copies[words] = append(copies[words], s); len(copies[words]) > len(best) {
+					best = copies[words]
+				}
+			}
+		}
+		if len(best) < max(fewestCopies, len(programs)/shareOfPrograms) || !standsAlone(r, best[0]) {
+			return (*facts.Symbol)(nil)
+		}
+		return best[0]
+	}).(*facts.Symbol)
+}
+
+// standsAlone reports whether a macro is a sound checker of the runtime that needs nothing but standard headers.
+func standsAlone(r *facts.Reader, macro *facts.Symbol) bool {
+	c := flow.CheckerOf(r, macro)
+	return c != nil && c.Family <= cudaapi.Runtime && !c.Waits && !c.RereadsLastError && conditionAt(macro.File, macro.Offset) == nil &&
+		!slices.ContainsFunc(macro.Refs, func(name string) bool { return len(r.Scope(macro.File).Lookup(name)) > 0 })
+}
