@@ -19,6 +19,12 @@ type Build struct {
 	Library bool
 	// Torch is set if it is compiled with PyTorch's headers at hand.
 	Torch bool
+	// NoExceptions is set if it may be compiled without them.
+	NoExceptions bool
+	// IncludedByC is set for a header that a C file includes, which the project may lack.
+	IncludedByC bool
+	// CalledFromC names, with spaces between them, what is called by extern "C" functions in files that the project lacks.
+	CalledFromC string
 }
 
 // SetBuild tells how a file is built. That outlives Set, and saying the same again costs nothing.

@@ -1,15 +1,12 @@
 package workspace
 
 import (
-	"cmp"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
 	"cuda-lsp/analysis"
-	"cuda-lsp/analysis/source"
 )
 
 // buildFiles is what the build files of one folder make. They are searched for a few words, never run.
@@ -19,12 +16,15 @@ type buildFiles struct {
 	libraries, programs string
 	// torch is the text of a setup.py that builds a PyTorch extension.
 	torch string
+	// all is the text of the others.
+	all string
 }
 
 var (
 	cmakeComment   = regexp.MustCompile(`(?m)^\s*#.*`)
 	cmakeLibrary   = regexp.MustCompile(`(?i)\b\w*(?:add_library|add_module|define_module)\s*\([^)]*`)
 	cmakeNoSources = regexp.MustCompile(`\b(?:IMPORTED|ALIAS)\b`)
+	cmakeSources   = regexp.MustCompile(`(?i)\btarget_sources\s*\(\s*(\S+)[^)]*`)
 	cmakeProgram   = regexp.MustCompile(`(?i)\b\w*add_executable\s*\([^)]*`)
 	makeLibrary    = regexp.MustCompile(`(?m)\s--?(?:shared|lib)\s|\$[({]AR[)}]|\bar\s+-?[rc]+s?\s|^LIBNAME\b|^\S*\.(?:a|so)\s*:`)
 	otherLibrary   = regexp.MustCompile(`\b\w*(?:library|extension_module)\s*\(`)
@@ -48,7 +48,13 @@ func readBuildFiles(dir string) *buildFiles {
 		libraries: strings.Join(slices.DeleteFunc(cmakeLibrary.FindAllString(cmake, -1), cmakeNoSources.MatchString), "\n"),
 		programs:  strings.Join(cmakeProgram.FindAllString(cmake, -1), "\n"),
 	}
-	if makefile := read("Makefile", "makefile", "GNUmakefile"); makeLibrary.MatchString(makefile) {
+	for _, sources := range cmakeSources.FindAllStringSubmatch(cmake, -1) {
+		if !namesFile(b.programs, sources[1]) {
+			b.libraries += "\n" + sources[0] // for a target of another folder, which may be a library
+		}
+	}
+	makefile := read("Makefile", "makefile", "GNUmakefile")
+	if b.all = cmake + makefile; makeLibrary.MatchString(makefile) {
 		b.libraries += " make"
 	} else if makefile != "" {
 		b.programs += " make"
@@ -61,7 +67,7 @@ func readBuildFiles(dir string) *buildFiles {
 			b.torch = setup
 		}
 	}
-	if b.libraries == "" && b.programs == "" {
+	if b.programs == "" && !cmakeLibrary.MatchString(cmake) && cmakeSources.MatchString(cmake) || b.libraries == "" && b.programs == "" {
 		return nil
 	}
 	return b
@@ -79,50 +85,11 @@ func (j *job) buildOf(path string) analysis.Build {
 		name := filepath.Base(path)
 		isOnlyInPrograms := namesFile(b.programs, name) && !namesFile(b.libraries, name)
 		build.Root, build.Library = b.dir, b.libraries != "" && !isOnlyInPrograms
-		build.Program, build.Torch = isOnlyInPrograms, build.Torch || namesFile(b.torch, name)
+		build.Program, build.Torch = isOnlyInPrograms, build.Torch || namesFile(b.torch, name) && !namesFile(b.all, name)
+		build.NoExceptions = strings.Contains(b.all, "-fno-exceptions")
 	}
-	// The project holds only files that use CUDA, which the one with the main or the binding need not.
-	for _, dir := range []string{filepath.Dir(path), build.Root, filepath.Join(build.Root, "src")} {
-		if filepath.IsAbs(dir) && !build.Library && !build.Program {
-			found := j.entryPoints.get(dir, func() entryPoints { return findEntryPoints(dir) })
-			if build.Library, build.Program = found.binding, found.mains == 1; build.Library || build.Program {
-				build.Root = cmp.Or(build.Root, dir)
-			}
-		}
-	}
+	j.addNeighbours(&build, path)
 	return build
-}
-
-// entryPoints is what the C and C++ sources of a folder that use no CUDA offer to the outside.
-type entryPoints struct {
-	mains   int
-	binding bool
-}
-
-var (
-	mainDefinition = regexp.MustCompile(`\b(?:int|void)\s+main\s*\(`)
-	bindingMacro   = regexp.MustCompile(`\b(?:PYBIND11_MODULE|NB_MODULE|TORCH_LIBRARY|PyMODINIT_FUNC|JNIEXPORT|mexFunction)\b`)
-)
-
-func findEntryPoints(dir string) (found entryPoints) {
-	const largestProgram = 200
-	entries, _ := os.ReadDir(dir)
-	if len(entries) > largestProgram || isCatchAll(dir) {
-		return found
-	}
-	for _, entry := range entries {
-		path := filepath.Join(dir, entry.Name())
-		if kind := source.KindOf(path); kind != source.C && kind != source.CPP || strings.Contains(strings.ToLower(entry.Name()), "test") {
-			continue
-		}
-		if text, err := Read(path); err == nil && !usesCUDA(path, text) {
-			found.binding = found.binding || bindingMacro.MatchString(text)
-			if strings.Contains(text, "main") && mainDefinition.MatchString(text) {
-				found.mains++
-			}
-		}
-	}
-	return found
 }
 
 func (j *job) nearestBuildFiles(dir string) *buildFiles {

@@ -88,8 +88,8 @@ type job struct {
 	// guard is held around the work on each file.
 	guard sync.Locker
 	// buildFiles holds, for each folder, the nearest build files.
-	buildFiles  memo[*buildFiles]
-	entryPoints memo[entryPoints]
+	buildFiles memo[*buildFiles]
+	neighbours memo[neighbours]
 }
 
 type unguarded struct{}

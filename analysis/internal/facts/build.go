@@ -4,8 +4,9 @@ import "cuda-lsp/analysis/source"
 
 // Build is what the build system says of a file. See analysis.Build.
 type Build struct {
-	Root                            string
-	AsCUDA, Program, Library, Torch bool
+	Root                                                       string
+	AsCUDA, Program, Library, Torch, NoExceptions, IncludedByC bool
+	CalledFromC                                                string
 }
 
 // SetBuild records how a file is built.

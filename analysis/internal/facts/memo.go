@@ -122,6 +122,7 @@ const (
 	LetsPassMemo
 	AncestryMemo
 	LabelsMemo
+	LocalsMemo
 	UncheckedMemo
 	UnseenCheckersMemo
 	memoKeys

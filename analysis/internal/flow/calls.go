@@ -62,6 +62,11 @@ func (m *machine) call(n *syntax.Node) *Value {
 		return nothing
 	}
 	callables := m.frame.scope.Callables(name)
+	for _, alias := range callables {
+		if target := aliasTarget(m.reader, alias); cudaapi.StatusOf(name) == cudaapi.NoFamily && m.apiFamily(target, nil) != cudaapi.NoFamily {
+			return m.apiCall(n, target, cudaapi.StatusOf(target)) // "#define gpuMalloc cudaMalloc"
+		}
+	}
 	if family := m.apiFamily(name, callables); family != cudaapi.NoFamily {
 		return m.apiCall(n, name, family)
 	}

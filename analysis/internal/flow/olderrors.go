@@ -9,14 +9,14 @@ import (
 )
 
 // letsPass reports whether the code may knowingly go on after a call has failed and set the last error.
-func (t *Trace) letsPass(call *Event, isHelper bool) bool {
+func (t *Trace) letsPass(r *facts.Reader, call *Event, isHelper bool) bool {
 	switch {
 	case call.Kind != API || call.Family != cudaapi.Runtime || !cudaapi.LeavesLastError(call.Name):
 		return false
 	case call.Discarded:
-		return call.Ignored || t.ExpectsFailureOf(call) && !testsOutputAndLeaves(t, call)
+		return call.Ignored || t.ExpectsFailureOf(r, call) && !testsOutputAndLeaves(t, call)
 	}
-	tested, leaves, retries := false, false, call.Loop != nil
+	tested, leaves := false, false
 	for e := range t.Until(call, func(*Event) bool { return false }) {
 		given := slices.ContainsFunc(e.Args, func(v *Value) bool { return v.Status == call })
 		dependsOnIt := e.Guard != nil && e.Guard.Exit == NoExit && holdsStatusOf(e.Guard.Condition, call)
@@ -26,15 +26,33 @@ func (t *Trace) letsPass(call *Event, isHelper bool) bool {
 			return !call.Site.InCallee() && !isHelper || failsRoutinely(call)
 		case e.Kind == Test && given:
 			tested = true
-		case e.Kind == Check && given, e.Kind == Call && given && !e.Followed,
-			dependsOnIt && (e.Kind == Stop || e.Kind == Throw || e.Kind == Return || e.Kind == Call && !e.Followed):
+		case e.Kind == Check && given:
+			return e.Checker.Reaction == cudaapi.Logs && cudaapi.IsLenient(e.Name)
+		case e.Kind == Call && given && !e.Followed,
+			dependsOnIt && (e.Kind == Stop || e.Kind == Throw || e.Kind == Return && !isHelper || e.Kind == Call && !e.Followed):
 			leaves = true
-		case dependsOnIt && e.Kind == API && cudaapi.Describer(e.Name) == cudaapi.NoFamily && e.Guard.isFailureOf(call):
-			retries = retries || e.Does(cudaapi.Allocates)
 		}
 	}
-	// A callee's own return is not among the events.
-	return tested && !leaves && (!call.Site.InCallee() || retries)
+	// What a helper returns is for its caller to act on.
+	inHelper := call.Site.InCallee() || isHelper
+	return tested && !leaves && (!inHelper || failsRoutinely(call)) && (!call.Site.InCallee() || !givesUpAfter(call.Site.Own().Node))
+}
+
+// givesUpAfter reports whether the statement that holds a call, or the next, is an if that leaves the function.
+func givesUpAfter(call *syntax.Node) bool {
+	statement := call.Statement()
+	if parent := statement.Parent; !statement.Is(syntax.If) && parent.Is(syntax.Block) {
+		statement = parent.Kid(slices.Index(parent.Kids, statement) + 1)
+	}
+	if !statement.Is(syntax.If) {
+		return false
+	}
+	for n := range statement.Kids[1].All() {
+		if n.Is(syntax.Return) || n.Is(syntax.Throw) || n.Is(syntax.Goto) || n.Callee().IsOp(syntax.Name, "exit") || n.Callee().IsOp(syntax.Name, "abort") {
+			return true
+		}
+	}
+	return false
 }
 
 func failsRoutinely(call *Event) bool {
@@ -68,11 +86,21 @@ func holdsStatusOf(v *Value, call *Event) bool {
 }
 
 // OldErrorAt reports whether the last error may be set at an event by a failure that the program let pass.
-// source is the latest such call, or nil if the error may come from a caller.
+// source is the latest such call before the event, if there is one.
 func OldErrorAt(r *facts.Reader, t *Trace, at *Event) (source *Event, found bool) {
 	const levelsOfCallers = 2
 	source, cleared := t.oldErrorAt(r, at)
-	return source, source != nil || !cleared && inheritsOldError(r, t.Function, levelsOfCallers)
+	return source, source != nil || !cleared && (t.lastPassLeavesError(r, at) || inheritsOldError(r, t.Function, levelsOfCallers))
+}
+
+// lastPassLeavesError reports whether a failure later in an event's loop may still be set when the event comes round again.
+func (t *Trace) lastPassLeavesError(r *facts.Reader, at *Event) bool {
+	if at.Loop == nil || !letsAnyPass(r, t.Function) {
+		return false
+	}
+	return slices.ContainsFunc(t.Events[at.Seq+1:at.Loop.Last+1], func(e *Event) bool {
+		return t.mayLeaveError(r, e) && t.Reaches(e, at) && !t.isClearedOnFailure(e, at)
+	})
 }
 
 // oldErrorAt looks back from an event. cleared is set if every path to it has read the last error since the function began.
@@ -92,7 +120,9 @@ func (t *Trace) oldErrorAt(r *facts.Reader, at *Event) (source *Event, cleared b
 }
 
 func (t *Trace) mayLeaveError(r *facts.Reader, e *Event) bool {
-	return t.letsPass(e, false) || e.Kind == Call && !e.Followed && e.Callee != nil && leavesOldError(r, e.Callee)
+	isLenient := func(callee *facts.Symbol) bool { return leavesOldError(r, callee) }
+	return t.letsPass(r, e, false) ||
+		e.Kind == Call && !e.Followed && slices.ContainsFunc(e.Candidates, isLenient) && !givesUpAfter(e.Site.Own().Node)
 }
 
 // letsAnyPass spares most functions a search from each of their launches and calls.
@@ -107,7 +137,7 @@ func letsAnyPass(r *facts.Reader, function *facts.Symbol) bool {
 func (t *Trace) isClearedOnFailure(call, at *Event) bool {
 	for g := range at.Guard.Since(call.Guard) {
 		succeeded := &Guard{Condition: g.Condition, Holds: !g.Holds}
-		if call.Loop == at.Loop && !g.Weak && succeeded.isFailureOf(call) {
+		if call.Seq < at.Seq && call.Loop == at.Loop && !g.Weak && succeeded.isFailureOf(call) {
 			return true
 		}
 	}
@@ -123,7 +153,7 @@ func leavesOldError(r *facts.Reader, function *facts.Symbol) bool {
 	}
 	return facts.SummaryOf[bool](function, facts.LeavesErrorMemo).Get(r, func(r *facts.Reader) bool {
 		t := OutlineOf(r, function)
-		return slices.ContainsFunc(t.Of(API), func(call *Event) bool { return t.letsPass(call, true) })
+		return slices.ContainsFunc(t.Of(API), func(call *Event) bool { return t.letsPass(r, call, true) })
 	})
 }
 

@@ -67,7 +67,7 @@ func (p *Pass) offerCheck(finding *Finding, statement flow.Site, call *flow.Even
 	edits = append(edits, replaceSpan(statement, whole.Start, node.Start, open), replaceSpan(statement, node.End, whole.End, closing))
 	finding.add(fix{
 		title: "Check with " + choice.Name + titleEnd, edits: append(edits, declarations(choice)...),
-		safe: p.keepsHandling(call, choice) && (!call.Discarded || !p.Trace.Tolerates(call)),
+		safe: p.keepsHandling(call, choice) && (!call.Discarded || !p.Trace.Tolerates(p.Reader, call)),
 	})
 }
 
@@ -78,7 +78,7 @@ func (p *Pass) offerCheckAfter(finding *Finding, place *style.Place, statement f
 		return false
 	}
 	finding.add(fix{
-		title: "Check with " + choice.Name, safe: p.keepsHandling(call, choice) && !p.Trace.Tolerates(call),
+		title: "Check with " + choice.Name, safe: p.keepsHandling(call, choice) && !p.Trace.Tolerates(p.Reader, call),
 		edits: slices.Concat(p.forgetOldError(call, statement), []edit{onStatement(statement, diag.InsertAfter, choice.Statement(call.Name))}, declarations(choice)),
 	})
 	return true

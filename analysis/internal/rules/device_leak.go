@@ -60,7 +60,7 @@ func (p *Pass) checkLifetime(allocation, holder *flow.Event) {
 // triesAgain reports whether an allocation's loop goes round only while it has got no memory.
 func (p *Pass) triesAgain(allocation *flow.Event) bool {
 	loop := allocation.Site.Node.Enclosing(syntax.While, syntax.DoWhile)
-	return loop != nil && loop.Kids[0].Holds(allocation.Site.Node) || p.Trace.ExpectsFailureOf(allocation)
+	return loop != nil && loop.Kids[0].Holds(allocation.Site.Node) || p.Trace.ExpectsFailureOf(p.Reader, allocation)
 }
 
 // freesMostAllocations tells a program that has forgotten a free from one that leaves its memory to the driver.

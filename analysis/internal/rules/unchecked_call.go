@@ -19,7 +19,7 @@ var uncheckedCall = &Rule{
 			if teardown && p.Symbol.Is(syntax.Destructor) {
 				continue
 			}
-			finding := p.reportDiscarded(call).strictIf(teardown || p.Trace.ExpectsFailureOf(call) || p.Symbol.Is(syntax.Destructor))
+			finding := p.reportDiscarded(call).strictIf(teardown || p.Trace.ExpectsFailureOf(p.Reader, call) || p.Symbol.Is(syntax.Destructor))
 			if statement, ok := wholeStatement(call.Site); ok {
 				p.offerCheck(finding, statement, call, "")
 			}

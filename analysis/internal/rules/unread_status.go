@@ -28,7 +28,7 @@ var unreadStatus = &Rule{
 			}
 			clears := next != nil && call.Does(cudaapi.ReadsLastError)
 			late := call.Family == cudaapi.Runtime && p.Trace.After(call)&flow.OwnLastErrorRead != 0
-			finding.strictIf(clears || late || cudaapi.IsTeardown(call.Name) || p.Trace.ExpectsFailureOf(call))
+			finding.strictIf(clears || late || cudaapi.IsTeardown(call.Name) || p.Trace.ExpectsFailureOf(p.Reader, call))
 			if !clears {
 				p.offerStatusCheck(finding, store, call)
 			}
@@ -55,7 +55,7 @@ func (p *Pass) offerStatusCheck(finding *Finding, store, call *flow.Event) {
 	if choice, ok := p.place(statement.Node).ForStatus(call.Family, store.Name); ok {
 		check := onStatement(statement, diag.InsertAfter, choice.Wrap(store.Name)+";")
 		finding.add(fix{
-			title: "Check '" + store.Name + "' with " + choice.Name, safe: p.keepsHandling(call, choice) && !p.Trace.Tolerates(call),
+			title: "Check '" + store.Name + "' with " + choice.Name, safe: p.keepsHandling(call, choice) && !p.Trace.Tolerates(p.Reader, call),
 			edits: append([]edit{check}, declarations(choice)...),
 		})
 	}

@@ -2,6 +2,7 @@ package style
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -205,20 +206,32 @@ func unseenCheckersOf(r *facts.Reader, function *facts.Symbol) []string {
 	})
 }
 
+// Only its name tells a checker that is out of sight from a macro that times a call, or makes it in some builds.
+var (
+	checkerName      = regexp.MustCompile(`(?i)check|chk|assert|safe|try|verify|err|call|ensure|expect|must|throw|return|fail|handle|require|_ok$|^c[ku]$|^cuda(?:rt)?$`)
+	otherWrapperName = regexp.MustCompile(`(?i)debug|dbg|^dcheck|time|profil|trace|bench|ignor|only|^if_`)
+)
+
 // isOpaque reports whether a name may be a checker of which nothing could be learnt: it is not declared,
 // or it is a macro that looks at a status and leaves the rest to a logging library.
 func isOpaque(r *facts.Reader, file *facts.File, name string) bool {
 	scope := r.Scope(file)
-	return !isStandard(name) && !cudaapi.IsAPIName(name) && len(flow.CheckersNamed(r, scope, name)) == 0 &&
+	return checkerName.MatchString(name) && !otherWrapperName.MatchString(name) && !isStandard(name) && !cudaapi.IsAPIName(name) && len(flow.CheckersNamed(r, scope, name)) == 0 &&
 		!slices.ContainsFunc(scope.Lookup(name), func(s *facts.Symbol) bool { return !s.Is(syntax.FunctionLike) }) &&
 		(len(scope.Lookup(name)) == 0 || cudaapi.LooksLikeCheck(name))
 }
 
 // isLocal reports whether a name is that of a parameter or variable, such as a lambda.
 func isLocal(r *facts.Reader, function *facts.Symbol, name string) bool {
-	tree := r.Tree(function)
-	isIt := func(n *syntax.Node) bool { return n.IsOp(syntax.Var, name) }
-	return slices.ContainsFunc(tree.Params, isIt) || slices.ContainsFunc(slices.Collect(tree.Body.All()), isIt)
+	return facts.MemoOf[map[string]bool](function, facts.LocalsMemo).Get(r, func(r *facts.Reader) map[string]bool {
+		tree, locals := r.Tree(function), map[string]bool{}
+		for _, node := range slices.AppendSeq(slices.Clone(tree.Params), tree.Body.All()) {
+			if node.Is(syntax.Var) {
+				locals[node.Text] = true
+			}
+		}
+		return locals
+	})[name]
 }
 
 // callsCUDA reports whether a function itself launches a kernel or makes a call that has a status.

@@ -10,7 +10,7 @@ import (
 
 // define adds a checker: to a header if other files need it too, or else to the file.
 func (p *Place) define(family cudaapi.Family, reaction cudaapi.Reaction) (Choice, bool) {
-	if !p.CanCall("cudaGetErrorName") {
+	if !p.CanCall("cudaGetErrorName") || p.isHidden("exit") && reaction == cudaapi.Exits {
 		return Choice{}, false
 	}
 	choice, ok := p.defineShared(family, reaction)
@@ -22,7 +22,7 @@ func (p *Place) define(family cudaapi.Family, reaction cudaapi.Reaction) (Choice
 		}
 		choice = Choice{Name: names[free], Declarations: p.definitionIn(p.file, macroText(names[free], family, reaction))}
 	}
-	choice.Reaction, choice.Makeshift = reaction, reaction == cudaapi.Logs
+	choice.Reaction, choice.Makeshift = reaction, p.isMakeshift(reaction, family)
 	return choice, true
 }
 

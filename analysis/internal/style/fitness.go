@@ -45,7 +45,7 @@ func (p *Place) takes(c candidate, family cudaapi.Family) bool {
 		at := slices.IndexFunc(p.file.Outline.Includes, func(i syntax.Include) bool { return i.Name == header })
 		hasHeader := p.surelyIncludes(header) && (header != "helper_cuda.h" || at < 0 || p.hasRuntimeWithin(at))
 		if c.Family == family && !cudaapi.ExternalCheckers[c.Name].Ambiguous {
-			return hasHeader || p.isShownByUse(c.Checker, cudaapi.NoFamily)
+			return hasHeader || p.isShownByUse(c.Checker, cudaapi.NoFamily) || p.isShownByNeighbour(c.Name, header)
 		}
 		return c.Family == family && hasHeader || p.isShownByUse(c.Checker, family)
 	}
@@ -76,6 +76,11 @@ func (p *Place) hasOverloadFor(c candidate, family cudaapi.Family) bool {
 	})
 }
 
+var (
+	bareStandardName = regexp.MustCompile(`[^:\w"](?:cerr|cout|endl|runtime_error|o?stringstream)\b`)
+	usingStd         = regexp.MustCompile(`(?m)^using\s+(?:namespace\s+std\s*;|std::)`)
+)
+
 // isKnown reports whether a checker of the project, and all that it needs, is declared before the place.
 func (p *Place) isKnown(c candidate) bool {
 	symbol := c.Symbol
@@ -86,6 +91,10 @@ func (p *Place) isKnown(c candidate) bool {
 		if entry, ok := p.reader.Scope(p.file).Entry(symbol.File); ok && !p.hasRuntimeWithin(includesBefore(p.file, entry)+1) {
 			return false
 		}
+	}
+	if symbol.Kind == syntax.Macro && bareStandardName.MatchString(symbol.Text) &&
+		!usingStd.MatchString(p.file.Source.Text[:p.function.Offset]) && !usingStd.MatchString(symbol.File.Source.Text) {
+		return false
 	}
 	if symbol.Kind == syntax.Macro {
 		return !slices.ContainsFunc(p.possibleMacros(symbol.Name), func(macro *facts.Symbol) bool { return !p.hasWhatItNeeds(macro, 0) })
@@ -158,6 +167,9 @@ func (p *Place) evaluates(macro *facts.Symbol, position, depth int) bool {
 func (p *Place) survivesMacrosAround(node *syntax.Node, macro *facts.Symbol, depth int) bool {
 	for ; node.Parent != nil; node = node.Parent {
 		callee, position := node.Parent.Callee(), slices.Index(node.Parent.Args(), node)
+		if isOptional(node) {
+			return false
+		}
 		if callee == nil || position < 0 || callee.Text == macro.Name {
 			continue
 		}
@@ -169,13 +181,41 @@ func (p *Place) survivesMacrosAround(node *syntax.Node, macro *facts.Symbol, dep
 	return true
 }
 
+// isOptional reports whether a node is evaluated only on some condition of its parent.
+func isOptional(node *syntax.Node) bool {
+	parent := node.Parent
+	chooses := parent.IsOp(syntax.Binary, "&&") || parent.IsOp(syntax.Binary, "||") || parent.Is(syntax.Conditional) || parent.Is(syntax.While)
+	return chooses && parent.Kids[0] != node || parent.Is(syntax.If) && (parent.Kids[1] == node || parent.Kids[2] == node)
+}
+
+// isHidden reports whether a local name or a member keeps a name from meaning what it does at file level.
+func (p *Place) isHidden(name string) bool {
+	isMember := func(s *facts.Symbol) bool { return s.Owner == p.function.Owner }
+	isFree := func(s *facts.Symbol) bool { return s.Owner == "" && s.Kind != syntax.Macro }
+	return isLocal(p.reader, p.function, name) ||
+		p.function.Owner != "" && slices.ContainsFunc(p.lookup(name), isMember) && (isStandard(name) || slices.ContainsFunc(p.lookup(name), isFree))
+}
+
+// callsHiddenName reports whether a checker is, or calls, something that is hidden at the place.
+func (p *Place) callsHiddenName(checker *facts.Symbol) bool {
+	if checker.Kind != syntax.Macro {
+		return p.isHidden(checker.Name)
+	}
+	for node := range p.reader.Tree(checker).Body.All() {
+		if callee := node.Callee(); callee != nil && callee.Scope == "" && node.Kids[0].Is(syntax.Name) && p.isHidden(callee.Text) {
+			return true
+		}
+	}
+	return false
+}
+
 // canStand reports whether one definition of a checker is sound, and legal at this place.
 func (p *Place) canStand(c candidate, call string) bool {
 	usedHere := c.uses > 0 && p.isUsedHere(c.Name)
 	switch {
 	case c.Reaction == cudaapi.Drops || c.Evaluations > 1 || c.NeedsContext || c.StatusParam > 0,
 		c.Waits && c.TakesStatus() && !usedHere,
-		c.Symbol != nil && slices.Contains(flow.Reachable(p.reader, c.Symbol), p.function),
+		c.Symbol != nil && (slices.Contains(flow.Reachable(p.reader, c.Symbol), p.function) || p.callsHiddenName(c.Symbol)),
 		slices.ContainsFunc(c.Declares, func(name string) bool { return syntax.HasName(call, name) }),
 		c.Jump != nil && !p.canJump(c.Checker, usedHere):
 		return false
@@ -187,9 +227,6 @@ func (p *Place) canStand(c candidate, call string) bool {
 	return c.Symbol == nil || !c.Symbol.Is(syntax.Device) || c.Symbol.Is(syntax.Host)
 }
 
-// lenientName matches the checkers that a project keeps for where its usual one cannot be used.
-var lenientName = regexp.MustCompile(`(?i)warn|no_?throw|no_?exit|no_?abort|ignore|print`)
-
 // suits reports whether what a checker does on a failure is right for the place.
 func (p *Place) suits(c candidate) bool {
 	if c.Name == p.Checker || c.uses > 0 && p.isUsedHere(c.Name) {
@@ -197,7 +234,7 @@ func (p *Place) suits(c candidate) bool {
 	}
 	switch c.Reaction {
 	case cudaapi.Logs:
-		return !lenientName.MatchString(c.Name) || p.reaction(c.Family) == cudaapi.Logs
+		return !cudaapi.IsLenient(c.Name) || p.reaction(c.Family) == cudaapi.Logs
 	case cudaapi.Throws:
 		if c.Name == olderTorchCheck && c.allUses <= p.reader.CountReferrers(torchCheck)+p.reader.CountReferrers(torchLaunchCheck) && c.uses == 0 {
 			return false
@@ -235,7 +272,11 @@ func (p *Place) canJump(c *flow.Checker, usedHere bool) bool {
 	case c.Jump.Goto || p.inParallelRegion():
 		return false // it may cross an initialisation, and nothing may leave a parallel region
 	case usedHere:
-		return true
+		// A later use would skip the same clean-up, so the function has accepted that.
+		isUsedLater := slices.ContainsFunc(p.trace.Of(flow.Check), func(e *flow.Event) bool {
+			return e.Name == c.Name && e.Site.IsOwn() && e.Site.Node.Start > p.node.Start
+		})
+		return !p.skipsCleanUp() || isUsedLater && !isWrittenByFix(c.Symbol)
 	case p.node.Enclosing(syntax.Lambda) != nil:
 		return false
 	case p.function.Name == "main":

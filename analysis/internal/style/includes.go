@@ -108,6 +108,37 @@ func (p *Place) include(header string, isAlike func(header string) bool) (Declar
 	return declaration, needsNoCondition || declaration.AfterInclude > 0
 }
 
+// atFileLevel moves a choice's declarations out of a file that is included inside a class or a namespace,
+// where no header may be included, into the file that includes it.
+func (p *Place) atFileLevel(choice Choice, ok bool) (Choice, bool) {
+	const most = 12
+	isOwnInclude := func(d Declaration) bool { return d.File == p.file && strings.HasPrefix(d.Text, "#include") }
+	if !ok || !slices.ContainsFunc(choice.Declarations, isOwnInclude) {
+		return choice, ok
+	}
+	includers := p.reader.Scope(p.file).Includers(most)
+	encloses := func(f *facts.File) bool {
+		return slices.ContainsFunc(f.Outline.Includes, func(i syntax.Include) bool {
+			target := p.reader.Target(f, i)
+			return i.Enclosed && target != nil && p.reader.Scope(target).Sees(p.file)
+		})
+	}
+	enclosers := slices.DeleteFunc(slices.Clone(includers), func(f *facts.File) bool { return !encloses(f) })
+	if len(enclosers) == 0 {
+		return choice, true
+	}
+	if len(enclosers) > 1 || enclosers[0] != includers[0] || includers[0].Dir() != p.file.Dir() {
+		return choice, false
+	}
+	choice.Declarations = slices.Clone(choice.Declarations)
+	for i, d := range choice.Declarations {
+		if d.File == p.file {
+			choice.Declarations[i] = Declaration{Text: d.Text, File: includers[0]}
+		}
+	}
+	return choice, true
+}
+
 // quotedPath returns how a file includes a header by its place alone.
 func quotedPath(file *facts.File, header string) string {
 	relative, err := filepath.Rel(filepath.Dir(file.Source.Path), header)

@@ -9,26 +9,11 @@ import (
 	"cuda-lsp/analysis/internal/facts"
 	"cuda-lsp/analysis/internal/flow"
 	"cuda-lsp/analysis/internal/syntax"
-	"cuda-lsp/analysis/source"
 )
 
 // MustNotThrow reports whether an exception that leaves a function ends the program.
 func MustNotThrow(function *facts.Symbol) bool {
 	return function.Is(syntax.Noexcept) || function.Is(syntax.Destructor) && !function.Is(syntax.MayThrow)
-}
-
-var externCMacro = regexp.MustCompile(`EXTERN_?C\b`)
-
-// isCalledFromC reports whether a function has C's linkage, so that its callers know nothing of exceptions.
-func isCalledFromC(r *facts.Reader, function *facts.Symbol) bool {
-	hasLinkage := func(s *facts.Symbol) bool {
-		return s.Owner == "" && (s.Is(syntax.CLinkage) && !s.Is(syntax.Static) || externCMacro.MatchString(s.Text[:s.NameAt]))
-	}
-	return function.File.Kind == source.C || hasLinkage(function) || function.Name == "mexFunction" ||
-		strings.HasPrefix(function.Name, "Java_") || syntax.HasName(function.Head(), "CUDART_CB") ||
-		function.Owner == "" && slices.ContainsFunc(r.Scope(function.File).Lookup(function.Name), func(s *facts.Symbol) bool {
-			return s.Kind == syntax.Prototype && hasLinkage(s)
-		})
 }
 
 // ancestry is what a function's callers, and theirs, ask of it.
@@ -49,13 +34,12 @@ func ancestryOf(r *facts.Reader, function *facts.Symbol) ancestry {
 		}
 		queue := []visit{{function: function}}
 		for i := 0; i < min(len(queue), most) && queue[i].level < levels; i++ {
-			callers, _ := flow.Callers(r, queue[i].function)
-			for _, caller := range callers {
+			for _, caller := range callersOf(r, queue[i].function) {
 				if !mayCall(r, caller, queue[i].function) {
 					continue
 				}
 				next := visit{caller, queue[i].level + 1, queue[i].caught || catches.MatchString(caller.Text)}
-				found.forbidsThrow = found.forbidsThrow || !next.caught && (MustNotThrow(caller) || isCalledFromC(r, caller))
+				found.forbidsThrow = found.forbidsThrow || !next.caught && letsNoExceptionOut(r, caller)
 				tearsDown := caller.Is(syntax.Destructor) || isGivenToAtexit(caller, queue[i].function)
 				found.tearsDown = found.tearsDown || tearsDown && next.level <= levelsOfTeardown
 				if !slices.ContainsFunc(queue, func(v visit) bool { return v.function == caller && v.caught == next.caught }) {
@@ -67,8 +51,25 @@ func ancestryOf(r *facts.Reader, function *facts.Symbol) ancestry {
 	})
 }
 
-// catches matches a handler, which a C interface often wraps in macros.
-var catches = regexp.MustCompile(`\bcatch\b|CATCH|API_END`)
+// callersOf adds to a constructor's callers the functions that name its class, since a variable is no call.
+func callersOf(r *facts.Reader, function *facts.Symbol) []*facts.Symbol {
+	const mostFiles = 12
+	callers, _ := flow.Callers(r, function)
+	if !function.Is(syntax.Constructor) {
+		return callers
+	}
+	for _, file := range append(r.Scope(function.File).Includers(mostFiles), function.File) {
+		for _, s := range r.Mentioning(function.Name, file) {
+			if s.Kind == syntax.Function && s.Owner != function.Owner && syntax.HasName(s.Text[s.BodyAt:], function.Name) {
+				callers = append(callers, s)
+			}
+		}
+	}
+	return callers
+}
+
+// catches matches a handler of any failure, which a C interface often wraps in macros.
+var catches = regexp.MustCompile(`\bcatch\s*\([^)]*(?:\.\.\.|exception|runtime_error)|CATCH|API_END`)
 
 // mayCall weeds out the callers that only have a function's name in them, as a destructor has its constructor's.
 func mayCall(r *facts.Reader, caller, function *facts.Symbol) bool {
@@ -84,7 +85,9 @@ func isGivenToAtexit(caller, function *facts.Symbol) bool {
 }
 
 func (p *Place) inTeardown() bool {
-	return p.function.Is(syntax.Destructor) || ancestryOf(p.reader, p.function).tearsDown
+	lambda := p.node.Enclosing(syntax.Lambda)
+	isRunAtExit := lambda != nil && lambda.Parent.Callee().IsOp(syntax.Name, "atexit")
+	return isRunAtExit || p.function.Is(syntax.Destructor) || ancestryOf(p.reader, p.function).tearsDown
 }
 
 func (p *Place) inTry() bool {
@@ -94,12 +97,21 @@ func (p *Place) inTry() bool {
 
 // isBarredFromThrowing reports whether the place itself allows no exception.
 func (p *Place) isBarredFromThrowing() bool {
-	return p.mayBeC() || !p.inTry() && (MustNotThrow(p.function) || isCalledFromC(p.reader, p.function) || p.inParallelRegion())
+	return p.mayBeC() || p.reader.BuildOf(p.file).NoExceptions || !p.inTry() && (letsNoExceptionOut(p.reader, p.function) || p.inParallelRegion() || p.startsThread())
 }
 
 // mayThrow reports whether an exception from the place can reach a handler.
 func (p *Place) mayThrow() bool {
 	return !p.isBarredFromThrowing() && (p.inTry() || !ancestryOf(p.reader, p.function).forbidsThrow)
+}
+
+var startsThread = regexp.MustCompile(`\bj?thread\s*\w*\s*[({]\s*$`)
+
+// startsThread reports whether the place is in a lambda that a thread runs.
+func (p *Place) startsThread() bool {
+	const longestStart = 100
+	lambda := p.node.Enclosing(syntax.Lambda)
+	return lambda != nil && startsThread.MatchString(p.function.Text[max(0, lambda.Start-longestStart):lambda.Start])
 }
 
 var endsInOpenMP = regexp.MustCompile(`#\s*pragma\s+omp\b(?:\\\r?\n|.)*\s*$`)
@@ -116,6 +128,9 @@ func (p *Place) inParallelRegion() bool {
 
 func (p *Place) returnsStatus(family cudaapi.Family) bool {
 	result := p.trace.Tree.Result
+	if _, trailing, ok := strings.Cut(p.function.Head()[min(p.trace.Tree.ParamsEnd, p.function.BodyAt):], "->"); ok {
+		return cudaapi.FamilyOfType(strings.TrimSpace(trailing)) == family
+	}
 	return result != nil && result.Pointers == 0 && !result.Reference && cudaapi.FamilyOfType(result.Name) == family
 }
 

@@ -9,6 +9,10 @@ import (
 // ForStatus returns the checker for a call of a family, adding an include or a definition if it must.
 // call is the text that it will wrap. The project's own checker comes first.
 func (p *Place) ForStatus(family cudaapi.Family, call string) (Choice, bool) {
+	return p.atFileLevel(p.forStatus(family, call))
+}
+
+func (p *Place) forStatus(family cudaapi.Family, call string) (Choice, bool) {
 	if !p.canChange() {
 		return Choice{}, false
 	}
@@ -49,8 +53,16 @@ func (p *Place) reaction(family cudaapi.Family) cudaapi.Reaction {
 	return cudaapi.Logs
 }
 
+// isMakeshift reports whether a reaction that the project has not chosen needs the user's consent.
+// A function that reports by its status and cleans up after itself is not written for an exception to pass through.
+func (p *Place) isMakeshift(reaction cudaapi.Reaction, family cudaapi.Family) bool {
+	return reaction == cudaapi.Logs || reaction == cudaapi.Throws && !p.Throw && p.returnsStatus(family) && p.skipsCleanUp()
+}
+
 // ForLastError returns a checker that reads the last error itself, if that is the file's habit or all that it has.
-func (p *Place) ForLastError() (Choice, bool) {
+func (p *Place) ForLastError() (Choice, bool) { return p.atFileLevel(p.forLastError()) }
+
+func (p *Place) forLastError() (Choice, bool) {
 	if !p.canChange() {
 		return Choice{}, false
 	}
@@ -73,7 +85,7 @@ func (p *Place) ForLastError() (Choice, bool) {
 	if choice, ok := p.copyOfHabit(false, ""); ok && !hasStatusChecker {
 		return choice, true
 	}
-	choice, ok := p.ForStatus(cudaapi.Runtime, "")
+	choice, ok := p.forStatus(cudaapi.Runtime, "")
 	if !ok || choice.Name != torchCheck {
 		return Choice{}, false
 	}

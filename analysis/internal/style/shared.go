@@ -43,7 +43,10 @@ func (p *Place) defineShared(family cudaapi.Family, reaction cudaapi.Reaction) (
 		}
 	}
 	name, ok := p.freeName(files, family, reaction)
-	if !ok || !p.NewFiles {
+	usesTheName := func(f *facts.File) bool {
+		return includesAny(p.reader.Scope(f), func(header string) bool { return filepath.Base(header) == sharedHeaderName })
+	}
+	if !ok || !p.NewFiles || slices.ContainsFunc(needy, usesTheName) {
 		return Choice{}, false
 	}
 	path, macro := commonFolder(needy)+sharedHeaderName, macroText(name, family, reaction)

@@ -109,11 +109,18 @@ func (p *Place) isDeclared(name string) bool {
 func (p *Place) isAnyAmong(declarations []*facts.Symbol, s *sight, file *facts.File, offset int) bool {
 	some := never
 	for _, d := range declarations {
-		if s.files[d.File] || d.File == file && d.Offset < offset {
+		if s.files[d.File] && !isUndefinedLater(d) || d.File == file && d.Offset < offset {
 			some = either(some, conditionAt(d.File, d.Offset))
 		}
 	}
 	return p.isSure(some)
+}
+
+// isUndefinedLater reports whether a header takes a macro back, as it does with one that is for its own use.
+func isUndefinedLater(macro *facts.Symbol) bool {
+	declared := macro.File.Declared(macro.Name)
+	return slices.Contains(macro.File.Outline.Undefined, macro.Name) &&
+		regexp.MustCompile(`undef\s+`+regexp.QuoteMeta(macro.Name)+`\b`).MatchString(macro.File.Source.Text[declared[len(declared)-1].Offset:])
 }
 
 // hasWhatItNeeds reports whether the functions and macros that a macro names are declared at the place.
@@ -233,12 +240,25 @@ func (p *Place) isShownByUse(c *flow.Checker, family cudaapi.Family) bool {
 	})
 	for u := range p.uses(c.Name) {
 		sameClass := c.Symbol == nil || c.Symbol.Owner == "" || u.function.Owner == p.function.Owner
-		if (family == cudaapi.NoFamily || u.family == family) && sameClass &&
+		hasOwnUsing := u.function != p.function && strings.Contains(u.function.Text, "using namespace")
+		if (family == cudaapi.NoFamily || u.family == family) && sameClass && !hasOwnUsing &&
 			(u.function.Offset <= p.function.Offset || !declaredLater) {
 			return !slices.Contains(p.file.Outline.Undefined, c.Name) || u.function == p.function
 		}
 	}
 	return false
+}
+
+// isShownByNeighbour reports whether a file of the same folder uses an outside checker that it gets
+// through a header of the project which this file includes too.
+func (p *Place) isShownByNeighbour(checker, header string) bool {
+	bringsIt := func(f *facts.File) bool {
+		return p.sight().files[f] && includesAny(p.reader.Scope(f), func(name string) bool { return name == header })
+	}
+	return header != "" && slices.ContainsFunc(p.reader.Referrers(checker), func(user *facts.Symbol) bool {
+		return user.File.Dir() == p.file.Dir() && conditionAt(user.File, user.Offset) == nil &&
+			slices.ContainsFunc(user.File.Outline.Includes, func(i syntax.Include) bool { return bringsIt(p.reader.Target(user.File, i)) })
+	})
 }
 
 // isUsedHere reports whether the body that holds the place uses a checker.

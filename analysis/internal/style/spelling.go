@@ -13,7 +13,7 @@ import (
 
 // spell works out a checker's other arguments.
 func (p *Place) spell(c *flow.Checker) (Choice, bool) {
-	choice := Choice{Name: c.Name, Reaction: c.Reaction, Makeshift: c.Reaction == cudaapi.Logs && isWrittenByFix(c.Symbol)}
+	choice := Choice{Name: c.Name, Reaction: c.Reaction, Makeshift: isWrittenByFix(c.Symbol) && p.isMakeshift(c.Reaction, c.Family)}
 	if c.Symbol == nil {
 		external := cudaapi.ExternalCheckers[c.Name]
 		if choice.NeedsBraces = external.NeedsBraces; external.Takes == cudaapi.TakesNote {

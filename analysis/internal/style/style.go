@@ -23,8 +23,8 @@ type Preferences struct {
 type Choice struct {
 	Name     string
 	Reaction cudaapi.Reaction
-	// Makeshift is set if the checker only prints, because nothing better can be done at the place.
-	// Whether to go on after the failure is for the user to decide.
+	// Makeshift is set if what the checker does is merely the best that can be done at the place, such as to print and go on.
+	// Whether that will do is for the user to decide.
 	Makeshift bool
 	// NeedsBraces is set if a use with its semicolon is not one statement, and so would break an if with an else.
 	NeedsBraces bool
@@ -113,8 +113,12 @@ func mayBeC(r *facts.Reader, file *facts.File) bool {
 	}
 	const most = 200
 	includers := r.Scope(file).Includers(most)
-	if len(includers) > 0 {
-		return slices.ContainsFunc(includers, func(f *facts.File) bool { return f.Kind == source.C })
+	if slices.ContainsFunc(includers, func(f *facts.File) bool { return f.Kind == source.C }) {
+		return true
+	}
+	// The C files that include it need not mention CUDA, and so be known.
+	if len(includers) > 0 && !r.BuildOf(file).IncludedByC {
+		return false
 	}
 	return !slices.ContainsFunc(file.Symbols, isCPP) && !slices.ContainsFunc(file.Outline.Includes, isCPPStandard)
 }

@@ -40,7 +40,7 @@ func unitOf(r *facts.Reader, file *facts.File) unit {
 		if isProgramFile(file) {
 			u.isProgram, u.isLone = true, isLibrary || len(mains) != 1 || mains[0] != file
 		} else if !isLibrary {
-			u.isProgram = len(mains) == 1 || build.Root != "" || servesOnlyPrograms(r, file)
+			u.isProgram = (len(mains) == 1 || build.Root != "" || servesOnlyPrograms(r, file)) && !servesLibrary(r, file)
 		}
 		return u
 	}).(unit)
@@ -100,6 +100,13 @@ func servesOnlyPrograms(r *facts.Reader, header *facts.File) bool {
 	includers := r.Scope(header).Includers(most)
 	return len(includers) > 0 && !slices.ContainsFunc(includers, func(f *facts.File) bool {
 		return f.Dir() != header.Dir() || !f.Kind.IsHeader() && !isProgramFile(f)
+	})
+}
+
+func servesLibrary(r *facts.Reader, header *facts.File) bool {
+	const most = 50
+	return header.Kind.IsHeader() && slices.ContainsFunc(r.Scope(header).Includers(most), func(f *facts.File) bool {
+		return !f.Kind.IsHeader() && r.BuildOf(f).Library && !isProgramFile(f)
 	})
 }
 

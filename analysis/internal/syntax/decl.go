@@ -144,6 +144,8 @@ type Include struct {
 	Name   string
 	Angled bool
 	Offset int
+	// Enclosed is set inside any braces, and InExternC inside those of extern "C".
+	Enclosed, InExternC bool
 }
 
 // Outline is what the lexer alone can tell about a file. Its lists are in source order.

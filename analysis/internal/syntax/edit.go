@@ -137,7 +137,10 @@ func (o *Outline) SameShape(other *Outline) bool {
 		return a.Decl == b.Decl || a.Kind == Function && b.Kind == Function && a.Head() == b.Head() &&
 			a.Owner == b.Owner && a.Namespace == b.Namespace && a.Is(CLinkage) == b.Is(CLinkage)
 	}
-	sameInclude := func(a, b Include) bool { return a.Name == b.Name && a.Angled == b.Angled }
+	sameInclude := func(a, b Include) bool {
+		a.Offset = b.Offset
+		return a == b
+	}
 	return o.placement == other.placement && o.Prologue == other.Prologue && o.Limit == other.Limit && o.Guarded == other.Guarded &&
 		slices.EqualFunc(o.Decls, other.Decls, sameDecl) && slices.EqualFunc(o.Includes, other.Includes, sameInclude) &&
 		slices.Equal(o.Undefined, other.Undefined)

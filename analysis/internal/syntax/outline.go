@@ -66,31 +66,43 @@ func readOutline(text string, within scope) (outline *Outline, ragged bool) {
 // takeDirectives records includes and macros, and returns the code around them.
 func (o *Outline) takeDirectives(t tokens) tokens {
 	code := t.list[:0]
+	var afterString []bool // for each open brace
 	for _, tok := range t.list {
-		if tok.kind < tokDirective {
-			code = append(code, tok)
-		} else if tok.kind == tokDirective {
-			o.readDirective(t.text[tok.start:tok.end], int(tok.start))
+		if tok.kind == tokDirective {
+			o.readDirective(t.text[tok.start:tok.end], Include{
+				Offset: int(tok.start), Enclosed: len(afterString) > 0, InExternC: len(afterString) > 0 && afterString[len(afterString)-1],
+			})
 		}
+		if tok.kind >= tokDirective {
+			continue
+		}
+		if tok.char == '{' {
+			afterString = append(afterString, len(code) > 0 && code[len(code)-1].kind == tokString)
+		} else if tok.char == '}' {
+			afterString = afterString[:max(0, len(afterString)-1)]
+		}
+		code = append(code, tok)
 	}
 	return tokens{text: t.text, list: code}
 }
 
-func (o *Outline) readDirective(text string, offset int) {
+// readDirective is given the directive's place in the form of an Include with no name.
+func (o *Outline) readDirective(text string, at Include) {
 	name, rest := splitDirective(text)
 	operand := strings.TrimSpace(text[rest:])
 	switch {
 	case operand == "":
 	case name == "define":
 		if macro := readMacro(text); macro != nil {
-			o.Decls = append(o.Decls, Placed{macro, offset})
-			o.addFunctionsOfMacro(macro, offset)
+			o.Decls = append(o.Decls, Placed{macro, at.Offset})
+			o.addFunctionsOfMacro(macro, at.Offset)
 		}
 	case name == "undef":
 		o.Undefined = append(o.Undefined, Names(operand)...)
 	case operand[0] == '"' || operand[0] == '<':
 		if length := strings.IndexAny(operand[1:], `">`); length > 0 {
-			o.Includes = append(o.Includes, Include{operand[1 : 1+length], operand[0] == '<', offset})
+			at.Name, at.Angled = operand[1:1+length], operand[0] == '<'
+			o.Includes = append(o.Includes, at)
 		}
 	}
 }
