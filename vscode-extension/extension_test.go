@@ -22,6 +22,7 @@ func TestInVSCode(t *testing.T) {
 	vsix := filepath.Join(t.TempDir(), "cuda-lsp.vsix")
 	t.Setenv("CHROMIUM", testtools.Require(t, "chromium"))
 	t.Setenv("CODE_SERVER", testtools.Require(t, "code-server"))
+	t.Setenv("CLANGD", testtools.Require(t, "clangd"))
 	t.Setenv("SSH", testtools.Require(t, "ssh"))
 	t.Setenv("SSHD", testtools.Require(t, "sshd"))
 	t.Setenv("RECORDED", filepath.Join(testtools.Root(), "internal", "gpurun", "testdata", "recorded"))

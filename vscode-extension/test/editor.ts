@@ -69,6 +69,7 @@ export class Editor {
   page!: Page;
   private readonly home = realpathSync(mkdtempSync(path.join(tmpdir(), "cuda-lsp-vscode-")));
   readonly folder = path.join(this.home, "project");
+  readonly extensions = path.join(this.home, "extensions");
   private readonly cleanups: (() => unknown)[] = [];
 
   async start(files: Record<string, string>, first: string, { trusted = true } = {}): Promise<void> {
@@ -103,7 +104,7 @@ export class Editor {
       XDG_DATA_HOME: inHome("share"),
       XDG_CACHE_HOME: inHome("cache"),
     };
-    const folders = ["--user-data-dir", inHome("data"), "--extensions-dir", inHome("extensions")];
+    const folders = ["--user-data-dir", inHome("data"), "--extensions-dir", this.extensions];
     execFileSync("code-server", [...folders, "--install-extension", required("VSIX")], { env });
     const flags = "--bind-addr 127.0.0.1:0 --auth none --disable-telemetry --disable-update-check --disable-proxy";
     const args = [...folders, ...flags.split(" "), ...(trusted ? ["--disable-workspace-trust"] : [])];
