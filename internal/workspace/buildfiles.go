@@ -31,6 +31,14 @@ var (
 	stableTorch    = regexp.MustCompile(`TORCH_TARGET_VERSION|TORCH_STABLE_ONLY`)
 )
 
+const cmakeName, setupName = "CMakeLists.txt", "setup.py"
+
+var (
+	makefileNames   = []string{"Makefile", "makefile", "GNUmakefile"}
+	otherBuildNames = []string{"BUILD", "BUILD.bazel", "meson.build"}
+	buildFileNames  = slices.Concat([]string{cmakeName, setupName}, makefileNames, otherBuildNames)
+)
+
 // readBuildFiles returns nil if a folder has no build file that makes anything.
 func readBuildFiles(dir string) *buildFiles {
 	read := func(names ...string) (all string) {
@@ -42,7 +50,7 @@ func readBuildFiles(dir string) *buildFiles {
 		}
 		return all
 	}
-	cmake := cmakeComment.ReplaceAllString(read("CMakeLists.txt"), "")
+	cmake := cmakeComment.ReplaceAllString(read(cmakeName), "")
 	b := &buildFiles{
 		dir:       dir,
 		libraries: strings.Join(slices.DeleteFunc(cmakeLibrary.FindAllString(cmake, -1), cmakeNoSources.MatchString), "\n"),
@@ -53,16 +61,16 @@ func readBuildFiles(dir string) *buildFiles {
 			b.libraries += "\n" + sources[0] // for a target of another folder, which may be a library
 		}
 	}
-	makefile := read("Makefile", "makefile", "GNUmakefile")
+	makefile := read(makefileNames...)
 	if b.all = cmake + makefile; makeLibrary.MatchString(makefile) {
 		b.libraries += " make"
 	} else if makefile != "" {
 		b.programs += " make"
 	}
-	if otherLibrary.MatchString(read("BUILD", "BUILD.bazel", "meson.build")) {
+	if otherLibrary.MatchString(read(otherBuildNames...)) {
 		b.libraries += " library"
 	}
-	if setup := read("setup.py"); strings.Contains(setup, "Extension") {
+	if setup := read(setupName); strings.Contains(setup, "Extension") {
 		if b.libraries += " extension"; strings.Contains(setup, "CUDAExtension") && !stableTorch.MatchString(setup) {
 			b.torch = setup
 		}

@@ -27,8 +27,6 @@ const (
 
 var (
 	configurationNames = []string{config.FileName, ".gitignore", compileCommandsName}
-	// buildFileNames are those that readBuildFiles reads.
-	buildFileNames = []string{"CMakeLists.txt", "Makefile", "makefile", "GNUmakefile", "BUILD", "BUILD.bazel", "meson.build", "setup.py"}
 )
 
 // WatchedNames lists the files, other than sources, on which findings or fixes depend.

@@ -30,8 +30,8 @@ type Checker struct {
 	RereadsLastError bool
 	// Jump is the statement by which it leaves its user's function.
 	Jump *Jump
-	// NeedsContext is set if a macro uses variables that its user must declare.
-	NeedsContext bool
+	// FreeNames are the variables that it uses and nothing in sight declares. Its user may have to.
+	FreeNames []string
 	// Declares are the variables that a macro declares, which would capture an argument's.
 	Declares []string
 	// Message is what it prints.
@@ -127,7 +127,7 @@ func learnChecker(r *facts.Reader, symbol *facts.Symbol) *Checker {
 	}
 	checker.ReadsLastError = slices.ContainsFunc(success.trace.Events, (*Event).ReadsLastError)
 	checker.Waits = slices.ContainsFunc(success.trace.Events, (*Event).MayWait)
-	checker.Evaluations, checker.NeedsContext = failure.evaluations, failure.needsContext
+	checker.Evaluations, checker.FreeNames = failure.evaluations, failure.freeNames
 	checker.Declares, checker.Generic = failure.declares, failure.generic
 	checker.RereadsLastError = failure.rereadsLastError()
 	checker.Message = messageOf(failure.trace)

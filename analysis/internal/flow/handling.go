@@ -16,7 +16,16 @@ func (t *Trace) ExpectsFailureOf(r *facts.Reader, call *Event) bool {
 
 // Tolerates reports whether the code may be meant to go on when a call whose status it drops has failed.
 func (t *Trace) Tolerates(r *facts.Reader, call *Event) bool {
-	return t.ExpectsFailureOf(r, call) || t.clearsErrorOf(call)
+	return t.ExpectsFailureOf(r, call) || t.clearsErrorOf(call) || t.onlyTearsDown()
+}
+
+var teardownName = regexp.MustCompile(`(?i)free|destroy|release|clean_?up|shut_?down|tear_?down`)
+
+// onlyTearsDown reports whether the function releases things and checks nothing, as one does that also runs after a failure.
+func (t *Trace) onlyTearsDown() bool {
+	isOwn := func(e *Event) bool { return !e.Site.InCallee() }
+	return teardownName.MatchString(t.Function.Name) && len(t.Of(Launch)) == 0 && !slices.ContainsFunc(t.Of(Check), isOwn) &&
+		slices.ContainsFunc(t.Of(API), func(e *Event) bool { return e.Discarded && cudaapi.IsTeardown(e.Name) })
 }
 
 var excuse = regexp.MustCompile(`(?i)(?://|/\*|^\s*\*).*(?:\bignor\w+ (?:\w+ ){0,3}(?:err|fail|status|return|result)|` +

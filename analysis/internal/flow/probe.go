@@ -29,11 +29,11 @@ type probe struct {
 	subject    *Event
 	lastErrors []*Event
 
-	family                         cudaapi.Family
-	evaluations                    int
-	declares                       []string
-	tested, generic, inAssert      bool
-	reacts, passesOn, needsContext bool
+	family                    cudaapi.Family
+	evaluations               int
+	declares, freeNames       []string
+	tested, generic, inAssert bool
+	reacts, passesOn          bool
 }
 
 func runProbe(r *facts.Reader, symbol *facts.Symbol, statusParam int, what scenario) *probe {
@@ -159,7 +159,7 @@ func (p *probe) noteFreeName(n *syntax.Node, scope *facts.Scope) {
 	name := n.Text
 	if n.Scope == "" && !standardNames[name] && name != strings.ToUpper(name) && !strings.HasPrefix(name, "cu") &&
 		len(scope.Lookup(name)) == 0 {
-		p.needsContext = true
+		p.freeNames = append(p.freeNames, name)
 	}
 }
 

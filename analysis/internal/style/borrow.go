@@ -22,7 +22,7 @@ func (p *Place) fromAnotherHeader(family cudaapi.Family, call string) (Choice, b
 		for _, name := range checkerNames(p.reader, header) {
 			for _, checker := range flow.CheckersNamed(p.reader, p.reader.Scope(header), name) {
 				// What a fix wrote into a header for that header's own sake is no reason to include it.
-				isForAll := !isWrittenByFix(checker.Symbol) || isUtility(header)
+				isForAll := !isWrittenByFix(checker.Symbol) || isUtility(header) && unitOf(p.reader, header) == unitOf(p.reader, p.file)
 				if checker.TakesStatus() && checker.Symbol != nil && checker.Symbol.File == header && isForAll {
 					list = append(list, candidate{Checker: checker, allUses: p.reader.CountReferrers(name)})
 				}
@@ -160,7 +160,7 @@ func (p *Place) canInclude(header *facts.File, hasPaths bool) bool {
 	}
 	for _, file := range scope.Files() {
 		mayComeTwice := own.Sees(file) || p.file.Kind.IsHeader()
-		if mayComeTwice && !isGuarded(file) || !p.includesResolve(file, hasPaths) {
+		if mayComeTwice && !file.Outline.Guarded || !p.includesResolve(file, hasPaths) {
 			return false
 		}
 		if !p.sight().files[file] && slices.ContainsFunc(file.Symbols, func(s *facts.Symbol) bool { return !p.canDeclare(s) }) {
@@ -168,11 +168,6 @@ func (p *Place) canInclude(header *facts.File, hasPaths bool) bool {
 		}
 	}
 	return true
-}
-
-func isGuarded(file *facts.File) bool {
-	branches := file.Outline.Branches
-	return file.Outline.Guarded || len(branches) > 0 && isGuard(file, branches[0])
 }
 
 // canDeclare reports whether the file still compiles and links with one more declaration before its code.

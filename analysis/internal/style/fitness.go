@@ -213,7 +213,7 @@ func (p *Place) callsHiddenName(checker *facts.Symbol) bool {
 func (p *Place) canStand(c candidate, call string) bool {
 	usedHere := c.uses > 0 && p.isUsedHere(c.Name)
 	switch {
-	case c.Reaction == cudaapi.Drops || c.Evaluations > 1 || c.NeedsContext || c.StatusParam > 0,
+	case c.Reaction == cudaapi.Drops || c.Evaluations > 1 || p.needsContext(c) || c.StatusParam > 0,
 		c.Waits && c.TakesStatus() && !usedHere,
 		c.Symbol != nil && (slices.Contains(flow.Reachable(p.reader, c.Symbol), p.function) || p.callsHiddenName(c.Symbol)),
 		slices.ContainsFunc(c.Declares, func(name string) bool { return syntax.HasName(call, name) }),
@@ -225,6 +225,19 @@ func (p *Place) canStand(c candidate, call string) bool {
 		return usedHere || c.Symbol != nil && c.Symbol.Is(syntax.Device)
 	}
 	return c.Symbol == nil || !c.Symbol.Is(syntax.Device) || c.Symbol.Is(syntax.Host)
+}
+
+// needsContext reports whether a checker may use variables that its user must declare.
+// A function that uses it and declares none of them shows that they come from a header that is out of sight.
+func (p *Place) needsContext(c candidate) bool {
+	if len(c.FreeNames) == 0 {
+		return false
+	}
+	for u := range p.uses(c.Name) {
+		isOwn := func(name string) bool { return isLocal(p.reader, u.function, name) }
+		return slices.ContainsFunc(c.FreeNames, isOwn) || u.function.Owner != "" && u.function.Owner != p.function.Owner
+	}
+	return true
 }
 
 // suits reports whether what a checker does on a failure is right for the place.

@@ -184,7 +184,7 @@ func (p *Place) homeOfCheckers(files []*facts.File) (home *facts.File) {
 	return home
 }
 
-var utilityName = regexp.MustCompile(`(?i)util|common|helper|check|error|macro`)
+var utilityName = regexp.MustCompile(`(?i)util|common|helper|error|macro|^(?:cuda_?|gpu_?)?checks?\.`)
 
 func isUtility(header *facts.File) bool {
 	return utilityName.MatchString(filepath.Base(header.Source.Path))

@@ -41,7 +41,7 @@ func (p *Place) inTorchExtension() bool {
 	case includesAny(p.reader.Scope(p.file), isTorch):
 		return false // it is built without PyTorch too
 	case !p.file.Kind.IsHeader():
-		return p.reader.BuildOf(p.file).Torch
+		return p.reader.BuildOf(p.file).Torch || p.liesAmongTorchKernels()
 	}
 	const most = 50
 	includers := p.reader.Scope(p.file).Includers(most)
@@ -50,6 +50,25 @@ func (p *Place) inTorchExtension() bool {
 		headers := sightOf(p.reader, f, dialectOf(p.reader, f), nil, len(f.Outline.Includes)).headers
 		return !slices.ContainsFunc(headers, isTorch) || !p.reader.IsCUDA(f)
 	})
+}
+
+// liesAmongTorchKernels reports whether most CUDA files of a library's folder include PyTorch, so that their build has its headers.
+func (p *Place) liesAmongTorchKernels() bool {
+	dir, with, without := p.file.Dir(), 0, 0
+	if !p.reader.BuildOf(p.file).Library || p.reader.HasProgramIn(dir) || !p.dialect.cuda {
+		return false
+	}
+	for _, f := range p.reader.FilesUnder(dir) {
+		if f == p.file || f.Dir() != dir || !p.reader.IsCUDA(f) {
+			continue
+		}
+		if slices.ContainsFunc(sightOf(p.reader, f, p.dialect, nil, len(f.Outline.Includes)).headers, isTorch) {
+			with++
+		} else {
+			without++
+		}
+	}
+	return with >= 3 && with >= 3*without
 }
 
 // fromTorch returns the checker by which a failure raises an exception in Python.

@@ -132,14 +132,18 @@ func macroOf(t *tokens) *Decl {
 
 // dropIncludeGuard returns where the guard's #define ends, or 0.
 func (o *Outline) dropIncludeGuard(code tokens) int {
-	if len(o.Decls) == 0 || len(code.list) == 0 {
+	if len(o.Decls) == 0 {
 		return 0
 	}
 	define := o.Decls[0]
+	// A header of macros alone has no code; its guard then holds a second macro, or it would be a mere default.
+	first, last := o.Decls[min(1, len(o.Decls)-1)].Offset, o.Decls[len(o.Decls)-1].Offset
+	if len(code.list) > 0 {
+		first, last = int(code.at(0).start), int(code.list[len(code.list)-1].start)
+	}
 	for i, branch := range o.Branches {
-		wrapsAll := branch.Span.Start < int(code.at(0).start) && branch.Span.End > int(code.list[len(code.list)-1].start)
-		if wrapsAll && branch.Span.Contains(define.Span()) && define.Offset < int(code.at(0).start) &&
-			HasName(branch.Condition, define.Name) {
+		wrapsAll := branch.Span.Start < first && branch.Span.End > last
+		if wrapsAll && branch.Span.Contains(define.Span()) && define.Offset < first && HasName(branch.Condition, define.Name) {
 			o.Branches = slices.Delete(o.Branches, i, i+1)
 			return define.Span().End
 		}
