@@ -20,7 +20,7 @@ func testsOutputOf(call *Event) bool {
 	output, statement := call.Site.At(args[0].Uncast().Kids[0].Bare()), call.Site.Node.Statement()
 	if !makes && !strings.HasSuffix(call.Name, "DeviceGetCount") {
 		first := firstMention(output, statement.Parent, statement.End)
-		return first != nil && isTestForNegative(first)
+		return strings.Contains(call.Name, "Get") && first != nil && isTestForNegative(first)
 	}
 	// A loop may test it before the next try, and an if may choose between two ways to get it.
 	for scope := statement.Parent; scope != nil; scope = scope.Parent {

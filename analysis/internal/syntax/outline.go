@@ -76,9 +76,10 @@ func (o *Outline) takeDirectives(t tokens) tokens {
 		if tok.kind >= tokDirective {
 			continue
 		}
-		if tok.char == '{' {
+		switch tok.char {
+		case '{':
 			afterString = append(afterString, len(code) > 0 && code[len(code)-1].kind == tokString)
-		} else if tok.char == '}' {
+		case '}':
 			afterString = afterString[:max(0, len(afterString)-1)]
 		}
 		code = append(code, tok)
@@ -188,17 +189,17 @@ func nextLine(text string, lineEnd int) int {
 	return min(len(text), lineEnd+1)
 }
 
-// afterLeadingComment passes a comment at the top of the file that a blank line sets apart from the code.
+// afterLeadingComment passes the comments at the top of the file that a blank line sets apart from the code.
 func afterLeadingComment(text string) int {
-	top := len(text) - len(strings.TrimPrefix(text, source.BOM))
-	for at := top; strings.HasPrefix(text[at:], "//") || strings.HasPrefix(text[at:], "/*"); {
+	after := len(text) - len(strings.TrimPrefix(text, source.BOM))
+	for at := after; strings.HasPrefix(text[at:], "//") || strings.HasPrefix(text[at:], "/*"); {
 		end := lexer{text: text}.commentEnd(at, true)
 		if end == len(text) || text[end] != '\n' && text[end] != '\r' {
 			break
 		}
 		if at = nextLine(text, end); strings.HasPrefix(text[at:], "\n") || strings.HasPrefix(text[at:], "\r") {
-			return at
+			after, at = at, len(text)-len(strings.TrimLeft(text[at:], "\r\n"))
 		}
 	}
-	return top
+	return after
 }
