@@ -58,3 +58,20 @@ bool clearsAnExpectedError(const void* p) {
     }
     return true;
 }
+
+#define EXPECT_SUCCESS(status) while (const char* problem = describe(status)) fail(problem)
+static const char* describe(cudaError_t status) { return status == cudaSuccess ? nullptr : cudaGetErrorString(status); }
+static void fail(const char* problem) { throw problem; }
+
+int readInDeclarations(float* p) {
+    cudaError_t first = cudaMemset(p, 0, 4);
+    EXPECT_SUCCESS(first);
+    cudaError_t second = cudaMemset(p, 1, 4);
+    switch (int code = second) {
+    case 0: break;
+    default: return code;
+    }
+    switch (cudaError_t third = cudaMemset(p, 2, 4); *(int*)&p) {  // WANT
+    default: return 0;
+    }
+}

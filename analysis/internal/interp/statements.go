@@ -109,7 +109,10 @@ func (m *interpreter) exec(n *syntax.Node) {
 	case syntax.MacroBlock:
 		m.scoped(func() { m.execMacroBlock(n) })
 	case syntax.Switch:
-		m.execSwitch(n)
+		m.scoped(func() {
+			m.exec(n.Kids[2])
+			m.execSwitch(n)
+		})
 	case syntax.Case:
 		m.execCase(n)
 	case syntax.Try:
@@ -172,6 +175,10 @@ func (m *interpreter) directiveCondition(n *syntax.Node) *trace.Value {
 
 // condition evaluates an expression whose truth is asked for.
 func (m *interpreter) condition(n *syntax.Node) *trace.Value {
+	if n.Is(syntax.Decls) {
+		m.exec(n)
+		n = &syntax.Node{Kind: syntax.Name, Text: n.Kids[0].Text, Start: n.Start, End: n.End, Parent: n.Parent}
+	}
 	v := m.eval(n)
 	m.noteTruthTest(v, n)
 	return v

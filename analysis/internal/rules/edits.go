@@ -42,10 +42,16 @@ func WholeStatement(site trace.Site) (trace.Site, bool) {
 	return statement, site.IsOwn() && statement.Node.Is(syntax.Expression) && statement.EndsWith(';') && IsPlainStatement(statement.Node)
 }
 
-// IsPlainStatement is false for the first clause of a for or an if.
+// IsPlainStatement is false for a statement between the parentheses of a loop, an if or a switch.
 func IsPlainStatement(statement *syntax.Node) bool {
-	parent := statement.Parent
-	return (!parent.Is(syntax.For) || parent.Kids[0] != statement) && (!parent.Is(syntax.If) || parent.Kids[3] != statement)
+	switch parent := statement.Parent; {
+	case parent.Is(syntax.For), parent.Is(syntax.While):
+		return parent.Kids[0] != statement
+	case parent.Is(syntax.If), parent.Is(syntax.Switch):
+		return parent.Kids[len(parent.Kids)-1] != statement
+	default:
+		return true
+	}
 }
 
 // Operand returns an expression's text, in parentheses unless it binds tightly.

@@ -1,6 +1,7 @@
 package syntax
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -122,14 +123,14 @@ func (l *lowerer) statement(i int) *Node {
 	case "if_statement":
 		return l.ifStatement(i)
 	case "while_statement":
-		_, condition := l.condition(first)
+		declaration, condition := l.condition(first)
 		if l.atom(i).Is(MacroBlock) {
 			return l.node(MacroBlock, i, condition, l.statement(l.child(i, 1)))
 		}
-		return l.node(While, i, condition, l.statement(l.child(i, 1)))
+		return l.node(While, i, cmp.Or(declaration, condition), l.statement(l.child(i, 1)))
 	case "switch_statement":
-		_, value := l.condition(first)
-		return l.node(Switch, i, value, l.statement(l.child(i, 1)))
+		init, value := l.condition(first)
+		return l.node(Switch, i, value, l.statement(l.child(i, 1)), init)
 	case "do_statement":
 		return l.node(DoWhile, i, l.expr(l.child(i, 1)).Bare(), l.statement(first))
 	case "for_statement":

@@ -44,9 +44,9 @@ const (
 	If         // condition, then, else?, init?. For #if the condition is Opaque and Text the directive
 	For        // init?, condition?, step?, body
 	RangeFor   // Var, range, body
-	While      // condition, body
+	While      // condition, body. The condition may be the Decls of one variable
 	DoWhile    // condition, body
-	Switch     // value, body
+	Switch     // value, body, init?
 	Case       // value?: a label, whose statements follow it
 	Label      // Text is the name
 	Goto       // Text is the label
