@@ -15,6 +15,10 @@ template <bool Clears> __global__ void amidOtherTests(float* sums, int* counts) 
     }
     if (counts) counts[threadIdx.x] += 1;
 }
+__global__ void leftOverTest(float* scores) {
+    float score = scores[threadIdx.x];  // WANT hint
+    if (scores) scores[threadIdx.x] = score * 2;
+}
 
 template <bool Gathers> __global__ void aFlagSaysTheSame(float* out, const int* rows) {
     if (Gathers) out[rows[threadIdx.x]] = 1;

@@ -42,8 +42,10 @@ func checkOptional(p *rules.Pass, name string, pointer *trace.Value) {
 	test := nullTestOf(tested[0], pointer)
 	for _, use := range bare {
 		if !use.Site.InCallee() && !mayStandForTest(p, use, tested, pointer) {
+			// The launch that a lone test on the same path is for would have failed long ago, so the test is more likely a leftover.
+			isLeftOver := len(tested) == 1 && (p.Trace.Reaches(use, tested[0]) || p.Trace.Reaches(tested[0], use))
 			p.Report(use.Site, "%s is tested for null %s but not here: a launch without it fails with an illegal address", rules.Quote(name), rules.OnLine).
-				Related(test.Statement.At(testIn(test.Statement.Node)), "It is tested here")
+				Related(test.Statement.At(testIn(test.Statement.Node)), "It is tested here").HintIf(isLeftOver)
 			return
 		}
 	}
