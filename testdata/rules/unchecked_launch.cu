@@ -1,3 +1,5 @@
+#include <thrust/execution_policy.h>
+#include <thrust/fill.h>
 #include "common.cuh"
 
 #define DISPATCH(flag, ...) do { if (flag) { __VA_ARGS__(); } } while (0)
@@ -54,6 +56,24 @@ static void outer(float* p) { inner(p); }
 void inCallers(float* p) {
     outer(p);
     CHECK(cudaGetLastError());
+}
+
+void beforeThrust(float* p) {
+    scale<<<1, 32>>>(p, 1);  // WANT
+    thrust::fill(thrust::device, p, p + 32, 0.f);
+    CHECK(cudaDeviceSynchronize());
+}
+void beforeThrustOnHost(float* p, float* h) {
+    scale<<<1, 32>>>(p, 1);  // WANT hint
+    thrust::fill(thrust::host, h, h + 32, 0.f);
+}
+
+struct Queue {
+    template <class Task> void operator<<(Task task) { task(); CHECK(cudaPeekAtLastError()); }
+};
+void inTask(Queue& queue, float* p) {
+    queue << [=] { scale<<<1, 32>>>(p, 1); };  // WANT hint
+    CHECK(cudaDeviceSynchronize());
 }
 
 static void forgotten(float* p) {

@@ -107,6 +107,15 @@ func (e *Event) ReadsLastError() bool {
 	return e.Does(model.ReadsLastError) && !e.Discarded || !e.Followed && e.Traits&ReadsLastError != 0
 }
 
+// RunsAlgorithm reports whether the event calls a library that launches kernels of its own.
+func (e *Event) RunsAlgorithm() bool {
+	if e.Kind != Call {
+		return false
+	}
+	callee := e.Site.Node.Callee()
+	return callee != nil && model.Member(callee.Scope, callee.Text).Is(model.RunsKernels) && !model.NamesIterator(callee.Text)
+}
+
 // Is reports whether the event is an API call with any of the properties.
 func (e *Event) Is(properties model.Property) bool { return e.Effect.Is(properties) }
 

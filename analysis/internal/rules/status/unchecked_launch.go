@@ -29,18 +29,42 @@ var uncheckedLaunch = &rules.Rule{
 			}
 			name := rules.LaunchName(launch)
 			var finding *rules.Finding
-			switch {
+			isUsed := (after&trace.ResultUsed != 0 || callers.ResultUsed) && !isInTask(launch)
+			switch algorithm := nextAlgorithm(p, launch); {
 			case after&trace.Returned != 0 && callers.Checked:
 				finding = p.Report(launch.Site, "The launch of %s is checked by only some of the callers: for the others a refused launch goes unnoticed", name).StrictIf(true)
-			case after&trace.ResultUsed != 0 || callers.ResultUsed:
+			case algorithm != nil:
+				finding = p.Report(launch.Site, "The launch of %s is not checked before '%s' %s, which loses a refusal or reports it as a fault of its own",
+					name, algorithm.Site.Node.Callee().Text, rules.OnLine).Related(algorithm.Site, "It takes the last error")
+			case isUsed:
 				finding = p.Report(launch.Site, "The launch of %s is never checked: if it is refused the kernel does not run, and only cudaGetLastError() says so", name)
 			default:
-				finding = p.Report(launch.Site, "The launch of %s is not checked here: unless a caller reads cudaGetLastError(), a refused launch goes unnoticed", name).
-					WithSeverity(diag.Hint).StrictIf(isUnusedInProgram(p))
+				finding = p.Report(launch.Site, "The launch of %s is not checked here: unless a caller reads cudaGetLastError(), a refused launch goes unnoticed", name)
 			}
+			finding.HintIf(!isUsed).StrictIf(!isUsed && isUnusedInProgram(p))
 			offerLaunchChecks(p, finding.Related(launch.Site, "The launch is made here"), launch)
 		}
 	},
+}
+
+// nextAlgorithm returns the function's own call of Thrust or CUB that follows a launch on every path.
+func nextAlgorithm(p *rules.Pass, launch *trace.Event) *trace.Event {
+	isOnHost := func(e *trace.Event) bool {
+		policy := e.Site.Node.Args()[0]
+		return model.PolicyNamed(policy.Scope, policy.Text) == model.OnHost
+	}
+	for e := range p.Trace.Until(launch, (*trace.Event).ResetsLastError) {
+		if e.RunsAlgorithm() && e.Site.IsOwn() && len(e.Site.Node.Args()) > 0 && !isOnHost(e) && launch.Guard.Implies(e.Guard) && p.Trace.Reaches(launch, e) {
+			return e
+		}
+	}
+	return nil
+}
+
+// isInTask reports whether a launch is in a lambda that an overloaded operator takes. What runs it is not seen, and may check it.
+func isInTask(launch *trace.Event) bool {
+	lambda := launch.Site.Own().Node.Enclosing(syntax.Lambda)
+	return lambda != nil && lambda.Outer().Parent.Is(syntax.Binary)
 }
 
 // hasHarness reports whether a header in a folder above renames main, and has a main of its own that reads the last error.
