@@ -51,7 +51,7 @@ func (t *timeline) isUsedByFollowers(read *trace.Event, leader *trace.Value) boo
 	}
 	later := t.kernel.Trace.Events[read.Seq:]
 	return slices.ContainsFunc(later[:min(len(later), mostScanned)], func(e *trace.Event) bool {
-		return e.Kind == trace.Access && e.Write && e.Site.Frame == read.Site.Frame && hasNode(e.Site.Node.Statement(), holdsIt) &&
+		return e.Kind == trace.Access && e.Write && e.Site.Frame == read.Site.Frame && e.Site.Node.Statement().Any(holdsIt) &&
 			!slices.ContainsFunc(e.Path.Since(e.Path.Common(read.Path)), picksOne)
 	})
 }
@@ -66,18 +66,9 @@ func variablesFrom(value *syntax.Node) (names []string) {
 	isSource := func(n *syntax.Node) bool { return n == value || n.Is(syntax.Name) && slices.Contains(names, n.Text) }
 	isCall := func(n *syntax.Node) bool { return n.Is(syntax.Call) }
 	for n := range variable.Statement().Parent.All() {
-		if n.Is(syntax.Var) && hasNode(n, isSource) && !hasNode(n, isCall) {
+		if n.Is(syntax.Var) && n.Any(isSource) && !n.Any(isCall) {
 			names = append(names, n.Text)
 		}
 	}
 	return names
-}
-
-func hasNode(root *syntax.Node, is func(*syntax.Node) bool) bool {
-	for n := range root.All() {
-		if is(n) {
-			return true
-		}
-	}
-	return false
 }

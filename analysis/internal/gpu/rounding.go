@@ -38,22 +38,43 @@ func QuotientOf(v *trace.Value) (q Quotient, ok bool) { return quotientOf(v, 0) 
 
 // RoundingOf is like QuotientOf, but also looks through a cap such as "min(blocks, 65535)", which small counts stay below.
 func RoundingOf(v *trace.Value) (q Quotient, ok bool) {
-	if operand := uncapped(v); operand != nil {
-		return QuotientOf(operand)
-	}
+	v, _ = Uncapped(v)
 	return QuotientOf(v)
 }
 
-// uncapped returns x of "min(x, number)", or nil.
-func uncapped(v *trace.Value) *trace.Value {
-	if capped := v.Uncast(); capped.Op == "min" {
-		for i, operand := range capped.Args {
-			if most, known := operand.Int(); known && most > 1 {
-				return capped.Args[1-i]
+// RoundingsIn returns the quotients among the factors of a grid's or a block's size.
+func RoundingsIn(size *trace.Value) (found []Quotient) {
+	size, _ = Uncapped(size)
+	for _, factor := range size.Factors() {
+		if q, ok := QuotientOf(factor); ok {
+			found = append(found, q)
+		}
+	}
+	return found
+}
+
+// Uncapped takes "min(size, cap)" apart. The cap is 0 if there is none.
+func Uncapped(size *trace.Value) (*trace.Value, int64) {
+	if v := size.Uncast(); v.Op == "min" && len(v.Args) == 2 || isSpelledOutMin(v) {
+		for i, operand := range v.Args[:2] {
+			if _, divides := QuotientOf(operand); (divides || !operand.Poly.IsConstant()) && v.Args[1-i].Poly.IsConstant() {
+				return operand, v.Args[1-i].Poly.Constant()
 			}
 		}
 	}
-	return nil
+	return size, 0
+}
+
+// isSpelledOutMin is true of "a < b ? a : b" and of "if (a > b) a = b".
+func isSpelledOutMin(v *trace.Value) bool {
+	if v.Op != trace.OpChoice || len(v.Args) != 3 {
+		return false
+	}
+	r, ok := trace.RelationOf(v.Args[2], true, 0)
+	if ok && r.Op[0] == '>' {
+		r.Left, r.Right = r.Right, r.Left
+	}
+	return ok && r.Op != "==" && r.Op != "!=" && r.Left.Poly.Equal(v.Args[0].Poly) && r.Right.Poly.Equal(v.Args[1].Poly)
 }
 
 func quotientOf(v *trace.Value, depth int) (q Quotient, ok bool) {
@@ -197,15 +218,4 @@ func (q Quotient) Numbers() (count, divisor int64, ok bool) {
 	count, countKnown := q.Count.Poly.Int()
 	divisor, divisorKnown := q.Divisor.Poly.Int()
 	return count, divisor, countKnown && divisorKnown && divisor > 0
-}
-
-// RoundedFactorOf returns the factor that is rounded up in a product such as "ceil(n / b) * batches".
-func RoundedFactorOf(blocks *trace.Value) (q Quotient, ok bool) {
-	factors := blocks.Factors()
-	for _, factor := range factors {
-		if q, ok = QuotientOf(factor); ok && q.Direction == Up && len(factors) > 1 {
-			return q, true
-		}
-	}
-	return Quotient{}, false
 }

@@ -9,19 +9,6 @@ import (
 
 // The code may show that a number which it leaves open takes certain values. Samples without those would then hide a fault.
 
-// RoundingsIn returns the quotients among the factors of a grid's or a block's size.
-func RoundingsIn(size *trace.Value) (found []Quotient) {
-	if operand := uncapped(size); operand != nil {
-		size = operand
-	}
-	for _, factor := range size.Factors() {
-		if q, ok := QuotientOf(factor); ok {
-			found = append(found, q)
-		}
-	}
-	return found
-}
-
 // roundedUp returns the inputs from which the launch rounds up, as it need not if they were whole blocks.
 func (s *scene) roundedUp() []*symbolic.Symbol {
 	if s.uneven != nil || s.purpose != forBounds || s.launch == nil || s.launch.Config == nil {
@@ -43,8 +30,8 @@ func (s *scene) hasCappedBlock() bool {
 	if s.launch == nil {
 		return false
 	}
-	count := uncapped(s.launch.Config.Block[0])
-	return count != nil && !count.Poly.IsConstant()
+	count, most := Uncapped(s.launch.Config.Block[0])
+	return most > 1 && !count.Poly.IsConstant()
 }
 
 // hasRoundedBlock reports whether the block is rounded up from a count, which must then fit in one.

@@ -207,8 +207,11 @@ func LaunchArgSite(launch *trace.Event, index int) trace.Site {
 	return launch.Site
 }
 
-// BufferOf names the pointer through which an access goes.
+// BufferOf names the pointer or the accessor through which an access goes.
 func BufferOf(access *trace.Event) string {
+	if isByAccessor := access.Name != "" && access.Args[0].Type == nil; isByAccessor {
+		return Quote(access.Name)
+	}
 	node := access.Site.Node.Uncast()
 	if declared := access.Object.Site.Node; IsMacroCall(node) && declared.Is(syntax.Var) {
 		return Quote(declared.Text)
@@ -219,6 +222,9 @@ func BufferOf(access *trace.Event) string {
 	for node.Is(syntax.Index) || node.Is(syntax.Unary) || node.IsOp(syntax.Binary, "+") ||
 		node.Is(syntax.Field) && node.Kids[0].Is(syntax.Index) {
 		node = node.Kids[0].Uncast()
+	}
+	if isRow := node.Callee().IsOp(syntax.Name, "ptr") && node.Kids[0].Is(syntax.Field); isRow {
+		node = node.Kids[0].Kids[0]
 	}
 	return Quote(access.Site.At(node).Text())
 }

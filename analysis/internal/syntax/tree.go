@@ -238,6 +238,16 @@ func (n *Node) All() iter.Seq[*Node] {
 	return func(yield func(*Node) bool) { n.visit(yield) }
 }
 
+// Any reports whether match holds for the node or one below it.
+func (n *Node) Any(match func(*Node) bool) bool {
+	for node := range n.All() {
+		if match(node) {
+			return true
+		}
+	}
+	return false
+}
+
 func (n *Node) visit(yield func(*Node) bool) bool {
 	if n == nil {
 		return true

@@ -311,7 +311,7 @@ func reportOverrun(p *rules.Pass, access *trace.Event, o overrun) *rules.Finding
 	}
 	if o.launch == nil {
 		return p.Report(access.Site, "Surplus threads %s past %s: nothing compares %s with %s",
-			rules.VerbOf(access), bufferOf(access), index, rules.Quote(o.bound))
+			rules.VerbOf(access), rules.BufferOf(access), index, rules.Quote(o.bound))
 	}
 	threads, bound := "Surplus threads", "the element count"
 	if count, width, known := o.quotient.Numbers(); known && o.quotient.Direction == gpu.Up && o.index.ThreadAxis == 0 &&
@@ -322,5 +322,5 @@ func reportOverrun(p *rules.Pass, access *trace.Event, o overrun) *rules.Finding
 		bound = rules.Quote(text)
 	}
 	return p.Report(access.Site, "%s %s past %s: the launch %s rounds the grid up and nothing compares %s with %s",
-		threads, rules.VerbOf(access), bufferOf(access), rules.OnLine, index, bound).Related(o.launch.Own.Site.Own(), "This launch rounds the grid up")
+		threads, rules.VerbOf(access), rules.BufferOf(access), rules.OnLine, index, bound).Related(o.launch.Own.Site.Own(), "This launch rounds the grid up")
 }

@@ -28,7 +28,7 @@ func checkOtherAxis(p *rules.Pass) bool {
 			if slices.ContainsFunc(indexes, isBounded) {
 				blamedOnGuard.Of(p)[access] = true
 				p.Report(access.Site, "Surplus threads %s past %s: %s %s bounds one axis, and nothing the index along %s", verbOrUpdate(access),
-					bufferOf(access), rules.Shown(test.Source.Site), rules.OnLine, trace.Axes[indexes[free].Axis]).Related(test.Source.Site, "The guard")
+					rules.BufferOf(access), rules.Shown(test.Source.Site), rules.OnLine, trace.Axes[indexes[free].Axis]).Related(test.Source.Site, "The guard")
 				return true
 			}
 		}

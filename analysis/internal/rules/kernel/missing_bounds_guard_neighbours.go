@@ -37,7 +37,7 @@ func checkAgainstNeighbours(p *rules.Pass) bool {
 		}
 		blamedOnGuard.Of(p)[access] = true
 		p.Report(access.Site, "Surplus threads %s past %s: nothing bounds the index, though the kernels beside this one all guard theirs",
-			verbOrUpdate(access), bufferOf(access)).Related(guard.Condition.Site.Own(), "Another kernel's guard")
+			verbOrUpdate(access), rules.BufferOf(access)).Related(guard.Condition.Site.Own(), "Another kernel's guard")
 		return true
 	}
 	return false

@@ -25,7 +25,7 @@ func checkRows(p *rules.Pass) bool {
 				if what := roundedPast(p, access, b); what != "" {
 					blamedOnGuard.Of(p)[access] = true
 					p.Report(access.Site, "Surplus threads %s past %s: the launch %s rounds the %s up and nothing bounds this subscript",
-						verbOrUpdate(access), bufferOf(access), rules.OnLine, what).
+						verbOrUpdate(access), rules.BufferOf(access), rules.OnLine, what).
 						Related(launch.Own.Site.Own(), "This launch rounds the %s up", what).Related(access.Site, "The access is made here")
 					return true
 				}
@@ -64,7 +64,7 @@ func passesEndOfBatch(p *rules.Pass, access *trace.Event, b program.Binding) boo
 	offset := access.Args[0].Offset()
 	for axis, thread := range trace.ThreadIdx {
 		threads, blocks := symbolic.ThreadX<<axis, symbolic.BlockX<<axis
-		if _, isBatched := gpu.RoundedFactorOf(b.Config.Grid[axis]); !isBatched || !offset.Has(blocks) || p.Trace.UsesGridSize {
+		if len(b.Config.Grid[axis].Factors()) < 2 || !offset.Has(blocks) || p.Trace.UsesGridSize {
 			continue
 		}
 		isIndex := func(v *trace.Value) bool {

@@ -31,7 +31,7 @@ func checkSeeds(p *rules.Pass) bool {
 				slices.ContainsFunc(p.AllBindings(), mayBeShort) {
 				blamedOnGuard.Of(p)[seed] = true
 				p.Report(seed.Site, "With fewer elements than threads, this reads past the data in %s: %s %s bounds only the reads in the loop",
-					bufferOf(seed), rules.Shown(test.Source.Site), rules.OnLine).
+					rules.BufferOf(seed), rules.Shown(test.Source.Site), rules.OnLine).
 					Related(test.Source.Site, "The loop's test").Related(seed.Site, "The access is made here")
 				return true
 			}

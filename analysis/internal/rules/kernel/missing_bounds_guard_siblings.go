@@ -272,23 +272,8 @@ func reportBesideTest(p *rules.Pass, test rangeTest, access *trace.Event) {
 	if !test.isOfPosition(p) {
 		who = "This may"
 	}
-	p.Report(access.Site, "%s %s past %s: %s %s %s", who, verbOrUpdate(access), bufferOf(access), rules.Shown(test.Source.Site), rules.OnLine, test.failing(access)).
+	p.Report(access.Site, "%s %s past %s: %s %s %s", who, verbOrUpdate(access), rules.BufferOf(access), rules.Shown(test.Source.Site), rules.OnLine, test.failing(access)).
 		Related(test.Source.Site, "The guard").Related(access.Site, "The access is made here")
-}
-
-// bufferOf is like rules.BufferOf, and knows accessors too.
-func bufferOf(access *trace.Event) string {
-	if access.Name != "" && access.Args[0].Type == nil {
-		return rules.Quote(access.Name)
-	}
-	n := access.Site.Node
-	for n.Is(syntax.Index) {
-		n = n.Kids[0]
-	}
-	if n != access.Site.Node && n.Callee().IsOp(syntax.Name, "ptr") && n.Kids[0].Is(syntax.Field) {
-		return rules.Shown(access.Site.At(n.Kids[0].Kids[0]))
-	}
-	return rules.BufferOf(access)
 }
 
 // mayPad reports whether a write fills the elements past the bound on purpose: with a constant, or with a choice that the bound makes.

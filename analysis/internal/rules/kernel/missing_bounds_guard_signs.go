@@ -24,7 +24,7 @@ func checkAgainstSignTests(p *rules.Pass) {
 	for _, test := range signTests.Of(p) {
 		if access := missedBy(p, test); access != nil {
 			blamedOnGuard.Of(p)[access] = true
-			p.Report(access.Site, "This may %s %s at a negative index: %s %s %s", verbOrUpdate(access), bufferOf(access),
+			p.Report(access.Site, "This may %s %s at a negative index: %s %s %s", verbOrUpdate(access), rules.BufferOf(access),
 				rules.Shown(test.Source.Site), rules.OnLine, test.failing(access)).
 				Related(test.Source.Site, "The guard").Related(access.Site, "The access is made here")
 			return

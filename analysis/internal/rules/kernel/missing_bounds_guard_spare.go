@@ -63,13 +63,14 @@ func spareIn(b program.Binding, index, count symbolic.Poly) (most spare) {
 // roundsEachBatchUp reports whether an axis of a grid holds several batches, each rounded up to whole blocks of an index.
 // The index is in the launch's terms.
 func roundsEachBatchUp(b program.Binding, index symbolic.Poly, axis int) bool {
-	q, ok := gpu.RoundedFactorOf(b.Config.Grid[axis])
-	if !ok || q.Count.Poly.IsConstant() || q.Divisor.Poly.Is(1) {
+	blocks, width := b.Config.Grid[axis], b.Config.Block[axis].Poly
+	scale, _ := index.Quotient(trace.ThreadIdx[axis])
+	if len(blocks.Factors()) < 2 || width.Is(1) || !scale.Is(1) || !index.Sub(trace.ThreadIdx[axis]).DivisibleBy(width) {
 		return false
 	}
-	width := b.Config.Block[axis].Poly
-	scale, _ := index.Quotient(trace.ThreadIdx[axis])
-	return scale.Is(1) && q.Divisor.Poly.Equal(width) && index.Sub(trace.ThreadIdx[axis]).DivisibleBy(width) && gpu.LeavesThreadsOver(b.Host, q)
+	return slices.ContainsFunc(gpu.RoundingsIn(blocks), func(q gpu.Quotient) bool {
+		return q.Direction == gpu.Up && !q.Count.Poly.IsConstant() && q.Divisor.Poly.Equal(width) && gpu.LeavesThreadsOver(b.Host, q)
+	})
 }
 
 // isOutOfSight reports whether a size of a launch comes from code that is not followed, or from a caller's dim3.

@@ -25,7 +25,7 @@ func checkTileLoops(p *rules.Pass) bool {
 			if index, spans := t.indexIn(offset); spans && p.Kernel().ExposureOf(index, t.count).Besides(t.test.Source).At(access.Path) {
 				blamedOnGuard.Of(p)[access] = true
 				p.Report(access.Site, "In the last tile, threads %s past the end of the data in %s: %s %s bounds only where a tile starts",
-					verbOrUpdate(access), bufferOf(access), rules.Shown(t.test.Source.Site), rules.OnLine).
+					verbOrUpdate(access), rules.BufferOf(access), rules.Shown(t.test.Source.Site), rules.OnLine).
 					Related(t.test.Source.Site, "The loop over the tiles").Related(access.Site, "The access is made here")
 				return true
 			}

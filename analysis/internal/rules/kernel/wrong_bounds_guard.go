@@ -149,7 +149,7 @@ func (g guarded) reportOffByOne(b bound, launch trace.Site) {
 	site := b.Source.Site
 	g.blame()
 	finding := g.Report(site, "%s lets one thread too many through: it goes on to %s past %s",
-		rules.Shown(site), rules.VerbOf(g.access), bufferOf(g.access)).
+		rules.Shown(site), rules.VerbOf(g.access), rules.BufferOf(g.access)).
 		Related(g.access.Site.Own(), "The access that overruns").Related(launch, "The launch")
 	offerStrictBound(g.Pass, finding, b.Relation)
 }
@@ -199,12 +199,12 @@ func (g guarded) checkNeighbour(b bound, call program.Binding, limit symbolic.Po
 	case offset < 0 && !g.hasLowerBound() && among("==", symbolic.Int(0)).Before:
 		g.blame()
 		g.Report(g.access.Site, "Thread 0 goes on to %s before %s: %s bounds the index from above only",
-			rules.VerbOf(g.access), bufferOf(g.access), rules.Shown(b.Source.Site)).
+			rules.VerbOf(g.access), rules.BufferOf(g.access), rules.Shown(b.Source.Site)).
 			Related(b.Source.Site, "The guard").Offer("Guard the neighbours too", g.widenGuard(b)...)
 	case offset > 0 && among("==", limit.Plus(-1)).Past && !among("<", limit.Plus(-offset)).Past:
 		g.blame()
 		g.Report(g.access.Site, "The last thread goes on to %s past %s: %s bounds the index, not the neighbour %d further on",
-			rules.VerbOf(g.access), bufferOf(g.access), rules.Shown(b.Source.Site), offset).Related(b.Source.Site, "The guard").
+			rules.VerbOf(g.access), rules.BufferOf(g.access), rules.Shown(b.Source.Site), offset).Related(b.Source.Site, "The guard").
 			Offer("Guard the neighbours too", g.widenGuard(b)...)
 	}
 }

@@ -29,13 +29,13 @@ func checkFirstElement(p *rules.Pass, access *trace.Event) {
 		if isSureToFollow && separatesZero(test, index) {
 			blamedOnGuard.Of(p)[access] = true
 			p.Report(access.Site, "This %ss before the start of %s when the index is 0: %s %s tests for that only afterwards",
-				rules.VerbOf(access), bufferOf(access), rules.Shown(test.Site), rules.OnLine).Related(test.Site, "The test")
+				rules.VerbOf(access), rules.BufferOf(access), rules.Shown(test.Site), rules.OnLine).Related(test.Site, "The test")
 			return
 		}
 	}
 	if isKernelsOwn := p.IsKernel() && len(p.AllBindings()) > 0 && p.Trace.IsInput(access.Object); isKernelsOwn && isGlobalIndex(index) {
 		blamedOnGuard.Of(p)[access] = true
-		p.Report(access.Site, "Thread 0 goes on to %s before %s: nothing bounds the index from below", rules.VerbOf(access), bufferOf(access))
+		p.Report(access.Site, "Thread 0 goes on to %s before %s: nothing bounds the index from below", rules.VerbOf(access), rules.BufferOf(access))
 	}
 }
 
@@ -56,7 +56,7 @@ func checkUnsignedDifference(p *rules.Pass, access *trace.Event) {
 		}
 		blamedOnGuard.Of(p)[access] = true
 		p.Report(r.Source.Site, "%s never stops a thread, as the difference is unsigned: it wraps, and the %s of %s is out of bounds",
-			rules.Shown(r.Source.Site), rules.VerbOf(access), bufferOf(access)).Related(access.Site.Own(), "The access that overruns")
+			rules.Shown(r.Source.Site), rules.VerbOf(access), rules.BufferOf(access)).Related(access.Site.Own(), "The access that overruns")
 		return
 	}
 }

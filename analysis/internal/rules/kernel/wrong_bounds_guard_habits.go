@@ -138,7 +138,7 @@ func checkCrossedBounds(p *rules.Pass, access *trace.Event) {
 				return
 			}
 			p.Report(row.Source.Site, "%s bounds the row by the length of a row, and %s the column by another count: unless they are equal, the %s of %s is of the wrong element",
-				rules.Shown(row.Source.Site), rules.Shown(column.Source.Site), rules.VerbOf(access), bufferOf(access)).
+				rules.Shown(row.Source.Site), rules.Shown(column.Source.Site), rules.VerbOf(access), rules.BufferOf(access)).
 				Related(access.Site.Own(), "The access")
 			return
 		}
@@ -175,7 +175,7 @@ func checkBraces(p *rules.Pass, access *trace.Event) {
 		if covered.Kind == trace.Access && body.Holds(covered.Site.Own().Node) && sharesBoundedIndex(covered, access) {
 			blamedOnGuard.Of(p)[access] = true
 			p.Report(access.Site, "This is indented as if %s guarded it, but that if has no braces: threads past the end %s %s too",
-				rules.Shown(p.Trace.Site(test.Kids[0])), rules.VerbOf(access), bufferOf(access)).Related(p.Trace.Site(test.Kids[0]), "The guard")
+				rules.Shown(p.Trace.Site(test.Kids[0])), rules.VerbOf(access), rules.BufferOf(access)).Related(p.Trace.Site(test.Kids[0]), "The guard")
 			return
 		}
 	}

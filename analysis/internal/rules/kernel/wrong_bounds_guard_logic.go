@@ -19,7 +19,7 @@ func (g guarded) checkLogic() {
 		return
 	}
 	g.blame()
-	reportLooseGuard(g.Pass, condition, rules.VerbOf(g.access)+" past "+bufferOf(g.access)).Related(g.access.Site.Own(), "The access that overruns")
+	reportLooseGuard(g.Pass, condition, rules.VerbOf(g.access)+" past "+rules.BufferOf(g.access)).Related(g.access.Site.Own(), "The access that overruns")
 }
 
 // isOfOwnIndexes reports whether the function that has a condition reads the block's index itself.

@@ -32,7 +32,7 @@ func checkLaterElements(p *rules.Pass, access *trace.Event) {
 		if p.Kernel().ExposureOf(offset, r.Right.Poly).Besides(r.Source).At(access.Path) && spareThreads(p, r) != noneSpare {
 			blamedOnGuard.Of(p)[access] = true
 			p.Report(r.Source.Site, "%s bounds only the first element of each thread: in the last block, the later ones are %s past the end of %s",
-				rules.Shown(r.Source.Site), map[bool]string{false: "read", true: "written"}[access.Write], bufferOf(access)).
+				rules.Shown(r.Source.Site), map[bool]string{false: "read", true: "written"}[access.Write], rules.BufferOf(access)).
 				Related(access.Site.Own(), "The access that overruns")
 			return
 		}
@@ -69,7 +69,7 @@ func checkClamp(p *rules.Pass, access *trace.Event) {
 		if (isLengthOfRow || isNamedSo && !rest.Has(symbolic.Iteration)) && !mayHaveOneMore(p, count) && !isCompared(p, part.Poly) {
 			blamedOnGuard.Of(p)[access] = true
 			p.Report(clamp.Site, "%s clamps to the count, which is one past the last element: the %s of %s overruns",
-				rules.Shown(clamp.Site), rules.VerbOf(access), bufferOf(access)).Related(access.Site.Own(), "The access that overruns")
+				rules.Shown(clamp.Site), rules.VerbOf(access), rules.BufferOf(access)).Related(access.Site.Own(), "The access that overruns")
 			return
 		}
 	}

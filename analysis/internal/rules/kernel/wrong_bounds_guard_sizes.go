@@ -20,13 +20,13 @@ func checkOwnSize(p *rules.Pass, access *trace.Event) {
 			continue
 		}
 		further, isNear := offset.Exceeds(r.Left.Poly)
-		if !isNear || further <= 0 || !takesEveryValue(r.Left) || !isSizeOf(p, r.Right, bufferOf(access)) {
+		if !isNear || further <= 0 || !takesEveryValue(r.Left) || !isSizeOf(p, r.Right, rules.BufferOf(access)) {
 			continue
 		}
 		if p.Kernel().ExposureOf(r.Left.Poly, r.Right.Poly).Besides(r.Source).At(access.Path) {
 			blamedOnGuard.Of(p)[access] = true
 			p.Report(access.Site, "The last index goes on to %s past %s: %s holds it against the buffer's own size, and this element is %d further on",
-				rules.VerbOf(access), bufferOf(access), rules.Shown(r.Source.Site), further).Related(r.Source.Site, "The guard")
+				rules.VerbOf(access), rules.BufferOf(access), rules.Shown(r.Source.Site), further).Related(r.Source.Site, "The guard")
 			return
 		}
 	}

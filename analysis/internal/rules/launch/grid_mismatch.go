@@ -30,7 +30,7 @@ var gridMismatch = &rules.Rule{
 
 // checkWiderBlocks reports a grid that is sized for wider blocks than it gets, for a kernel that takes one element in each thread.
 func checkWiderBlocks(p *rules.Pass, launch *trace.Event, axis int) bool {
-	blocks, _ := uncapped(launch.Config.Grid[axis])
+	blocks, _ := gpu.Uncapped(launch.Config.Grid[axis])
 	q, divides := gpu.QuotientOf(blocks)
 	if !divides {
 		return false

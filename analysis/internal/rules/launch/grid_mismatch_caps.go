@@ -12,33 +12,9 @@ import (
 	"cuda-lsp/analysis/internal/trace"
 )
 
-// uncapped takes "min(size, cap)" apart. The cap is 0 if there is none.
-func uncapped(size *trace.Value) (*trace.Value, int64) {
-	if v := size.Uncast(); v.Op == "min" && len(v.Args) == 2 || isSpelledOutMin(v) {
-		for i, operand := range v.Args[:2] {
-			if _, divides := gpu.QuotientOf(operand); (divides || !operand.Poly.IsConstant()) && v.Args[1-i].Poly.IsConstant() {
-				return operand, v.Args[1-i].Poly.Constant()
-			}
-		}
-	}
-	return size, 0
-}
-
-// isSpelledOutMin is true of "a < b ? a : b" and of "if (a > b) a = b".
-func isSpelledOutMin(v *trace.Value) bool {
-	if v.Op != trace.OpChoice || len(v.Args) != 3 {
-		return false
-	}
-	r, ok := trace.RelationOf(v.Args[2], true, 0)
-	if ok && r.Op[0] == '>' {
-		r.Left, r.Right = r.Right, r.Left
-	}
-	return ok && r.Op != "==" && r.Op != "!=" && r.Left.Poly.Equal(v.Args[0].Poly) && r.Right.Poly.Equal(v.Args[1].Poly)
-}
-
 // checkCappedGrid reports a grid that has a cap, for a kernel that does not loop over it.
 func checkCappedGrid(p *rules.Pass, launch *trace.Event, axis int) {
-	blocks, limit := uncapped(launch.Config.Grid[axis])
+	blocks, limit := gpu.Uncapped(launch.Config.Grid[axis])
 	if limit <= 0 || launch.Loop != nil {
 		return
 	}
@@ -62,7 +38,7 @@ func checkCappedGrid(p *rules.Pass, launch *trace.Event, axis int) {
 	}
 	capping, isExceeded, isSmall := launch.Config.Grid[axis].Uncast(), false, true
 	for _, b := range p.Bindings(launch) {
-		inCall, _ := uncapped(b.Config.Grid[axis])
+		inCall, _ := gpu.Uncapped(b.Config.Grid[axis])
 		needed, known := inCall.Int()
 		isExceeded, isSmall = isExceeded || known && needed > limit || b.Config.Grid[axis].Poly.Is(limit), isSmall && known
 	}
@@ -75,7 +51,7 @@ func checkCappedGrid(p *rules.Pass, launch *trace.Event, axis int) {
 
 // checkCappedBlock reports a block that has a thread for each element of a row, up to a cap, for a kernel that does not loop over the row.
 func checkCappedBlock(p *rules.Pass, launch *trace.Event) {
-	count, limit := uncapped(launch.Config.Block[0])
+	count, limit := gpu.Uncapped(launch.Config.Block[0])
 	if limit <= 1 || launch.Loop != nil || count.Poly.IsConstant() || launch.Config.Blocks().SharesUnknown(count.Poly) {
 		return
 	}
