@@ -436,6 +436,7 @@ void countsIntoARange(thrust::device_ptr<int> out, int* host, cudaStream_t s) {
 
 namespace rmm {
 template <typename T> struct device_scalar {
+    template <typename... Stream> device_scalar(T value, Stream...);
     T* data();
     T value() const;
     T value(cudaStream_t) const;
@@ -464,4 +465,67 @@ void sortsAfterABlockingSort(float* d, int n, cudaStream_t s) {
 void sortsAfterAQueuedSort(float* d, int n, cudaStream_t s) {
     thrust::sort(thrust::cuda::par_nosync.on(s), d, d + n);
     thrust::stable_sort(thrust::device, d, d + n);  // WANT
+}
+
+void fillsAfterWorkOnOtherMemory(float* d, float* e, cudaStream_t s) {
+    scale<<<1, 32, 0, s>>>(e, 4);
+    thrust::fill_n(thrust::device, d, 4, 0.0f);  // WANT hint
+}
+void fillsWhatAKernelWrites(float* d, cudaStream_t s) {
+    scale<<<1, 32, 0, s>>>(d, 4);
+    thrust::fill_n(thrust::device, d, 4, 0.0f);  // WANT
+}
+void copiesEitherWay(float* to, const float* from, cudaStream_t s) {
+    CHECK(cudaMemcpy(to, from, 4, cudaMemcpyDefault));  // WANT hint
+}
+float fetchesEitherWay(const float* from, cudaStream_t s) {
+    float value;
+    CHECK(cudaMemcpy(&value, from, 4, cudaMemcpyDefault));  // WANT
+    return value;
+}
+void queuesBesideASetting(float* d) {
+    CHECK(cudaMemsetAsync(d, 0, 16));  // WANT
+    scale<<<1, 32, 0, configuredStream()>>>(d, 4);
+}
+void sumsAfterAWait(float* d, void* scratch, size_t bytes, cudaStream_t s) {
+    CHECK(cudaStreamSynchronize(s));
+    CHECK(cub::DeviceReduce::Sum(scratch, bytes, d, d + 4, 4));  // WANT
+    scale<<<1, 32, 0, s>>>(d, 5);
+}
+
+template <typename Resources> void dropsTheHandlesPolicy(const Resources& resources, float* d) {
+    auto policy = get_thrust_policy(resources);
+    thrust::sort(policy, d, d + 4);
+    thrust::reverse(thrust::device, d, d + 4);  // WANT
+}
+
+struct Samples {
+    void copy_from(const Samples& other, cudaStream_t stream = nullptr);
+    void resize(size_t count, cudaStream_t stream = nullptr);
+};
+struct Batch {
+    Samples inputs, labels;
+    std::vector<int> ids;
+    void assign(const Batch& other, cudaStream_t s) {
+        ids.resize(4);
+        inputs.copy_from(other.inputs, s);
+        labels.copy_from(other.labels);  // WANT
+    }
+};
+
+void padIfMasked(float* d, const bool* mask, cudaStream_t stream = nullptr) {
+    if (mask) CHECK(cudaMemsetAsync(d, 0, 4, stream));
+}
+void padsWithNoMask(float* d, cudaStream_t s) { padIfMasked(d, nullptr); }
+void padsWithAMask(float* d, const bool* mask, cudaStream_t s) { padIfMasked(d, mask); }  // WANT
+
+namespace cutlass { enum class Status { kSuccess }; }
+template <typename Grouped> cutlass::Status runsWithoutAQuery(typename Grouped::Arguments args, cudaStream_t s) {
+    Grouped grouped;
+    grouped.initialize(args, nullptr, s);
+    return grouped.run();  // WANT
+}
+void makesAScalar(cudaStream_t s) {
+    rmm::device_scalar<float> onItsStream(0, s);
+    rmm::device_scalar<float> total(0);  // WANT
 }

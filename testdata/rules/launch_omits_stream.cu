@@ -156,3 +156,72 @@ void leavesAZeroAmidItsStream(float* d, cudaStream_t s) {
     CHECK(cudaMemsetAsync(d, 0, 16, s));
     scale<<<1, 32, 0, 0>>>(d, 4);  // WANT
 }
+
+void waitsOnlyBeforeIt(float* d, cudaStream_t s) {
+    CHECK(cudaStreamSynchronize(s));
+    scale<<<1, 32>>>(d, 4);  // WANT
+    scale<<<1, 32, 0, s>>>(d + 4, 4);
+}
+void waitsOnBothSides(float* d, float* e, cudaStream_t s) {
+    CHECK(cudaStreamSynchronize(s));
+    scale<<<1, 32>>>(d, 4);
+    CHECK(cudaDeviceSynchronize());
+    scale<<<1, 32, 0, s>>>(e, 4);
+}
+void handsOverByAnEvent(float* d, cudaEvent_t scaled, cudaStream_t s) {
+    scale<<<1, 32>>>(d, 4);
+    CHECK(cudaEventRecord(scaled));
+    CHECK(cudaStreamWaitEvent(s, scaled, 0));
+    scale<<<1, 32, 0, s>>>(d, 4);
+}
+
+extern bool tracing;
+#define AFTER_LAUNCH() do { if (tracing) cudaDeviceSynchronize(); } while (0)
+#define FINISH_LAUNCH() do { cudaDeviceSynchronize(); } while (0)
+void waitsOnlyWhenTracing(float* d, cudaStream_t s) {
+    scale<<<1, 32, 0, s>>>(d, 4);
+    AFTER_LAUNCH();
+    scale<<<1, 32>>>(d, 4);  // WANT
+}
+void alwaysWaitsInAMacro(float* d, cudaStream_t s) {
+    scale<<<1, 32, 0, s>>>(d, 4);
+    FINISH_LAUNCH();
+    scale<<<1, 32>>>(d, 4);
+}
+size_t barrierBytes();
+void onlySoundsLikeAWait(float* d, cudaStream_t s) {
+    scale<<<1, 32, 0, s>>>(d, 4);
+    scale<<<1, 32, barrierBytes()>>>(d, 4);  // WANT
+}
+
+#define SCALE_FIRST(count) scale<<<1, 32>>>(d, count)
+void launchesInAMacro(float* d, cudaStream_t s) {
+    SCALE_FIRST(4);  // WANT
+}
+
+static void scalesTheTail(float* d) { scale<<<1, 32>>>(d + 4, 4); }  // WANT
+void dropsItsStreamForAHelper(float* d, cudaStream_t s) { scalesTheTail(d); }
+static void scalesForAnyone(float* d) { scale<<<1, 32>>>(d + 4, 4); }
+void oneCallerHasAStream(float* d, cudaStream_t s) { scalesForAnyone(d); }
+void theOtherHasNone(float* d) { scalesForAnyone(d); }
+
+struct ScaleParams { float* data; cudaStream_t stream; };
+struct SizeParams { float* data; int streams; };
+void givenItAmongItsArguments(const ScaleParams& params) { scale<<<1, 32>>>(params.data, 4); }  // WANT
+void givenOnlyACount(const SizeParams& params) { scale<<<1, 32>>>(params.data, 4); }
+class Smoother {
+    cudaStream_t stream_;
+    float* data_;
+    void forward() { scale<<<1, 32, 0, stream_>>>(data_, 4); }
+    void backward() { scale<<<1, 32>>>(data_, 4); }  // WANT
+};
+
+struct Device { cudaStream_t onlyStream; };
+void open(Device* device) { device->onlyStream = nullptr; }
+static void getsOnlyNull(float* d, cudaStream_t s) { scale<<<1, 32>>>(d, 4); }  // WANT hint
+void passesTheFixedStream(Device* device, float* d) { getsOnlyNull(d, device->onlyStream); }
+struct Queue { cudaStream_t chosenStream; };
+void reset(Queue* queue) { queue->chosenStream = nullptr; }
+void choose(Queue* queue, cudaStream_t s) { queue->chosenStream = s; }
+static void getsAChosenOne(float* d, cudaStream_t s) { scale<<<1, 32>>>(d, 4); }  // WANT
+void passesTheChosenStream(Queue* queue, float* d) { getsAChosenOne(d, queue->chosenStream); }

@@ -202,3 +202,35 @@ bool onlyMeasuresAVector(int* d, int n, cudaStream_t s) {
     CHECK(cudaStreamSynchronize(s));
     return isEmpty;
 }
+
+bool readsThroughAPointer(int* status, const int* d, cudaStream_t s) {
+    CHECK(cudaMemcpyAsync(status, d, sizeof(int), cudaMemcpyDeviceToHost, s));
+    return *status == 0;  // WANT
+}
+struct Factorization {
+    pinned_vector<int> pivots;
+    bool isSingular(const int* d, cudaStream_t s) {
+        CHECK(cudaMemcpyAsync(pivots.data(), d, 16, cudaMemcpyDeviceToHost, s));
+        return pivots[0] != 0;  // WANT
+    }
+};
+template <typename Flag> void testsInTheLoopsHead(float* d, const Flag* changed, cudaStream_t s) {
+    Flag again = 1;
+    while (again) {  // WANT
+        scale<<<1, 32, 0, s>>>(d, 4);
+        CHECK(cudaMemcpyAsync(&again, changed, sizeof(Flag), cudaMemcpyDefault, s));
+    }
+}
+template <typename Flag> void waitsInEachPass(float* d, const Flag* changed, cudaStream_t s) {
+    Flag again = 1;
+    while (again) {
+        CHECK(cudaMemcpyAsync(&again, changed, sizeof(Flag), cudaMemcpyDefault, s));
+        CHECK(cudaStreamSynchronize(s));
+    }
+}
+void divide(float* d, float by, cudaStream_t s);
+template <typename T> void passesItBeforeTheCallCanWait(T* d, cudaStream_t s) {
+    T total;
+    CHECK(cudaMemcpyAsync(&total, d, sizeof(T), cudaMemcpyDeviceToHost, s));
+    divide(d, total + 1, s);  // WANT
+}

@@ -79,7 +79,8 @@ func (m *interpreter) call(n *syntax.Node) *trace.Value {
 			return v
 		}
 	}
-	if m.isType(callee) && !m.isUsedFunction(name, candidates) {
+	isAlgorithm := known.Is(model.RunsKernels) && !model.NamesIterator(name) // whatever the project itself calls by its name
+	if !isAlgorithm && m.isType(callee) && !m.isUsedFunction(name, candidates) {
 		return m.constructWith(m.namedType(&syntax.Type{Name: name, Scope: callee.Scope, Args: callee.Kids}), args, n)
 	}
 	var this *trace.Value

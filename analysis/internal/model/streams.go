@@ -16,11 +16,16 @@ var streamRows = []Row{
 }
 
 // QueueingLibraries are the qualifiers of the libraries whose calls put work on a stream and return no status of the toolkit's.
-var QueueingLibraries = []string{"thrust::", "cub::Device", "raft::"}
+var QueueingLibraries = []string{ThrustQualifier, "cub::Device", "raft::"}
+
+// ThrustQualifier is how code is seen to use Thrust without being parsed.
+const ThrustQualifier = "thrust::"
 
 // CUTLASS's operations, such as "device::Gemm", take their arguments and a workspace before the stream.
 const (
 	OperationPrefix           = "Gemm"
+	OperationSetUp            = "initialize"
+	OperationStatus           = "cutlass::Status"
 	OperationRun              = "run"
 	OperationArgsBeforeStream = 2
 )
@@ -48,6 +53,11 @@ func NamesOneStream(name string) bool {
 	return NamesStream(name) && StatusOf(name) == NoFamily && !LooksLikeOrdering(name) && !aboutStreams.MatchString(name)
 }
 
+// NamesMainStream reports whether a member is called just a stream, and so is not one that is kept for some task.
+func NamesMainStream(member string) bool {
+	return slices.Contains([]string{"stream", "mstream", "cudastream"}, plainWords(strings.TrimPrefix(member, "this->")))
+}
+
 // IsGPUStreamType recognises the toolkit's stream, and the classes and aliases that libraries name after it.
 func IsGPUStreamType(name string) bool {
 	if !NamesStream(name) {
@@ -70,7 +80,13 @@ func NamesDefaultStream(scope, name string) bool {
 // LooksLikeOrdering reports whether a name suggests that something waits for a stream, or marks it for another to wait.
 func LooksLikeOrdering(name string) bool {
 	lower := strings.ReplaceAll(strings.ToLower(name), "async", "")
-	return containsAny(lower, "sync", "wait", "join", "fence", "finish", "barrier", "record") && !strings.Contains(lower, "nosync")
+	if containsAny(lower, "sync", "wait", "fence") {
+		return !containsAny(lower, "nosync", "synclog")
+	}
+	// These words also name data, as in a join of tables or the size of a barrier.
+	isOfQueue := containsAny(lower, "stream", "event", "thread", "queue", "device")
+	return containsAny(lower, "join", "finish", "barrier", "record") &&
+		(isOfQueue || lower == "join" || lower == "record" || strings.HasSuffix(lower, "finish") || strings.HasSuffix(lower, "barrier"))
 }
 
 // Policy is where one of Thrust's execution policies runs an algorithm.
@@ -95,6 +111,11 @@ func PolicyNamed(scope, name string) Policy {
 	return NoPolicy
 }
 
+// NamesPolicy recognises the functions by which a library gives the policy for the stream of one of its handles.
+func NamesPolicy(getter string) bool {
+	return containsAny(plainWords(getter), "thrustpolicy", "execpolicy", "executionpolicy")
+}
+
 // NamesEnvironment recognises the argument in which CUB's algorithms take a stream among other properties, or its class or maker.
 func NamesEnvironment(name string) bool { return strings.Contains(strings.ToLower(name), "env") }
 
@@ -111,6 +132,12 @@ func IsDeviceScalar(scope, class string) bool { return scope == "rmm" && class =
 
 // ScalarReader takes a stream, which older versions of RMM let a caller leave out.
 const ScalarReader = "value"
+
+// MayBeStandardMethod reports whether a class that is out of sight, such as one of the standard library's, is likely to have a method of this name.
+func MayBeStandardMethod(name string) bool {
+	isOneWord := plainWords(name) == name
+	return isOneWord || KeepsArgument(name) || name == "shrink_to_fit" || name == "has_value" || name == "value_or"
+}
 
 // MakesSmartPointer recognises the standard functions that pass their arguments to a constructor.
 func MakesSmartPointer(name string) bool { return name == "make_unique" || name == "make_shared" }
@@ -144,12 +171,23 @@ func NamesHostContainer(class string) bool {
 	return class == "vector" || strings.HasSuffix(class, "host_vector") || class == "host_buffer" || NamesPinned(class) && strings.HasSuffix(strings.ToLower(class), "vector")
 }
 
+// MakesHostContainer recognises the functions that return such a class, as RAFT's "make_host_matrix" does.
+func MakesHostContainer(name string) bool {
+	isMaker := strings.HasPrefix(name, "make_host_") || strings.HasPrefix(name, "make_pinned_")
+	return NamesHostContainer(name) || isMaker && !strings.HasSuffix(name, "_view")
+}
+
 // SentInPlace stands for MPI's first buffer where that is the same as the second.
 const SentInPlace = "MPI_IN_PLACE"
 
 // NamesContext recognises the classes by which a library passes its state from call to call.
 func NamesContext(class string) bool {
 	return containsAny(strings.ToLower(class), "handle", "context", "resources", "executor")
+}
+
+// NamesArguments recognises the structs that bundle the arguments of one call.
+func NamesArguments(class string) bool {
+	return containsAny(strings.ToLower(class), "param", "args", "arguments")
 }
 
 // CarriesStream recognises those of public libraries that are known to hold the stream for all work.

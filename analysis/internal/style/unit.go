@@ -138,12 +138,22 @@ var (
 	bundledPath   = regexp.MustCompile(`(?i)(?:^|[/\\])(?:(?:third|3rd)[_-]?party|externals?|extern|vendor|_?deps|submodules)[/\\]`)
 )
 
-// IsTest reports whether a file's path marks it as a test. Folders above the one that holds it and all it includes say nothing.
-func IsTest(r *decls.Reader, file *decls.File) bool {
+// IsTest reports whether a file's path marks it as a test.
+func IsTest(r *decls.Reader, file *decls.File) bool { return testPath.MatchString(ownPath(r, file)) }
+
+// IsAccessory reports whether it marks the file as a test, a benchmark, an example or a tool.
+// Only a folder marks the last two, since a library may well have a "sample.cu".
+func IsAccessory(r *decls.Reader, file *decls.File) bool {
+	folder, name := filepath.Split(ownPath(r, file))
+	return accessoryPath.MatchString(folder) || testPath.MatchString(name) || strings.Contains(name, "bench")
+}
+
+// ownPath leaves out the folders above the one that holds a file and all it includes, which say nothing of it.
+func ownPath(r *decls.Reader, file *decls.File) string {
 	files := r.Scope(file).Files()
 	byPath := func(a, b *decls.File) int { return strings.Compare(a.Source.Path, b.Source.Path) }
 	above := filepath.Dir(filepath.Clean(commonFolder([]*decls.File{slices.MinFunc(files, byPath), slices.MaxFunc(files, byPath)})))
-	return testPath.MatchString(strings.TrimPrefix(file.Source.Path, above+string(filepath.Separator)))
+	return strings.TrimPrefix(file.Source.Path, above+string(filepath.Separator))
 }
 
 // isAccessory reports whether a file is a test or an example of what lies in a folder.

@@ -95,9 +95,13 @@ func missedByEvent(p *rules.Pass, record work) (o omission, found bool) {
 // reportCalls reports a function's calls of one name together.
 func reportCalls(p *rules.Pass, calls []omission) {
 	finding := calls[0].report(p)
+	var others []*trace.Event
 	for _, o := range calls[1:] {
-		finding.Related(o.Site.Own(), "This has no stream either")
+		if o.Site.Node != calls[0].Site.Node {
+			others = append(others, o.Event)
+		}
 	}
+	relateOthers(finding, others, "This has no stream either")
 	var edits []rules.Edit
 	for _, o := range calls {
 		moved := o.moveCall(p)

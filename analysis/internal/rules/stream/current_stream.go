@@ -35,7 +35,7 @@ func reportOffCurrentStream(p *rules.Pass, launches []*trace.Event) bool {
 	if sibling != nil && sibling != p.Symbol {
 		finding.RelatedAt(rules.NameOf(sibling), "This asks for the current stream")
 	}
-	finding.RelatedFaults(faults, "This launch has no stream either")
+	relateText(finding.RelatedFaults(faults, "This launch has no stream either"), launches...)
 	if !p.WithFixes {
 		return true
 	}
@@ -57,10 +57,10 @@ func reportCallsOffCurrentStream(p *rules.Pass, calls []work) bool {
 	if sibling == nil {
 		return false
 	}
-	p.Report(calls[0].Site, "%s on the default stream, not on PyTorch's current one, which %s uses: "+
+	finding := p.Report(calls[0].Site, "%s on the default stream, not on PyTorch's current one, which %s uses: "+
 		"under torch.cuda.stream or graph capture it is not ordered with the work on its tensors", calls[0].subject(), rules.Quote(sibling.Name)).
-		RelatedAt(rules.NameOf(sibling), "This asks for the current stream").
-		RelatedFaults([]rules.Fault{{Sites: sitesOf(eventsOf(calls))}}, "This has no stream either")
+		RelatedAt(rules.NameOf(sibling), "This asks for the current stream")
+	relateOthers(finding, eventsOf(calls), "This has no stream either")
 	return true
 }
 

@@ -27,10 +27,11 @@ func runsOperation(call *trace.Event) bool {
 	if variable == nil || variable.Type == nil {
 		return false
 	}
-	if strings.Contains(variable.Type.Scope, "device") && strings.HasPrefix(variable.Type.Name, model.OperationPrefix) {
+	text := name.Frame.Symbol.Text
+	isOfCUTLASS := strings.Contains(variable.Type.Scope, "device") || strings.Contains(text, model.OperationStatus)
+	if isOfCUTLASS && (strings.HasPrefix(variable.Type.Name, model.OperationPrefix) || strings.Contains(text, variable.Text+"."+model.OperationSetUp+"(")) {
 		return true
 	}
-	text := name.Frame.Symbol.Text
 	for _, method := range model.OperationQueries {
 		if strings.Contains(text, variable.Text+"."+method+"(") || strings.Contains(text, variable.Type.Name+"::"+method+"(") {
 			return true

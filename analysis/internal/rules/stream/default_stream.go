@@ -7,6 +7,7 @@ import (
 	"cuda-lsp/analysis/internal/model"
 	"cuda-lsp/analysis/internal/program"
 	"cuda-lsp/analysis/internal/rules"
+	"cuda-lsp/analysis/internal/style"
 	"cuda-lsp/analysis/internal/syntax"
 	"cuda-lsp/analysis/internal/trace"
 )
@@ -33,20 +34,29 @@ func weakestOrder(p *rules.Pass, w work) (weakest order) {
 	}
 	var contexts []*trace.Trace
 	if !isGlobalVariable(w.stream) {
-		contexts, _ = p.InContexts()
+		contexts = contextsInUse(p)
 	}
 	if len(contexts) == 0 {
-		return orderOf(p, w.value.Uncast())
+		return orderIn(p, p.Trace, w.value.Uncast())
 	}
 	for _, context := range contexts {
 		i := slices.IndexFunc(context.Events, func(e *trace.Event) bool { return e.Kind == w.Kind && e.Site.Node == w.Site.Node })
 		if i < 0 {
 			weakest = max(weakest, orderOf(p, w.value.Uncast()))
 		} else if stream := workAt(p.Reader, context.Events[i]).value; stream != nil {
-			weakest = max(weakest, orderOf(p, stream.Uncast()))
+			weakest = max(weakest, orderIn(p, context, stream.Uncast()))
 		}
 	}
 	return weakest
+}
+
+// contextsInUse leaves out the calls from other files' tests, whose streams say nothing of those that a library's users pass.
+func contextsInUse(p *rules.Pass) []*trace.Trace {
+	contexts, _ := p.InContexts()
+	return slices.DeleteFunc(slices.Clone(contexts), func(context *trace.Trace) bool {
+		file := outermost(context).Function.File
+		return file != p.Symbol.File && style.IsTest(p.Reader, file)
+	})
 }
 
 // isGlobalVariable recognises a stream that is the same whoever calls the function.
@@ -93,14 +103,29 @@ func orderOfVariable(p *rules.Pass, variable *syntax.Node) (weakest order) {
 	if i < 0 {
 		return orderInFile(p.Reader, p.Symbol.File)
 	}
-	contexts, _ := p.InContexts()
+	contexts := contextsInUse(p)
 	if len(contexts) == 0 {
-		return orderInFile(p.Reader, p.Symbol.File)
+		contexts = []*trace.Trace{p.Trace}
 	}
 	for _, context := range contexts {
-		weakest = max(weakest, orderOf(p, context.Params[i].Uncast()))
+		weakest = max(weakest, orderIn(p, context, context.Params[i].Uncast()))
 	}
 	return weakest
+}
+
+func outermost(context *trace.Trace) *trace.Trace {
+	for context.Caller != nil {
+		context = context.Caller
+	}
+	return context
+}
+
+// orderIn judges a stream in one call. That which a library's user passes may be of any kind, however the file makes its own.
+func orderIn(p *rules.Pass, context *trace.Trace, stream *trace.Value) order {
+	if entry := outermost(context); slices.Contains(entry.Params, stream) && !p.Reader.HasProgramIn(entry.Function.File.Dir()) {
+		return unordered
+	}
+	return orderOf(p, stream)
 }
 
 func orderOf(p *rules.Pass, stream *trace.Value) order {

@@ -54,7 +54,7 @@ func isCopyConstructor(function *decls.Symbol) bool {
 // checkConstructions finds the objects that a function with a stream parameter makes on the default stream.
 func checkConstructions(p *rules.Pass) {
 	i := slices.IndexFunc(p.Trace.Tree.Params, func(param *syntax.Node) bool { return holdsStream(p.Trace.Site(param)) })
-	if i < 0 || p.Trace.Device || isSetAside(p, p.Trace.Tree.Params[i]) {
+	if i < 0 || p.Trace.Device || isSetAside(p.Trace, p.Trace.Tree.Params[i]) {
 		return
 	}
 	stream := p.Trace.Tree.Params[i]
@@ -69,16 +69,16 @@ func checkConstructions(p *rules.Pass) {
 			isConstructor := func(s *decls.Symbol) bool { return s.Is(syntax.Constructor) }
 			parameter = leftToDefault(p.Reader.Scope(p.Symbol.File).Lookup(p.Reader, class), len(args), isConstructor)
 		}
-		if parameter.Node != nil || given >= 0 && n.Is(syntax.Var) && asksForDefaultStream(work{}.on(p.Trace.Site(args[given]), nil)) {
+		if parameter.Node != nil || isScalarWithoutStream(n, args) || given >= 0 && n.Is(syntax.Var) && asksForDefaultStream(work{}.on(p.Trace.Site(args[given]), nil)) {
 			p.Report(p.Trace.Site(n), "%s is made on the default stream, but the function is to work on %s: the two are not ordered unless that stream is a blocking one",
-				rules.Quote(cmp.Or(n.Text, class)), rules.Quote(stream.Text)).Related(parameter, "This is left to its default").HintIf(orderOfVariable(p, stream) == blocking || isTestOnDefaultStream.Of(p))
+				rules.Quote(cmp.Or(n.Text, class)), rules.Quote(stream.Text)).Related(parameter, "This is left to its default").HintIf(orderOfVariable(p, stream) == blocking || mayWellBeDefault(p, p.Trace.Site(stream)))
 		}
 	}
 }
 
 // constructionAt returns the class and the arguments with which a local variable, or the object of a smart pointer, is made.
 func constructionAt(n *syntax.Node) (class string, args []*syntax.Node) {
-	if n.Is(syntax.Var) && n.Kid(0).Is(syntax.List) && n.Type.Pointers == 0 && !isStatic(n) {
+	if n.Is(syntax.Var) && n.Kid(0).Is(syntax.List) && n.Type.Pointers == 0 && n.Type.Flags&syntax.Static == 0 {
 		return n.Type.Name, n.Kid(0).Kids
 	}
 	if maker := n.Callee(); n.Is(syntax.Call) && maker != nil && model.MakesSmartPointer(maker.Text) && len(maker.Kids) == 1 {
@@ -96,8 +96,6 @@ func mayCopyOrMove(arg trace.Site, class string) bool {
 	return source != nil && source.Type.Name == class
 }
 
-func isStatic(variable *syntax.Node) bool { return variable.Type.Flags&syntax.Static != 0 }
-
 // mayBeMeant reports whether a declaration belongs to the class or namespace that a call is made in or on.
 func mayBeMeant(call *trace.Event, callee *syntax.Node, function *decls.Symbol) bool {
 	if call.Site.Node.Kids[0].Is(syntax.Field) {
@@ -106,7 +104,10 @@ func mayBeMeant(call *trace.Event, callee *syntax.Node, function *decls.Symbol) 
 			return function.Owner == call.Callee.Owner
 		}
 		object := program.Declaration(call.Site.At(call.Site.Node.Kids[0].Kids[0]))
-		return object != nil && object.Type != nil && function.Owner != "" && function.Owner == classOf(object.Type)
+		if object == nil || object.Type == nil || object.Type.Name == "auto" {
+			return function.Owner != "" && !model.MayBeStandardMethod(callee.Text) // of any class, then
+		}
+		return function.Owner != "" && function.Owner == classOf(object.Type)
 	}
 	if callee.Scope != "" {
 		return callee.Scope == function.Owner || function.Owner == "" && callee.Scope == function.Namespace
@@ -155,7 +156,7 @@ func calleeIgnoresStream(p *rules.Pass, w work) (ignores bool) {
 			if i < len(w.Args) || !model.IsStreamType(param.Type.Name) {
 				continue
 			}
-			if mayQueueOn(p, function, param, 0) {
+			if mayQueueOn(p, function, param, 0) && !isSkippedByEmptyArgument(p, w, function, param) {
 				return onlyAsksAboutOccupancy(function)
 			}
 			ignores = true
@@ -171,15 +172,15 @@ func mayQueueOn(p *rules.Pass, function *decls.Symbol, stream *syntax.Node, dept
 		return false
 	}
 	p.Reader.UseBody(function)
-	mentions := mentionsAfter(function, stream)
-	if mentions > 0 && depth <= deepest {
+	text, idle := function.Text[stream.End:], 0
+	if syntax.HasName(text, stream.Text) && depth <= deepest {
 		for n := range p.Reader.Tree(function).Body.All() {
 			if n.IsOp(syntax.Name, stream.Text) && (isTestedForNull(n) || isPassedInVain(p, function, n, depth)) {
-				mentions--
+				idle++
 			}
 		}
 	}
-	return mentions > 0 || isNamedByMacro(p, function, stream.Text)
+	return !syntax.NamesExactly(text, stream.Text, idle) || isNamedByMacro(p, function, stream.Text)
 }
 
 // isPassedInVain reports whether a stream is an argument that each function of the callee's name has a body for, and queues nothing on.
@@ -204,4 +205,32 @@ func onlyAsksAboutOccupancy(function *decls.Symbol) bool {
 	queues := func(name string) bool { return model.Lookup(name).Action != model.NoAction }
 	return !function.Is(syntax.Launches) && !slices.ContainsFunc(function.Refs, queues) &&
 		slices.ContainsFunc(function.Refs, func(name string) bool { return strings.Contains(name, "Occupancy") })
+}
+
+// isSkippedByEmptyArgument reports whether a function names its stream only in branches on a parameter for which a call gives "{}" or null.
+func isSkippedByEmptyArgument(p *rules.Pass, call work, function *decls.Symbol, stream *syntax.Node) bool {
+	tree := p.Reader.Tree(function)
+	var empty []string
+	for i, arg := range call.Site.Node.Args() {
+		if isEmpty := arg.Is(syntax.List) && len(arg.Kids) == 0 || arg.IsOp(syntax.Name, "nullptr"); isEmpty && i < len(tree.Params) {
+			empty = append(empty, tree.Params[i].Text)
+		}
+	}
+	mentions := 0
+	for n := range tree.Body.All() {
+		if !n.IsOp(syntax.Name, stream.Text) {
+			continue
+		}
+		branch := n.Enclosing(syntax.If)
+		if branch == nil || !slices.ContainsFunc(empty, func(name string) bool { return syntax.HasName(rules.SiteIn(function, branch.Kids[0]).Text(), name) }) {
+			return false
+		}
+		mentions++
+	}
+	return mentions > 0
+}
+
+// isScalarWithoutStream recognises one of RMM's scalars that is given only its value, as older versions allow.
+func isScalarWithoutStream(variable *syntax.Node, args []*syntax.Node) bool {
+	return variable.Is(syntax.Var) && model.IsDeviceScalar(variable.Type.Scope, variable.Type.Name) && len(args) == 1 && args[0].Is(syntax.Number)
 }

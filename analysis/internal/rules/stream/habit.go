@@ -12,9 +12,9 @@ import (
 	"cuda-lsp/analysis/internal/trace"
 )
 
-// source is where a function gets a stream that it is not given as such. Another function with the same
-// source could get it too: a parameter of the same class, the same object, or a getter that all may call.
-type source struct {
+// supply is where a function gets a stream that it is not given as such. Another function with the same
+// supply could get it too: a parameter of the same class, the same object, or a getter that all may call.
+type supply struct {
 	paramClass, owner string
 	isGetter          bool
 	// text spells the stream.
@@ -23,7 +23,7 @@ type source struct {
 
 // streamUse sums up a function for the habit of its file.
 type streamUse struct {
-	source
+	supply
 	// keepsToDefault is set if all its work is on the default stream.
 	keepsToDefault bool
 	// waitsForCopy is set if it waits for an asynchronous copy to the host.
@@ -39,7 +39,7 @@ func streamUseOf(r *decls.Reader, function *decls.Symbol) streamUse {
 		all := workOf(r, host)
 		for _, w := range all {
 			if w.choice == named && use.text == "" && !wrapsDefaultStream(r, w.stream) {
-				use.source = sourceOf(w.stream, 0)
+				use.supply = supplyOf(w.stream, 0)
 			}
 			if direction, _ := directionOf(w.Event); w.Does(model.Copies) && w.Effect.Async && !direction.ToDevice || w.Kind == trace.Call && model.NamesDownload(w.Name) {
 				use.waitsForCopy = use.waitsForCopy || slices.ContainsFunc(host.Events[w.Seq:], isPlainWait)
@@ -61,55 +61,58 @@ func staysOnDevice(w work) bool {
 	return w.choice == omitted && (w.Does(model.Fills) || w.Does(model.Copies) && known && direction.FromDevice && direction.ToDevice)
 }
 
-func sourceOf(stream trace.Site, depth int) source {
+func supplyOf(stream trace.Site, depth int) supply {
 	const deepest = 3
 	root := program.Root(stream.Node)
 	if root == nil || depth > deepest || !isGiven(stream, 0) {
-		return source{}
+		return supply{}
 	}
 	text, variable := strings.Clone(stream.Text()), program.Declaration(stream.At(root))
 	switch getter := root.Parent; {
 	case onlyHoldsArgument(getter):
-		return sourceOf(stream.At(getter.Args()[0]), depth+1)
+		return supplyOf(stream.At(getter.Args()[0]), depth+1)
 	case variable == nil && getter.Callee() == root && len(getter.Args()) > 0:
-		return sourceOfArgument(stream.At(getter.Args()[0]), text)
+		return supplyOfArgument(stream.At(getter.Args()[0]), text)
 	case variable == nil && root.Parent.Callee() == root && (root.Scope != "" || stream.Frame.Owner == ""):
-		return source{isGetter: true, text: text}
+		return supply{isGetter: true, text: text}
 	case variable == nil:
-		return source{owner: strings.Clone(stream.Frame.Owner), text: text}
+		return supply{owner: strings.Clone(stream.Frame.Owner), text: text}
 	case !program.IsParam(variable):
-		return sourceOf(stream.At(program.InitialValue(variable)), depth+1)
+		return supplyOf(stream.At(program.InitialValue(variable)), depth+1)
 	case variable.Type == nil || model.IsStreamType(variable.Type.Name) || root == stream.Node.Uncast():
-		return source{}
+		return supply{}
 	}
-	return source{paramClass: classOf(variable.Type), text: text}
+	return supply{paramClass: classOf(variable.Type), text: text}
 }
 
-// sourceOfArgument returns the source of a stream that a free function takes from an object.
-func sourceOfArgument(object trace.Site, text string) source {
+// supplyOfArgument returns the supply of a stream that a free function takes from an object.
+func supplyOfArgument(object trace.Site, text string) supply {
 	variable := program.Declaration(object)
 	isNumber := variable != nil && variable.Type != nil && trace.BuiltinTypes[variable.Type.Name] != nil
 	switch {
 	case program.IsParam(variable) && variable.Type != nil && !isNumber:
-		return source{paramClass: classOf(variable.Type), text: text}
+		return supply{paramClass: classOf(variable.Type), text: text}
 	case variable == nil && object.Node.Is(syntax.Name) && object.Frame.Owner != "":
-		return source{owner: strings.Clone(object.Frame.Owner), text: text}
+		return supply{owner: strings.Clone(object.Frame.Owner), text: text}
 	case isNumber, object.Node.Is(syntax.Call) && len(object.Node.Kids) == 1 && object.Node.Kids[0].Is(syntax.Name):
-		return source{isGetter: true, text: text} // the stream of a device
+		return supply{isGetter: true, text: text} // the stream of a device
 	}
-	return source{}
+	return supply{}
 }
 
 // carrierOfStream returns the parameter that is a handle or context with a stream, or nil.
 // Where its class is out of sight, another function of the file may show that it has one.
 func carrierOfStream(p *rules.Pass) *syntax.Node {
 	givesStream := func(member *decls.Symbol) bool {
+		if member.Kind == syntax.Variable {
+			return model.NamesOneStream(member.Name) && slices.ContainsFunc(syntax.Names(member.Text), model.IsGPUStreamType) && !strings.ContainsAny(member.Text, "*[<")
+		}
 		isMethod := member.Kind == syntax.Function || member.Kind == syntax.Prototype
 		return isMethod && model.NamesOneStream(member.Name) && len(member.Signature().Params) == 0 &&
 			member.Signature().Result != nil && model.IsGPUStreamType(member.Signature().Result.Name)
 	}
 	for _, param := range p.Trace.Tree.Params {
-		if param.Type == nil || param.Text == "" || !model.NamesContext(classOf(param.Type)) {
+		if param.Type == nil || param.Text == "" || !model.NamesContext(classOf(param.Type)) && !model.NamesArguments(classOf(param.Type)) {
 			continue
 		}
 		takesStreamFromOne := func(other user) bool { return other.paramClass == classOf(param.Type) }
@@ -136,7 +139,7 @@ func nameOfTypeArgument(arg *syntax.Node) string {
 	return arg.Text
 }
 
-func (s source) isOpenTo(function *decls.Symbol) bool {
+func (s supply) isOpenTo(function *decls.Symbol) bool {
 	takesClass := func(param *syntax.Node) bool { return param.Type != nil && classOf(param.Type) == s.paramClass }
 	return s.isGetter || s.owner != "" && s.owner == function.Owner && !function.Is(syntax.Static|syntax.Constructor|syntax.Destructor) ||
 		s.paramClass != "" && slices.ContainsFunc(function.Signature().Params, takesClass)
@@ -173,13 +176,21 @@ func usersIn(r *decls.Reader, file *decls.File) []user {
 }
 
 // siblingWithStream returns a function of the file, or else of one nearby, that uses a stream which this one could use too,
-// if two in three such functions do.
+// if two in three such functions do, or all the other methods of its class.
+// A stream of its own object or parameter says more than one that all may ask for.
 func siblingWithStream(p *rules.Pass) (sibling user, isHabit bool) {
+	if sibling, isHabit = habitAmong(p, func(s supply) bool { return !s.isGetter }); isHabit {
+		return sibling, true
+	}
+	return habitAmong(p, func(supply) bool { return true })
+}
+
+func habitAmong(p *rules.Pass, counts func(supply) bool) (sibling user, isHabit bool) {
 	var users []user
 	followers := 0
 	for _, file := range nearbyFiles(p) {
 		for _, other := range usersIn(p.Reader, file) {
-			if users = append(users, other); other.function != p.Symbol && other.isOpenTo(p.Symbol) {
+			if users = append(users, other); other.function != p.Symbol && counts(other.supply) && other.isOpenTo(p.Symbol) {
 				if followers++; sibling.function == nil {
 					sibling = other
 				}
@@ -195,7 +206,8 @@ func siblingWithStream(p *rules.Pass) (sibling user, isHabit bool) {
 			others++
 		}
 	}
-	return sibling, followers >= 2*(others+1)
+	isOnlyException := others == 0 && sibling.owner != "" && model.NamesMainStream(sibling.text)
+	return sibling, followers >= 2*(others+1) || isOnlyException
 }
 
 // nearbyFiles returns the function's file and some others of its folder. The programs of one folder share no habits.
@@ -221,79 +233,4 @@ func isSetting(stream trace.Site) bool {
 	getter := stream.Node.Uncast().Callee()
 	mayBeMethod := getter != nil && getter.Scope == "" && stream.Frame.Owner != ""
 	return isGlobalSetting(stream.Text()) && !mayBeMethod && !rules.IsCurrentStream(stream.Node)
-}
-
-// reportWithoutStream reports the work of a function that names no stream, while a caller or its siblings use one.
-func reportWithoutStream(p *rules.Pass, apart []work) {
-	isMeant := func(w work) bool { return !isQueued(w) && (!staysOnDevice(w) || carrierOfStream(p) == nil) }
-	apart = slices.DeleteFunc(slices.Clone(apart), func(w work) bool { return isMeant(w) || followsWait(p, w) })
-	if len(apart) == 0 || p.Symbol.Name == "main" || slices.ContainsFunc(ownWork.Of(p), func(w work) bool { return w.choice == named }) ||
-		slices.ContainsFunc(p.Trace.Tree.Params, func(param *syntax.Node) bool { return holdsStream(p.Trace.Site(param)) }) {
-		return
-	}
-	const consequence = "the two are not ordered unless that stream is a blocking one"
-	first := apart[0]
-	var finding *rules.Finding
-	if sibling, isHabit := siblingWithStream(p); isHabit {
-		finding = p.Report(first.Site, "%s on the default stream, but %s works on %s: %s",
-			first.subject(), rules.Quote(sibling.function.Name), rules.Quote(sibling.text), consequence).
-			RelatedAt(rules.NameOf(sibling.function), "This uses the stream").HintIf(orderInFile(p.Reader, p.Symbol.File) == blocking || isGlobalSetting(sibling.text))
-	} else if carrier := carrierOfStream(p); carrier != nil {
-		finding = p.Report(first.Site, "%s on the default stream, but the caller orders its work on the stream of %s: %s", first.subject(), rules.Quote(carrier.Text), consequence).
-			Related(p.Trace.Site(carrier), "This has a stream").HintIf(orderInFile(p.Reader, p.Symbol.File) == blocking)
-	} else if call, beside := callAmidStream(p); call != nil {
-		caller := call.Site.Frame.Symbol
-		finding = p.Report(first.Site, "%s on the default stream, but the caller %s works on its data on %s: %s",
-			first.subject(), rules.Quote(caller.Name), rules.Shown(beside.stream), consequence).
-			Related(call.Site, "No stream is passed here").Related(beside.Site, "This is ordered on the stream").HintIf(orderInFile(p.Reader, caller.File) == blocking).
-			HintIf(beside.Seq < call.Seq && mayHaveWaited(beside))
-	} else {
-		return
-	}
-	finding.HintIf(isTestOnDefaultStream.Of(p))
-	finding.HintIf(usesOwnThrustVector(first)).StrictIf(!first.completes && precedesWait(p, first))
-	for _, w := range apart[1:] {
-		finding.Related(w.Site.Own(), "This has no stream either")
-	}
-}
-
-// usesOwnThrustVector reports whether an algorithm is given one of Thrust's vectors that the function has made, on the default stream too.
-func usesOwnThrustVector(w work) bool {
-	return isAlgorithm(w.Event) && slices.ContainsFunc(w.Site.Node.Args(), func(arg *syntax.Node) bool {
-		variable := program.Declaration(w.Site.At(program.Root(arg)))
-		return variable != nil && !program.IsParam(variable) && model.NamesThrustVector(variable.Type.Name)
-	})
-}
-
-// mayHaveWaited is true of a call that may finish its work before it returns: it leads to a wait, or is a method whose body is not known.
-func mayHaveWaited(w work) bool {
-	return w.Kind == trace.Call && !w.Followed && (w.Traits&trace.Waits != 0 || w.Callee == nil && w.Site.Node.Kid(0).Is(syntax.Field))
-}
-
-// callAmidStream returns a call of this function, and work of the caller's on the same data and on a stream from outside.
-func callAmidStream(p *rules.Pass) (*trace.Event, work) {
-	callers, _ := program.Callers(p.Reader, p.Symbol)
-	for _, caller := range callers {
-		if !program.MentionsStream(p.Reader, caller) {
-			continue
-		}
-		host := p.OutlineOf(caller)
-		all := workOf(p.Reader, host)
-		for _, call := range host.CallsOf(p.Symbol) {
-			if call.Callee != p.Symbol || !call.Site.IsOwn() || isUnderTestOfStream(call) {
-				continue
-			}
-			for _, other := range near(all, work{Event: call}) {
-				first, second := other.Event, call
-				if other.Seq > call.Seq {
-					first, second = call, other.Event
-				}
-				isInUse := other.choice == named && other.Event != call && isGiven(other.stream, 0) && !wrapsDefaultStream(p.Reader, other.stream)
-				if isInUse && other.sharesData(work{Event: call}) && !host.Between(first, second, isPlainWait) && host.Reaches(first, second) {
-					return call, other
-				}
-			}
-		}
-	}
-	return nil, work{}
 }

@@ -1,21 +1,29 @@
 package stream
 
 import (
-	"path/filepath"
 	"slices"
 	"strings"
 
+	"cuda-lsp/analysis/internal/decls"
 	"cuda-lsp/analysis/internal/model"
 	"cuda-lsp/analysis/internal/program"
 	"cuda-lsp/analysis/internal/rules"
+	"cuda-lsp/analysis/internal/style"
 	"cuda-lsp/analysis/internal/syntax"
+	"cuda-lsp/analysis/internal/trace"
+	"cuda-lsp/analysis/source"
 )
 
-// isTestOnDefaultStream is true in a test or benchmark that is not seen to create a stream.
-// Its fixtures and handles mostly hold the default stream or the per-thread one.
-var isTestOnDefaultStream = rules.Fact[bool]{Compute: func(p *rules.Pass) bool {
+// mayWellBeDefault reports whether the stream that some work leaves out is likely to be the default one itself.
+func mayWellBeDefault(p *rules.Pass, stream trace.Site) bool {
+	return isAccessoryOnDefaultStream.Of(p) || isFixedToDefault(p.Reader, stream, 0)
+}
+
+// isAccessoryOnDefaultStream is true in a test, a benchmark or an example that is not seen to create a stream.
+// Its fixtures and handles mostly hold the default stream or the per-thread one. An example's header may serve other programs too.
+var isAccessoryOnDefaultStream = rules.Fact[bool]{Compute: func(p *rules.Pass) bool {
 	file := p.Symbol.File
-	if !isTestPath(file.Source.Path, p.Reader.BuildOf(file).Root) {
+	if !style.IsAccessory(p.Reader, file) || source.KindOf(file.Source.Path).IsHeader() && !style.IsTest(p.Reader, file) {
 		return false
 	}
 	isCreated := func(name string) bool { return p.Reader.NamesAPI(file, name) }
@@ -33,50 +41,130 @@ var isTestOnDefaultStream = rules.Fact[bool]{Compute: func(p *rules.Pass) bool {
 	return true
 }}
 
-// isTestPath judges a file by its name and its folders from that of its build file down. With no build file, only its name counts.
-func isTestPath(path, root string) bool {
-	if root == "" {
-		path = filepath.Base(path)
-	} else {
-		path = filepath.Join(filepath.Base(root), strings.TrimPrefix(path, root))
+// isFixedToDefault reports whether a stream is a field to which the project assigns nothing but null, or a parameter that gets only such fields.
+func isFixedToDefault(r *decls.Reader, stream trace.Site, depth int) bool {
+	const deepest = 2
+	variable := stream.Node
+	if !variable.Is(syntax.Var) {
+		variable = program.Declaration(stream)
 	}
-	marks := []string{"test", "tests", "unittest", "unittests", "bench", "benchmark", "benchmarks"}
-	isMark := func(word string) bool { return slices.Contains(marks, word) }
-	folder, name := filepath.Split(path)
-	words := strings.Split(strings.TrimSuffix(name, filepath.Ext(name)), "_")
-	isNamedSo := len(words) > 1 && (isMark(words[0]) || isMark(words[len(words)-1]))
-	return isNamedSo || slices.ContainsFunc(strings.Split(filepath.ToSlash(folder), "/"), isMark)
+	if variable == nil {
+		field, name, _ := program.MemberNamed(r, stream)
+		return field != nil && isOnlySetToNull(r, field, name)
+	}
+	function := stream.Frame.Symbol
+	position := slices.Index(r.Tree(function).Params, variable)
+	if position < 0 || depth > deepest {
+		return false
+	}
+	callers, _ := program.Callers(r, function)
+	isCalled := false
+	for _, caller := range callers {
+		host := program.HostOutline(r, caller)
+		if host == nil {
+			return false
+		}
+		for _, call := range host.CallsOf(function) {
+			args := call.Site.Node.Args()
+			if position >= len(args) || !isFixedToDefault(r, call.Site.At(args[position]).Written(), depth+1) {
+				return false
+			}
+			isCalled = true
+		}
+	}
+	return isCalled
 }
 
-// blocksOnIdleStream recognises a blocking call before which the function leaves no work pending on a stream:
-// an upload with no such work after it either, a fill of Thrust's that comes first, or an algorithm straight after another that blocks.
-func blocksOnIdleStream(p *rules.Pass, w work) bool {
-	isBlockingAlgorithm := w.completes && isAlgorithm(w.Event)
-	if !isBlockingAlgorithm && !isUpload(w) {
+// isOnlySetToNull reports whether the one thing that functions store in a field is null. A constructor that names it may store anything.
+func isOnlySetToNull(r *decls.Reader, field *decls.Symbol, name string) bool {
+	type key struct {
+		field *decls.Symbol
+		name  string
+	}
+	return r.Shared(key{field, strings.Clone(name)}).Get(r, func(r *decls.Reader) any {
+		users, _ := program.UsersOf(r, field, name)
+		isSet := false
+		for _, user := range users {
+			if user.Owner == field.Owner && user.Is(syntax.Constructor) {
+				return false
+			}
+			for n := range r.Tree(user).Body.All() {
+				isField := n.Is(syntax.Field) && n.Kids[1].Text == name || user.Owner == field.Owner && n.IsOp(syntax.Name, name)
+				isTarget := isField && n.Parent.Is(syntax.Assign) && n.Parent.Kids[0] == n
+				if isTarget && !isNullLiteral(n.Parent.Kids[1]) || isField && n.Parent.IsOp(syntax.Unary, "&") {
+					return false
+				}
+				isSet = isSet || isTarget
+			}
+		}
+		return isSet
+	}).(bool)
+}
+
+// mayBeHarmless recognises the work that a wait, or the memory that it is on, is likely to keep from racing with the stream.
+func mayBeHarmless(p *rules.Pass, w work) bool {
+	isWaitedFor := !w.completes && precedesWait(p, w) || followsHelpersWait(p, w)
+	return isWaitedFor || writesMemoryApart(p, w) || isOnMemoryApart(p, w) || followsBlockingAlgorithm(p, w)
+}
+
+// writesMemoryApart recognises a blocking upload or fill that no work on the stream is seen to depend on.
+func writesMemoryApart(p *rules.Pass, w work) bool {
+	isOnItsData := func(other work) bool { return other.choice == named && w.sharesData(other) }
+	all := near(ownWork.Of(p), w)
+	switch {
+	case w.completes && isAlgorithm(w.Event):
+		// It has ended before later work begins.
+		mayBePending := func(other work) bool {
+			return isOnItsData(other) && (other.Seq < w.Seq || w.CommonLoop(other.Event) != nil)
+		}
+		return model.OnlyWrites(w.Site.Node.Callee().Text) && !slices.ContainsFunc(all, mayBePending)
+	case isUpload(w):
+		isOnStream := func(other work) bool { return other.choice == named && !other.Guard.Contradicts(w.Guard) }
+		return isFresh(w.Arg(w.Effect.Pointer)) || !slices.ContainsFunc(all, isOnStream)
+	}
+	return w.Does(model.Fills) && !w.Effect.Async && isFresh(w.Arg(w.Effect.Pointer)) && !slices.ContainsFunc(all, isOnItsData)
+}
+
+// followsBlockingAlgorithm recognises a blocking call straight after an algorithm that has waited for the stream.
+func followsBlockingAlgorithm(p *rules.Pass, w work) bool {
+	if isBlocking := isUpload(w) || w.completes && isAlgorithm(w.Event); !isBlocking {
 		return false
 	}
 	for _, other := range slices.Backward(near(ownWork.Of(p), w)) {
-		switch {
-		case other.choice != named || other.Guard.Contradicts(w.Guard):
-		case other.Seq < w.Seq:
+		if other.choice == named && other.Seq < w.Seq && !other.Guard.Contradicts(w.Guard) {
 			return w.Guard.Implies(other.Guard) && waitsForItsStream(other)
-		case !isBlockingAlgorithm || w.CommonLoop(other.Event) != nil:
-			return false
 		}
 	}
-	// What reads the device's memory may need the work that a caller has queued.
-	return !w.completes || isBlockingAlgorithm && model.OnlyWrites(w.Site.Node.Callee().Text)
+	return false
 }
 
-// waitsForItsStream recognises one of Thrust's algorithms under a policy that is known to wait.
-func waitsForItsStream(w work) bool {
+// isOnMemoryApart recognises one of Thrust's blocking algorithms on its own vector or on new memory, which no earlier work on a stream is seen to touch.
+func isOnMemoryApart(p *rules.Pass, w work) bool {
 	if !w.completes || !isAlgorithm(w.Event) {
 		return false
 	}
-	policy := w.Site.At(w.Site.Node.Args()[0]).Written()
-	if value := program.InitialValue(program.Declaration(policy)); value != nil {
-		policy = policy.At(value)
+	variable := program.Declaration(w.Site.At(program.Root(w.Site.Node.Args()[0])))
+	isOnVector := variable != nil && variable.Type != nil && model.NamesThrustVector(variable.Type.Name)
+	isOld := func(v *trace.Value) bool { return v.Type.IsPointer() && !isFresh(v) }
+	isOnNewMemory := slices.ContainsFunc(w.Args, isFresh) && !slices.ContainsFunc(w.Args, isOld)
+	// The algorithm has ended before later work begins. A caller may have queued work on a parameter.
+	mayBePending := func(other work) bool {
+		mayComeFirst := other.Seq < w.Seq || w.CommonLoop(other.Event) != nil || program.IsParam(variable)
+		return other.choice == named && mayComeFirst && w.sharesData(other)
 	}
-	root := program.Root(policy.Node)
-	return root != nil && model.PolicyWaits(root.Scope, root.Text)
+	return (isOnVector || isOnNewMemory) && !slices.ContainsFunc(near(ownWork.Of(p), w), mayBePending)
+}
+
+func isFresh(pointer *trace.Value) bool {
+	return pointer != nil && pointer.Object != nil && pointer.Object.Origin != nil && !pointer.Object.Origin.Effect.Async
+}
+
+// initializesStatic recognises a blocking read that gives a static variable its value, and so belongs to no one call's stream.
+func initializesStatic(w work) bool {
+	for n := w.Site.Own().Node; n != nil && w.completes; n = n.Parent {
+		if n.Is(syntax.Var) && n.Type != nil && n.Type.Flags&syntax.Static != 0 {
+			return true
+		}
+	}
+	return false
 }

@@ -57,7 +57,10 @@ func amidWorkOnItsData(p *rules.Pass, w work) (omission, bool) {
 // isUpload recognises a blocking copy to the device, which has all but landed when it returns.
 func isUpload(w work) bool {
 	direction, known := directionOf(w.Event)
-	return w.Does(model.Copies) && !w.Effect.Async && (!known || !direction.FromDevice)
+	if !w.Does(model.Copies) || w.Effect.Async {
+		return false
+	}
+	return known && !direction.FromDevice || !known && !w.Arg(w.Effect.Pointer).Space().IsHost()
 }
 
 // duringCapture finds the capture that work on the default stream falls out of.
@@ -83,16 +86,15 @@ func despiteGivenStream(p *rules.Pass, w work) (o omission, found bool) {
 	}
 	if o.beside != nil {
 		o.order = weakestOrder(p, *o.beside)
-	} else if variable := onlyStream(p.Trace, w.Event); variable != nil && !isSetAside(p, variable) {
+	} else if variable := onlyStream(p.Trace, w.Event); variable != nil && !isSetAside(p.Trace, variable) {
 		o.meant, o.order = p.Trace.Site(variable), orderOfVariable(p, variable)
 	} else if mention := givenMention.Of(p); mention.Node != nil && !isLambdasOwn(mention, w) {
 		o.meant, o.order = mention, weakestOrder(p, work{stream: mention})
 	}
-	if o.meant.Node == nil || followsWait(p, w) && !precedesWorkOnStream(p, w) || initializesStatic(w) {
+	if o.meant.Node == nil || isSetApartByWaits(p, w) || initializesStatic(w) {
 		return o, false
 	}
-	isWaitedFor := !w.completes && precedesWait(p, w) || followsHelpersWait(p, w)
-	o.isDoubtful = isWaitedFor || isUpload(w) && isFresh(w.Arg(w.Effect.Pointer)) || isOnMemoryApart(p, w) || blocksOnIdleStream(p, w)
+	o.isDoubtful = mayBeHarmless(p, w)
 	return o, true
 }
 
@@ -104,7 +106,7 @@ var givenMention = rules.Fact[trace.Site]{Compute: func(p *rules.Pass) trace.Sit
 	for n := range p.Trace.Tree.Body.All() {
 		isArgument := n.Parent.Is(syntax.List) || n.Parent.Is(syntax.Call) && n.Parent.Kids[0] != n && !marksUnused(n.Parent)
 		if site := p.Trace.Site(n); isArgument && isStream(site) && !isDefaultStream(n) && isGiven(site, 0) {
-			if variable := program.Declaration(site); variable == nil || !isSetAside(p, variable) {
+			if variable := program.Declaration(site); variable == nil || !isSetAside(p.Trace, variable) {
 				return site
 			}
 		}
@@ -123,37 +125,6 @@ func isLambdasOwn(stream trace.Site, w work) bool {
 	}
 	names := syntax.Names(stream.Text())
 	return lambda.Holds(stream.Node) && slices.ContainsFunc(lambda.Kids[1:], func(param *syntax.Node) bool { return slices.Contains(names, param.Text) })
-}
-
-// initializesStatic recognises a blocking read that gives a static variable its value, and so belongs to no one call's stream.
-func initializesStatic(w work) bool {
-	for n := w.Site.Own().Node; n != nil && w.completes; n = n.Parent {
-		if n.Is(syntax.Var) && n.Type != nil && n.Type.Flags&syntax.Static != 0 {
-			return true
-		}
-	}
-	return false
-}
-
-// isOnMemoryApart recognises one of Thrust's blocking algorithms on its own vector or on new memory, which no earlier work on a stream is seen to touch.
-func isOnMemoryApart(p *rules.Pass, w work) bool {
-	if !w.completes || !isAlgorithm(w.Event) {
-		return false
-	}
-	variable := program.Declaration(w.Site.At(program.Root(w.Site.Node.Args()[0])))
-	isOnVector := variable != nil && variable.Type != nil && model.NamesThrustVector(variable.Type.Name)
-	isOld := func(v *trace.Value) bool { return v.Type.IsPointer() && !isFresh(v) }
-	isOnNewMemory := slices.ContainsFunc(w.Args, isFresh) && !slices.ContainsFunc(w.Args, isOld)
-	// The algorithm has ended before later work begins. A caller may have queued work on a parameter.
-	mayBePending := func(other work) bool {
-		mayComeFirst := other.Seq < w.Seq || w.CommonLoop(other.Event) != nil || program.IsParam(variable)
-		return other.choice == named && mayComeFirst && w.sharesData(other)
-	}
-	return (isOnVector || isOnNewMemory) && !slices.ContainsFunc(near(ownWork.Of(p), w), mayBePending)
-}
-
-func isFresh(pointer *trace.Value) bool {
-	return pointer != nil && pointer.Object != nil && pointer.Object.Origin != nil && !pointer.Object.Origin.Effect.Async
 }
 
 // isGiven reports whether a stream comes from a parameter, a member or a getter, and is not one of many or the function's own.
@@ -209,14 +180,14 @@ func (o omission) report(p *rules.Pass) *rules.Finding {
 	var finding *rules.Finding
 	if o.beside != nil {
 		finding = p.Report(o.Site, "%s on the default stream, but the work %s uses %s: %s", o.subject(), rules.OnLine, name, consequence).
-			Related(o.beside.Site, "This is ordered on %s", name).HintIf(o.Kind != trace.Launch && isSetting(o.meant) || o.isSeldomUsedSetting(p))
+			Related(o.beside.Site, "This is ordered on %s", name).HintIf(!o.returnsAtOnce() && isSetting(o.meant) || o.isSeldomUsedSetting(p))
 	} else {
 		finding = p.Report(o.Site, "%s on the default stream, but the function is to work on %s: %s", o.subject(), name, consequence).
 			Related(o.meant, "This is that stream").HintIf(isGlobalSetting(o.meantText()))
 	}
 	isParameter := program.IsParam(o.meant.Node) && o.meant.Node.Is(syntax.Var) || program.IsParam(program.Declaration(o.meant))
 	isIdleAdvice := o.order == blocking && (!isParameter || o.Kind != trace.Launch) || o.isDoubtful && isUpload(o.work) && p.Symbol.Name == "main"
-	finding.HintIf(isTestOnDefaultStream.Of(p))
+	relateText(finding, o.Event).HintIf(mayWellBeDefault(p, o.meant))
 	return finding.Related(o.parameter, "This is left to its default").HintIf(o.order == blocking || o.isDoubtful).StrictIf(isIdleAdvice)
 }
 
@@ -269,4 +240,29 @@ func isMadeBetween(p *rules.Pass, from, to int32) bool {
 		}
 	}
 	return false
+}
+
+// returnsAtOnce is true of the work that is made to be put on a stream, where to leave that out is hardly a choice.
+func (w work) returnsAtOnce() bool { return w.Kind == trace.Launch || isQueued(w) && !w.completes }
+
+// relateOthers points to all the work that one finding covers.
+func relateOthers(finding *rules.Finding, all []*trace.Event, message string) *rules.Finding {
+	return relateText(finding.RelatedFaults([]rules.Fault{{Sites: sitesOf(all)}}, message), all...)
+}
+
+// relateText points to where the stream is left out, if that is far from the finding: in a macro, or after a kernel's name of several lines.
+func relateText(finding *rules.Finding, all ...*trace.Event) *rules.Finding {
+	seen := map[*syntax.Node]bool{}
+	for _, e := range all {
+		if seen[e.Site.Node] {
+			continue
+		}
+		if seen[e.Site.Node] = true; !e.Site.IsOwn() {
+			finding.Related(e.Site, "It is written here")
+		}
+		if e.Site.Node.Is(syntax.Launch) && strings.Contains(e.Site.At(e.Site.Node.Kids[0]).Text(), "\n") {
+			finding.Related(e.Site.At(e.Site.Node.Kids[1]), "The stream belongs here")
+		}
+	}
+	return finding
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"cuda-lsp/analysis/diag"
+	"cuda-lsp/analysis/internal/decls"
 	"cuda-lsp/analysis/internal/model"
 	"cuda-lsp/analysis/internal/program"
 	"cuda-lsp/analysis/internal/rules"
@@ -140,8 +141,22 @@ func waitsFor(p *rules.Pass, work *trace.Event) func(*trace.Event) bool {
 		elsewhere := e.Does(model.Waits) && stream != nil && other != nil && !stream.Poly.Equal(other.Poly) &&
 			!stream.Poly.Add(other.Poly).Has(symbolic.Data) && !isSpelledAlike(work, e)
 		// The other stream may have been made to wait for this one.
-		return mayWait(e) && (!elsewhere || p.Trace.Between(work, e, followsEvent))
+		return (mayWait(e) || mayRunAlgorithm(p, e)) && (!elsewhere || p.Trace.Between(work, e, followsEvent))
 	}
+}
+
+// mayRunAlgorithm reports whether a call that is not followed is given a stream and leads to Thrust, whose algorithms mostly wait for theirs.
+func mayRunAlgorithm(p *rules.Pass, call *trace.Event) bool {
+	isGivenStream := func(arg *syntax.Node) bool { return isStream(call.Site.At(arg)) }
+	if call.Kind != trace.Call || call.Followed || !slices.ContainsFunc(call.Site.Node.Args(), isGivenStream) {
+		return false
+	}
+	return slices.ContainsFunc(call.Candidates, func(callee *decls.Symbol) bool {
+		return slices.ContainsFunc(p.Reachable(callee), func(s *decls.Symbol) bool {
+			p.Reader.UseBody(s)
+			return strings.Contains(s.Text, model.ThrustQualifier)
+		})
+	})
 }
 
 func isSpelledAlike(a, b *trace.Event) bool {

@@ -19,8 +19,11 @@ func checkTarget(p *rules.Pass, copied *trace.Event) {
 		return
 	}
 	site, name := spelledRead(p, copied)
-	if read := accessBeforeWait(p, copied, target, false); read != nil {
+	if read := accessBeforeWait(p, copied, target, false); read != nil && (site.Node == nil || !read.Site.InCallee()) {
 		site, name = read.Site, ownNameOf(p, read)
+		if place := placeFilledBy(copied); read.Site.InCallee() && place.IsOwn() {
+			name = rules.Shown(place)
+		}
 	}
 	if site.Node == nil {
 		checkReturn(p, copied)
@@ -41,9 +44,18 @@ func checkTarget(p *rules.Pass, copied *trace.Event) {
 }
 
 func isInPinnedContainer(copied *trace.Event) bool {
+	variable := program.Declaration(placeFilledBy(copied))
+	if variable == nil || variable.Type == nil {
+		return false
+	}
+	maker := program.InitialValue(variable).Callee().OrOpaque()
+	return model.NamesPinned(variable.Type.Name) || variable.Type.Name == "host_buffer" || model.NamesPinned(maker.Text)
+}
+
+// placeFilledBy returns the variable or field that a copy writes to, as the traced function spells it.
+func placeFilledBy(copied *trace.Event) trace.Site {
 	target := asPassed(copied.ArgSite(copied.Effect.Pointer))
-	variable := program.Declaration(target.At(program.Buffer(target.Node)))
-	return variable != nil && variable.Type != nil && (model.NamesPinned(variable.Type.Name) || variable.Type.Name == "host_buffer")
+	return target.At(program.Buffer(target.Node))
 }
 
 // isPlainWrapper reports whether a copy is made by a free function, which is less likely than a method to choose among kinds of memory.
@@ -55,14 +67,16 @@ func spelledRead(p *rules.Pass, copied *trace.Event) (read trace.Site, name stri
 	place, pointer := target.At(program.Buffer(target.Node)), target.Node.Uncast()
 	variable := program.Declaration(place)
 	direction, known := directionOf(copied)
-	isToHost := known && !direction.ToDevice || model.NamesDownload(copied.Name)
+	isToHost := known && !direction.ToDevice || model.NamesDownload(copied.Name) || model.NamesDownload(copied.Site.Own().Node.Callee().OrOpaque().Text)
 	switch isWhole := pointer.IsOp(syntax.Unary, "&") && pointer.Kids[0].Bare() == place.Node; {
 	case !place.IsOwn() || !place.Node.Is(syntax.Name) && !place.Node.Is(syntax.Field):
 		return read, ""
-	case isWhole && isToHost && (variable == nil || len(variable.Type.Dims) == 0):
+	case isWhole && (isToHost || isLocalValue(variable)) && (variable == nil || len(variable.Type.Dims) == 0):
 		return firstReadAfter(p, copied, place, readsValue)
 	case place.Node == pointer && isToHost:
-		return firstReadAfter(p, copied, place, isScanned)
+		return firstReadAfter(p, copied, place, readsPointee)
+	case pointer.Is(syntax.Call) && isToHost && variable == nil:
+		return firstReadAfter(p, copied, place, readsElements)
 	case isWhole || place.Node == pointer || variable != nil && variable.Type.Pointers > 0:
 		return read, ""
 	case variable != nil && (isToHost || isHostContainer(variable)):
@@ -73,7 +87,12 @@ func spelledRead(p *rules.Pass, copied *trace.Event) (read trace.Site, name stri
 
 func isHostContainer(variable *syntax.Node) bool {
 	maker := program.InitialValue(variable).Callee()
-	return model.NamesHostContainer(variable.Type.Name) || maker != nil && model.NamesHostContainer(maker.Text)
+	return model.NamesHostContainer(variable.Type.Name) || maker != nil && model.MakesHostContainer(maker.Text)
+}
+
+// isLocalValue recognises a variable whose own address is sure to be one of the host.
+func isLocalValue(variable *syntax.Node) bool {
+	return variable != nil && variable.Type != nil && !variable.Type.Reference && variable.Type.Flags&syntax.Extern == 0
 }
 
 // asPassed follows a pointer that is a parameter of a callee out to where the traced function writes it.

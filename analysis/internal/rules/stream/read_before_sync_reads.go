@@ -14,11 +14,13 @@ import (
 // firstReadAfter finds a read of a variable or field between a copy and the next thing that may wait.
 func firstReadAfter(p *rules.Pass, copied *trace.Event, place trace.Site, reads func(*syntax.Node) bool) (read trace.Site, name string) {
 	statement, end := copied.Site.Own().Node.Statement(), p.Trace.Tree.Body.End
+	var waiting *syntax.Node
+	mayWaitForCopy := waitsFor(p, copied)
 	for e := range p.Trace.Until(copied, func(*trace.Event) bool { return false }) {
-		if mayWait(e) {
-			end = e.Site.Own().Node.Start
-			if e.Site.IsOwn() && knowsNoStream(e) {
-				end = e.Site.Node.End // it gets its arguments first
+		if mayWaitForCopy(e) {
+			waiting = e.Site.Own().Node
+			if end = waiting.Start; e.Kind == trace.Call && e.Site.IsOwn() {
+				end = waiting.End // it gets its arguments first
 			}
 			break
 		}
@@ -37,7 +39,7 @@ func firstReadAfter(p *rules.Pass, copied *trace.Event, place trace.Site, reads 
 		if n.Parent.IsOp(syntax.Assign, "=") && n.Parent.Kids[0] == n {
 			break
 		}
-		if reads(n) && n.Enclosing(syntax.Sizeof) == nil {
+		if reads(n) && n.Enclosing(syntax.Sizeof) == nil && !mayFollowWait(n, waiting) {
 			return site, rules.Quote(spelling)
 		}
 	}
@@ -49,6 +51,13 @@ func nodesAfter(statement *syntax.Node, end int32) func(func(*syntax.Node) bool)
 	const most = 200
 	return func(yield func(*syntax.Node) bool) {
 		for at := statement; at.Parent != nil && !at.Is(syntax.Lambda); at = at.Parent {
+			if isLoopAgain := at.Parent.Is(syntax.While) || at.Parent.Is(syntax.DoWhile); isLoopAgain && at.End <= end {
+				for n := range at.Parent.Kids[0].All() {
+					if !yield(n) {
+						return
+					}
+				}
+			}
 			if !at.Parent.Is(syntax.Block) {
 				continue
 			}
@@ -67,13 +76,12 @@ func nodesAfter(statement *syntax.Node, end int32) func(func(*syntax.Node) bool)
 	}
 }
 
-// knowsNoStream reports whether a call that is out of sight is of a free function, and is given nothing by which to wait for a stream.
-func knowsNoStream(call *trace.Event) bool {
-	if call.Kind != trace.Call || call.Traits&trace.Waits != 0 || model.LooksLikeOrdering(call.Name) || !call.Site.Node.Kid(0).Is(syntax.Name) {
+// mayFollowWait reports whether an argument of a call that may wait could be evaluated after the wait: by a macro, or after another argument.
+func mayFollowWait(read, waiting *syntax.Node) bool {
+	if waiting == nil || !waiting.Holds(read) {
 		return false
 	}
-	leadsToStream := func(name string) bool { return model.NamesStream(name) || model.NamesContext(name) }
-	return call.Site.Frame.Owner == "" && !slices.ContainsFunc(syntax.Names(call.Site.Text()), leadsToStream)
+	return rules.IsMacroCall(waiting) && !model.Affirms(waiting.Callee().Text) || model.LooksLikeOrdering(waiting.Callee().OrOpaque().Text)
 }
 
 // readsValue reports whether a variable or one of its fields is computed with, tested or printed.
@@ -82,7 +90,7 @@ func readsValue(n *syntax.Node) bool {
 		n = n.Parent
 	}
 	switch user := n.Parent; user.Kind {
-	case syntax.Binary, syntax.If, syntax.Conditional, syntax.Return, syntax.Switch:
+	case syntax.Binary, syntax.If, syntax.Conditional, syntax.Return, syntax.Switch, syntax.While, syntax.DoWhile:
 		return true
 	case syntax.Unary:
 		return user.Text == "!" || user.Text == "-"
@@ -93,6 +101,13 @@ func readsValue(n *syntax.Node) bool {
 	default:
 		return user.Callee() != nil && model.Has[model.Print](model.Lookup(user.Callee().Text))
 	}
+}
+
+// readsPointee reports whether what a pointer leads to is read.
+func readsPointee(pointer *syntax.Node) bool {
+	user := pointer.Outer().Parent
+	isElement := user.IsOp(syntax.Unary, "*") || user.Is(syntax.Index) && user.Kids[0] == pointer.Outer() || user.IsOp(syntax.Field, "->") && user.Kids[0] == pointer.Outer()
+	return isElement && readsValue(user) || isScanned(pointer)
 }
 
 func readsElements(container *syntax.Node) bool {

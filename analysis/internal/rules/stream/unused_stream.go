@@ -20,14 +20,14 @@ func reportUnusedStream(p *rules.Pass, launches []*trace.Event) bool {
 	}
 	// A wait after the launch leaves it to race with what the caller has queued before.
 	mayOrder := func(e *trace.Event) bool {
-		return rules.Waits(e) && !isOnlyForDefaultStream(e) && (e.Seq < launches[0].Seq || !program.IsParam(stream))
+		return rules.Waits(e) && !isDebuggingAid(e) && !isOnlyForDefaultStream(e) && (e.Seq < launches[0].Seq || !program.IsParam(stream))
 	}
 	name := rules.Quote(stream.Text)
 	finding := p.Report(launches[0].Site, "%s is launched on the default stream, and %s is left unused: the kernel is not ordered with the work on that stream",
 		rules.LaunchName(launches[0]), name).
 		Related(p.Trace.Site(stream), "Nothing is ordered on %s", name).
-		RelatedFaults([]rules.Fault{{Sites: sitesOf(launches)}}, "This launch has no stream either").
-		HintIf(slices.ContainsFunc(p.Trace.Events, mayOrder) || isTestOnDefaultStream.Of(p))
+		HintIf(slices.ContainsFunc(p.Trace.Events, mayOrder) || mayWellBeDefault(p, p.Trace.Site(stream)))
+	relateOthers(finding, launches, "This launch has no stream either")
 	isRaw := model.Canonical(stream.Type.Name) == model.StreamType || rules.IsCurrentStream(stream.Kid(0))
 	if isRaw && !slices.ContainsFunc(launches, func(launch *trace.Event) bool { return onlyStream(p.Trace, launch) != stream }) {
 		finding.Offer("Launch on "+name, moveLaunches(p.Trace, launches, stream.Text)...)
@@ -54,8 +54,8 @@ func marksUnused(call *syntax.Node) bool {
 }
 
 // isSetAside reports whether the function says that it means not to use a stream, or asserts that there is none.
-func isSetAside(p *rules.Pass, stream *syntax.Node) bool {
-	for n := range p.Trace.Tree.Body.All() {
+func isSetAside(host *trace.Trace, stream *syntax.Node) bool {
+	for n := range host.Tree.Body.All() {
 		if !n.IsOp(syntax.Name, stream.Text) {
 			continue
 		}
@@ -66,28 +66,19 @@ func isSetAside(p *rules.Pass, stream *syntax.Node) bool {
 			return true
 		}
 	}
-	return syntax.HasName(p.Symbol.Head(), "maybe_unused")
+	return syntax.HasName(host.Function.Head(), "maybe_unused")
 }
 
 // isUsed reports whether the function, or a macro of it, does more with a stream than test it.
 func isUsed(p *rules.Pass, stream *syntax.Node) bool {
-	mentions := mentionsAfter(p.Symbol, stream)
+	tests := 0
 	for node := range p.Trace.Tree.Body.All() {
 		if user := node.Parent; node.IsOp(syntax.Name, stream.Text) && (user.IsOp(syntax.Binary, "==") || user.IsOp(syntax.Unary, "!")) {
-			mentions--
+			tests++
 		}
 	}
-	return mentions > 0 || isSetAside(p, stream) || isNamedByMacro(p, p.Symbol, stream.Text)
-}
-
-// mentionsAfter counts a variable's name in the text, which also holds the code that is not parsed.
-func mentionsAfter(function *decls.Symbol, variable *syntax.Node) (mentions int) {
-	for _, name := range syntax.Names(function.Text[variable.End:]) {
-		if name == variable.Text {
-			mentions++
-		}
-	}
-	return mentions
+	// The text also holds the code that is not parsed.
+	return !syntax.NamesExactly(p.Symbol.Text[stream.End:], stream.Text, tests) || isSetAside(p.Trace, stream) || isNamedByMacro(p, p.Symbol, stream.Text)
 }
 
 func isNamedByMacro(p *rules.Pass, function *decls.Symbol, name string) bool {

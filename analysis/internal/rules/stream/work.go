@@ -2,7 +2,6 @@ package stream
 
 import (
 	"slices"
-	"strings"
 
 	"cuda-lsp/analysis/internal/decls"
 	"cuda-lsp/analysis/internal/model"
@@ -233,83 +232,6 @@ func readsScalar(call trace.Site) bool {
 	return object != nil && object.Type != nil && model.IsDeviceScalar(object.Type.Scope, object.Type.Name)
 }
 
-// ofThrust judges one of Thrust's algorithms by its policy, or with none by its iterators.
-func (w work) ofThrust() work {
-	args := w.Site.Node.Args()
-	if len(args) == 0 {
-		return w
-	}
-	w.completes = true
-	policy := w.Site.At(args[0]).Written()
-	if value := program.InitialValue(program.Declaration(policy)); value != nil {
-		policy = policy.At(value)
-	}
-	kind := model.NoPolicy
-	for n := range policy.Node.All() {
-		if n.Is(syntax.Name) {
-			kind = max(kind, model.PolicyNamed(n.Scope, n.Text))
-		}
-		// A helper that makes a policy from a stream is taken to use it.
-		for _, arg := range n.Args() {
-			if n.Callee() != nil && n.Callee().Text == "on" || isStream(policy.At(arg)) || isZeroForPolicy(n, arg) {
-				return w.on(policy.At(arg), nil)
-			}
-		}
-	}
-	if kind == model.OnDevice && !isGivenUnknown(policy.Node) || kind == model.NoPolicy && iteratorsChooseDevice(w.Site, policy) {
-		w.choice = omitted
-	}
-	return w
-}
-
-// iteratorsChooseDevice reports whether an algorithm has no policy, and starts with a range on the device,
-// or with one of Thrust's fancy iterators that wraps one or goes with one.
-func iteratorsChooseDevice(call, first trace.Site) bool {
-	args := call.Node.Args()
-	if isDeviceRange(call.At(args[0]), 0) {
-		return true
-	}
-	maker := first.Node.Callee()
-	if maker == nil || maker.Scope != "thrust" || !model.NamesIterator(maker.Text) {
-		return false
-	}
-	for n := range first.Node.All() {
-		if n.Is(syntax.Name) && isDeviceRange(first.At(n), 0) {
-			return true
-		}
-	}
-	isOnDevice := func(arg *syntax.Node) bool {
-		head, _, _ := strings.Cut(call.At(arg).Text(), "{")
-		return isDeviceRange(call.At(arg), 0) || arg.Is(syntax.Lambda) && strings.Contains(head, "__device__") && !strings.Contains(head, "__host__")
-	}
-	return slices.ContainsFunc(args[1:], isOnDevice)
-}
-
-func isZeroForPolicy(call, arg *syntax.Node) bool {
-	return call.Callee() != nil && call.Callee().Scope == "rmm" && isDefaultStream(arg)
-}
-
-// isGivenUnknown reports whether RMM's policy, whose first argument is the stream, has one.
-func isGivenUnknown(policy *syntax.Node) bool {
-	root := program.Root(policy)
-	return root == nil || root.Scope == "rmm" && len(root.Parent.Args()) > 0 || model.PolicyNamed(root.Scope, root.Text) == model.NoPolicy
-}
-
-// isDeviceRange reports whether an iterator is seen to come from one of Thrust's device containers or pointers.
-func isDeviceRange(iterator trace.Site, depth int) bool {
-	const deepest = 3
-	root := program.Root(iterator.Node)
-	if root == nil || depth > deepest {
-		return false
-	}
-	variable := program.Declaration(iterator.At(root))
-	if variable == nil || variable.Type == nil {
-		return model.NamesDeviceRange(root.Text)
-	}
-	value := program.InitialValue(variable)
-	return model.NamesDeviceRange(variable.Type.Name) || variable.Type.Name == "auto" && value != nil && isDeviceRange(iterator.At(value), depth+1)
-}
-
 // buffers returns the spelling of each argument that may lead to memory.
 func (w work) buffers() (names []string) {
 	written := w.Site.Node.Args()
@@ -363,17 +285,4 @@ func near(all []work, w work) []work {
 	const each = 24
 	i, _ := slices.BinarySearchFunc(all, w.Seq, func(other work, seq int) int { return other.Seq - seq })
 	return all[max(0, i-each):min(len(all), i+each)]
-}
-
-// orders reports whether an event may make the host or a stream wait for a stream.
-func orders(e *trace.Event) bool {
-	switch e.Kind {
-	case trace.API:
-		isIncidental := e.Does(model.Copies) || e.Does(model.Frees) && e.Site.InCallee()
-		return e.Is(model.MayWait) && !isIncidental && e.Family <= model.Driver || e.Does(model.FollowsEvent)
-	case trace.Call:
-		// Most methods of a container lead to some wait, on a path that is seldom taken.
-		return !e.Followed && (model.LooksLikeOrdering(e.Name) || e.Traits&trace.Waits != 0 && !e.Site.Node.Kid(0).Is(syntax.Field))
-	}
-	return rules.Waits(e)
 }

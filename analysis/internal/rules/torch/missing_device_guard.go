@@ -54,8 +54,9 @@ var missingDeviceGuard = &rules.Rule{
 }
 
 func mayBeGuardedOutOfSight(p *rules.Pass, sibling *decls.Symbol) bool {
-	hasUnseenCallers := len(p.Reader.Users(p.Symbol)) == 0 && sibling.File != p.Symbol.File
-	return hasUnseenCallers || model.LooksLikeBackward(p.Symbol.Name) || p.Symbol.Owner != ""
+	// A guard deep in a helper of another file's operator says little of what the project expects of this one.
+	isWeakEvidence := len(p.Reader.Users(p.Symbol)) == 0 || !program.Mentions(p.Reader, sibling, model.SelectsDevice)
+	return sibling.File != p.Symbol.File && isWeakEvidence || model.LooksLikeBackward(p.Symbol.Name) || p.Symbol.Owner != ""
 }
 
 // guarding is how an operator comes to launch on the device of its tensors.

@@ -1,0 +1,114 @@
+package stream
+
+import (
+	"slices"
+	"strings"
+
+	"cuda-lsp/analysis/internal/model"
+	"cuda-lsp/analysis/internal/program"
+	"cuda-lsp/analysis/internal/syntax"
+	"cuda-lsp/analysis/internal/trace"
+)
+
+// ofThrust judges one of Thrust's algorithms by its policy, or with none by its iterators.
+func (w work) ofThrust() work {
+	if len(w.Site.Node.Args()) == 0 {
+		return w
+	}
+	w.completes = true
+	policy := policyOf(w)
+	kind := model.NoPolicy
+	for n := range policy.Node.All() {
+		if n.Is(syntax.Name) {
+			kind = max(kind, model.PolicyNamed(n.Scope, n.Text))
+		}
+		// A helper that makes a policy from a stream is taken to use it.
+		for _, arg := range n.Args() {
+			if n.Callee() != nil && n.Callee().Text == "on" || isStream(policy.At(arg)) || isZeroForPolicy(n, arg) {
+				return w.on(policy.At(arg), nil)
+			}
+		}
+	}
+	if isPolicyOfHandle(policy.Node) {
+		return w.on(policy, nil)
+	}
+	if kind == model.OnDevice && !isGivenUnknown(policy.Node) || kind == model.NoPolicy && iteratorsChooseDevice(w.Site, policy) {
+		w.choice = omitted
+	}
+	return w
+}
+
+// iteratorsChooseDevice reports whether an algorithm has no policy, and starts with a range on the device,
+// or with one of Thrust's fancy iterators that wraps one or goes with one.
+func iteratorsChooseDevice(call, first trace.Site) bool {
+	args := call.Node.Args()
+	if isDeviceRange(call.At(args[0]), 0) {
+		return true
+	}
+	maker := first.Node.Callee()
+	if maker == nil || maker.Scope != "thrust" || !model.NamesIterator(maker.Text) {
+		return false
+	}
+	for n := range first.Node.All() {
+		if n.Is(syntax.Name) && isDeviceRange(first.At(n), 0) {
+			return true
+		}
+	}
+	isOnDevice := func(arg *syntax.Node) bool {
+		head, _, _ := strings.Cut(call.At(arg).Text(), "{")
+		return isDeviceRange(call.At(arg), 0) || arg.Is(syntax.Lambda) && strings.Contains(head, "__device__") && !strings.Contains(head, "__host__")
+	}
+	return slices.ContainsFunc(args[1:], isOnDevice)
+}
+
+func isZeroForPolicy(call, arg *syntax.Node) bool {
+	return call.Callee() != nil && call.Callee().Scope == "rmm" && isDefaultStream(arg)
+}
+
+// isGivenUnknown reports whether RMM's policy, whose first argument is the stream, has one.
+func isGivenUnknown(policy *syntax.Node) bool {
+	root := program.Root(policy)
+	return root == nil || root.Scope == "rmm" && len(root.Parent.Args()) > 0 || model.PolicyNamed(root.Scope, root.Text) == model.NoPolicy
+}
+
+// isDeviceRange reports whether an iterator is seen to come from one of Thrust's device containers or pointers.
+func isDeviceRange(iterator trace.Site, depth int) bool {
+	const deepest = 3
+	root := program.Root(iterator.Node)
+	if root == nil || depth > deepest {
+		return false
+	}
+	variable := program.Declaration(iterator.At(root))
+	if variable == nil || variable.Type == nil {
+		return model.NamesDeviceRange(root.Text)
+	}
+	value := program.InitialValue(variable)
+	return model.NamesDeviceRange(variable.Type.Name) || variable.Type.Name == "auto" && value != nil && isDeviceRange(iterator.At(value), depth+1)
+}
+
+// waitsForItsStream recognises one of Thrust's algorithms under a policy that is known to wait.
+func waitsForItsStream(w work) bool {
+	if !w.completes || !isAlgorithm(w.Event) {
+		return false
+	}
+	root := program.Root(policyOf(w).Node)
+	return root != nil && model.PolicyWaits(root.Scope, root.Text)
+}
+
+// policyOf returns the first argument of an algorithm, or what the variable that stands there starts as.
+func policyOf(w work) trace.Site {
+	policy := w.Site.At(w.Site.Node.Args()[0]).Written()
+	if value := program.InitialValue(program.Declaration(policy)); value != nil {
+		return policy.At(value)
+	}
+	return policy
+}
+
+// isPolicyOfHandle recognises "handle.get_thrust_policy()" and "thrust_policy(handle)", which stand for the handle's stream.
+func isPolicyOfHandle(policy *syntax.Node) bool {
+	getter := policy.Callee()
+	if getter == nil || getter.Scope == "rmm" || !model.NamesPolicy(getter.Text) {
+		return false
+	}
+	return policy.Kids[0].Is(syntax.Field) || len(policy.Args()) == 1
+}
