@@ -71,7 +71,7 @@ func (m *interpreter) call(n *syntax.Node) *trace.Value {
 	if m.trace.Device && len(args.values) == 0 {
 		candidates = spelledLike(callee, candidates)
 	}
-	if len(candidates) == 0 || known.Is(model.Builtin) {
+	if len(candidates) == 0 || known.Is(model.Builtin) || m.wrapsIntrinsic(known, candidates, args) {
 		if v := m.describe(n, name, args.values); v != nil {
 			return v
 		}
@@ -99,6 +99,12 @@ func (m *interpreter) call(n *syntax.Node) *trace.Value {
 		return m.operation(&libraryCall{Function: known, arguments: args, node: n, name: name}, operate)
 	}
 	return result
+}
+
+// wrapsIntrinsic reports whether a project's functions are taken to do what the toolkit's of their name does:
+// it makes a group, or it is not known which of them is called.
+func (m *interpreter) wrapsIntrinsic(known *model.Function, candidates []*decls.Symbol, args arguments) bool {
+	return m.trace.Device && known.Is(model.DeviceOnly) && (model.Has[model.MakeGroup](known) || len(candidates) > 1 && m.pick(candidates, args.values) == nil)
 }
 
 // aliasedAPI returns the function that "#define gpuMalloc cudaMalloc" makes of a name, or "".
@@ -157,7 +163,7 @@ func (m *interpreter) methodCall(n, callee *syntax.Node) *trace.Value {
 	}
 	args := m.arguments(n.Args())
 	var candidates []*decls.Symbol
-	if callables := m.callables(name); len(callables) > 0 && (receiver.typ == nil || !receiver.typ.Standard && receiver.typ.Args == nil) {
+	if callables := m.callables(name); len(callables) > 0 && (receiver.typ == nil || !receiver.typ.Standard && receiver.typ.Args == nil && !isGroup(receiver.typ)) {
 		anyClass := receiver.typ == nil || m.record(receiver.typ.Name) == nil && !receiver.typ.Is("vector")
 		candidates = m.accepting(callables, len(args.values), func(s *decls.Symbol) bool {
 			return s.Owner != "" && (anyClass || s.Owner == receiver.typ.Name)

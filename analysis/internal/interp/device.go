@@ -89,7 +89,11 @@ func (m *interpreter) applyIntrinsic(c *libraryCall, effect any) *trace.Value {
 			return nil
 		}
 		m.examine(c.node, c.values...)
-		return m.unknown(nil, symbolic.Data)
+		result := m.unknown(nil, symbolic.Data)
+		if model.CountsBits(c.name) && len(c.values) == 1 && c.values[0].Uncast().Op == "&" {
+			result.Op = trace.OpRank
+		}
+		return result
 	}
 	return m.apply(c, effect)
 }
@@ -150,7 +154,7 @@ func (m *interpreter) keepsItsValue(object *syntax.Node) bool {
 
 // isCollectiveClass is true of a class whose objects are made from the storage that they use.
 func isCollectiveClass(typ *trace.Type) bool {
-	return isModelledClass(typ) && !model.IsGroup(typ.Name)
+	return isModelledClass(typ) && !isGroup(typ)
 }
 
 // collectiveNamed returns the class of collectives that a callee names, or nil.

@@ -1,6 +1,8 @@
 package interp
 
 import (
+	"strings"
+
 	"cuda-lsp/analysis/internal/model"
 	"cuda-lsp/analysis/internal/symbolic"
 	"cuda-lsp/analysis/internal/syntax"
@@ -19,12 +21,33 @@ func (c *libraryCall) group(param model.Param) *trace.Value {
 	return asDeclared(c.arg(param), c.places[c.Position(param)-1])
 }
 
+func isGroup(typ *trace.Type) bool { return isModelledClass(typ) && model.IsGroup(typ.Name) }
+
 // asDeclared gives an object of which nothing is known the class that its variable is declared with.
 func asDeclared(object *trace.Value, variable place) *trace.Value {
 	if object.Type == nil && isModelledClass(variable.typ) {
 		return &trace.Value{Poly: object.Poly, Type: variable.typ}
 	}
 	return object
+}
+
+// presumedGroup returns the type of a parameter that may have any, but is asked for the thread's rank as a group is. Of any other it returns nil.
+func (m *interpreter) presumedGroup(param *syntax.Node) *trace.Type {
+	written := param.Type
+	isGeneric := written.Pointers == 0 && (written.Name == "auto" || m.frame.Templates[written.Name].Type != nil)
+	if !isGeneric || !strings.Contains(m.frame.Symbol.Text, param.Text+".thread_rank(") {
+		return nil
+	}
+	switch class, size := model.GroupNamed(param.Text); {
+	case class == "":
+		return nil
+	case class == model.BlockGroup:
+		return &trace.Type{Name: class}
+	case size == 0:
+		return &trace.Type{Name: class, Args: []trace.TemplateArg{{Value: m.named(param.Text+".size()", trace.UnsignedType, 0)}}}
+	default:
+		return &trace.Type{Name: class, Args: []trace.TemplateArg{{Value: m.number(size, trace.UnsignedType, param)}}}
+	}
 }
 
 // staticObject stands for the object in a call such as "thread_block::sync()", and is nil in any other.

@@ -3,6 +3,7 @@
 package interp
 
 import (
+	"cmp"
 	"fmt"
 	"sync"
 
@@ -159,6 +160,9 @@ func (m *interpreter) run(caller *trace.Trace, call *trace.Event) *trace.Trace {
 
 func (m *interpreter) bindOwnParam(index int, param *syntax.Node, arg *trace.Value) *trace.Value {
 	typ := m.parameterType(param)
+	if arg == nil && m.trace.Device {
+		typ = cmp.Or(m.presumedGroup(param), typ)
+	}
 	isShared := arg == nil && m.isCallersShared(param, typ)
 	if isShared && !typ.IsPointer() {
 		m.bind(param.Text, m.callersShared(param, typ))

@@ -2,8 +2,10 @@ package interp
 
 import (
 	"slices"
+	"strings"
 
 	"cuda-lsp/analysis/internal/decls"
+	"cuda-lsp/analysis/internal/model"
 	"cuda-lsp/analysis/internal/syntax"
 )
 
@@ -23,9 +25,29 @@ func (m *interpreter) overloads(callables []*decls.Symbol, qualifier string, cou
 		if s.Kind == syntax.Macro && m.isExpanding(s) {
 			return false // it names a function of its own name
 		}
-		return s.Owner == "" && (qualifier == "" || qualifier == s.Namespace) ||
+		return s.Owner == "" && (qualifier == "" || m.isInNamespace(s, qualifier)) ||
 			qualifier == "" && s.Owner != "" && s.Owner == m.frame.Symbol.Namespace
 	})
+}
+
+// isInNamespace reports whether a declaration outside classes is in a namespace. The outline does not show one that a macro opens,
+// or one that a fragment is included in.
+func (m *interpreter) isInNamespace(s *decls.Symbol, namespace string) bool {
+	if s.Namespace != "" || !m.trace.Device || s.Kind == syntax.Macro {
+		return s.Namespace == namespace
+	}
+	path := s.File.Source.Path
+	if !isFragment(path) {
+		return model.OpensNamespaceByMacro(namespace) && strings.Contains(path, "/"+namespace+"/")
+	}
+	const mostIncluders = 2
+	return slices.ContainsFunc(m.reader.Scope(s.File).Includers(mostIncluders), func(includer *decls.File) bool {
+		return strings.Contains(includer.Source.Text, "namespace "+namespace+" {")
+	})
+}
+
+func isFragment(path string) bool {
+	return strings.HasSuffix(path, ".inc") || strings.HasSuffix(path, ".inl")
 }
 
 // accepting returns the callables that fit, and that take count arguments.

@@ -158,7 +158,8 @@ func impliedQualifiers(r *decls.Reader, function *decls.Symbol) (flags syntax.Fl
 				flags |= syntax.FlagsOfWord(inner)
 			}
 		}
-		if len(macros) == 0 && len(word) > 1 && strings.Count(function.Head(), word) == 1 {
+		isOutOfSight := len(macros) == 0 || strings.Contains(word, "KERNEL") && flags&(syntax.Global|syntax.Device) == 0 // it may stand for another
+		if isOutOfSight && len(word) > 1 && strings.Count(function.Head(), word) == 1 {
 			flags |= guessedQualifiers(r, function, word)
 		}
 		if strings.Contains(word, "DEVICE") {
@@ -210,7 +211,8 @@ func IsRelevant(r *decls.Reader, function *decls.Symbol) bool {
 	}
 	r.UseBody(function)
 	readsItsPlace := strings.Contains(function.Text, "lockIdx") || strings.Contains(function.Text, "hreadIdx") // also as HIP spells them
-	return readsItsPlace || MentionsStatus(function.Text) || mayQueueWork(function) || usesCUDAVariable(r, function)
+	return readsItsPlace || MentionsStatus(function.Text) || mayQueueWork(function) || usesCUDAVariable(r, function) ||
+		model.SpeaksOfThreads(function.Text) && IsDevice(r, function)
 }
 
 // mayQueueWork reports whether a function is given a stream, names one beside a library that runs on streams,

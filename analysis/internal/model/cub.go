@@ -27,6 +27,7 @@ var cubRows = []Row{
 	{Name: "BlockHistogram", Methods: "InitHistogram", Does: Effects{Exchange{}}},
 	{Name: "WarpReduce WarpScan", Methods: "*", Does: Effects{Exchange{}}},
 
+	{Name: "uninitialized_copy uninitialized_copy_single", Params: "address value", Does: Effects{Access{Address: "address", Write: true}}},
 	{Name: "cub::Shuffle*", Does: Effects{Exchange{}}},
 	{Name: "cub::Sum cub::Max cub::Min cub::ArgMax cub::ArgMin cub::Equality cub::Inequality cub::Difference cub::KeyValuePair " +
 		"cub::LaneId cub::LoadDirect* cub::StoreDirect* cub::Thread*", Is: OneThread},

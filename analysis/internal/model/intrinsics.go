@@ -2,6 +2,7 @@ package model
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -50,6 +51,15 @@ func isAtomic(name string) bool {
 func isShuffleMacro(name string) bool {
 	return containsAny(name, "SHFL", "BALLOT") && !containsAny(name, "BLOCK", "CTA")
 }
+
+// OrdersNoMemory is true of the shuffles and the votes, which CUDA documents to imply no memory barrier.
+func OrdersNoMemory(collective string) bool {
+	name := strings.TrimPrefix(collective, "__")
+	return slices.ContainsFunc([]string{"shfl", "ballot", "any", "all", "match", "activemask"}, func(kind string) bool { return strings.HasPrefix(name, kind) })
+}
+
+// CountsBits is true of the intrinsics that count the set bits of a mask.
+func CountsBits(name string) bool { return strings.HasPrefix(name, "__popc") }
 
 var atomicWrapper = regexp.MustCompile(`(?i)atomic_?(add|sub|inc|max|min|or|and)`)
 

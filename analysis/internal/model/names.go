@@ -56,3 +56,30 @@ func NamesWarpSize(name string) bool {
 
 // IsCopyOfCUB reports whether a file is one of CUB's collectives, in a project that has the library's source.
 func IsCopyOfCUB(path string) bool { return strings.Contains(path, "cub/block/block_") }
+
+// OpensNamespaceByMacro reports whether a library's own headers do, as with CUB_NAMESPACE_BEGIN. They lie in a folder of that name.
+func OpensNamespaceByMacro(namespace string) bool { return namespace == "cub" }
+
+// SpeaksOfThreads reports whether device code names a thread's place or shared memory, other than by the built-in variables.
+func SpeaksOfThreads(code string) bool {
+	return containsAny(code, "__shared__", "thread_rank", "thread_id", "lane", "Lane", "tid", "smem", "temp_storage")
+}
+
+// NamesConstant reports whether a function with no arguments is named after the number that it gives.
+func NamesConstant(name string) bool {
+	name = strings.TrimPrefix(plainWords(name), "get")
+	return name == "zero" || name == "one"
+}
+
+// GroupNamed returns the class of cooperative group that a parameter of any type is named after, and a tile's size if the name tells.
+func GroupNamed(name string) (class string, size int64) {
+	switch name = plainWords(name); {
+	case name == "block" || name == "cta" || name == "threadblock":
+		return BlockGroup, 0
+	case containsAny(name, "block", "grid", "cluster"):
+		return "", 0
+	case name == "warp":
+		return TileGroup, WarpSize
+	}
+	return TileGroup, 0
+}

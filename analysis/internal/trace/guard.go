@@ -157,10 +157,13 @@ func RelationOf(comparison *Value, holds bool, sources symbolic.Sources) (Relati
 		r.Op = negated[r.Op]
 	}
 	if !r.Left.Poly.Has(sources) && r.Right.Poly.Has(sources) {
-		r.Left, r.Right, r.Op = r.Right, r.Left, mirrored[r.Op]
+		r = r.Mirrored()
 	}
 	return r, true
 }
+
+// Mirrored returns the same relation with its sides swapped.
+func (r Relation) Mirrored() Relation { return Relation{r.Right, r.Left, mirrored[r.Op], r.Source} }
 
 // Limit returns the least value that subject cannot reach, if the relation bounds subject itself from above.
 func (r Relation) Limit(subject symbolic.Poly) (symbolic.Poly, bool) {

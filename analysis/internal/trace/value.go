@@ -63,6 +63,7 @@ const (
 	OpMember    = "."          // the address by which the member Text of the struct at Args[0] is used; Poly and Type are the struct's
 	OpInside    = "&."         // a pointer to the member that Args[0] names
 	OpAtomic    = "atomic"     // what an atomic operation returns
+	OpRank      = "rank"       // the number of lanes that a part of a vote's mask names
 	OpFirstOnly = "first only" // what a collective returns to the block's first thread alone, or a real that is computed from it
 	OpCeilDiv   = "ceildiv"
 	OpDescribe  = "describe" // the name or text of a status
