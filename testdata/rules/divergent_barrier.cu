@@ -211,3 +211,47 @@ __global__ void leavesByItsData(float* a) {
     __syncthreads();
     a[threadIdx.x] = s[255 - threadIdx.x];
 }
+struct Publisher {
+    int linear_tid, *slot;
+    __device__ void publish(int value) {
+        if (linear_tid == 0) {
+            *slot = value;
+            __syncthreads();  // WANT
+        }
+    }
+};
+__device__ void eachRoleHasItsBarrier(int warp_id, int* slot) {
+    if (warp_id == 0) { slot[0] = 1; __syncthreads(); }  // WANT strict
+    if (warp_id == 1) { slot[1] = 1; __syncthreads(); }  // WANT strict
+}
+__global__ void skipsTheLastTile(const float* in, float* o, int n) {
+    __shared__ float tile[128];
+    for (int base = 0; base < n; base += 128) {
+        if (base + threadIdx.x >= n) continue;
+        tile[threadIdx.x] = in[base + threadIdx.x];
+        __syncthreads();  // WANT
+        o[base + threadIdx.x] = tile[0];
+        __syncthreads();
+    }
+}
+__global__ void stepsByTheWholeBlock(const int* starts, float* o, int n) {
+    for (int row = starts[blockIdx.x] + threadIdx.x; row - threadIdx.x < n; row += 128) {
+        if (row < n) o[row] = 0;
+        __syncthreads();
+    }
+}
+__global__ void hasAScaleForEachBlock(const float* in, float* scales, int n) {
+    __shared__ float largest;
+    for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += blockDim.x * gridDim.x) {
+        if (threadIdx.x == 0) largest = in[i];
+        __syncthreads();  // WANT strict
+        if (threadIdx.x == 1) scales[i / 128] = largest;
+        __syncthreads();
+    }
+}
+__global__ void onlyKeepsPace(float* o, int n) {
+    for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += blockDim.x * gridDim.x) {
+        o[i] = 0;
+        __syncthreads();  // optional, for locality // WANT hint
+    }
+}

@@ -205,3 +205,86 @@ __global__ void fillersOfIdleThreads(const float* in, float* o, int width, int h
     if (outside) return;
     o[y * width + x] = tile[threadIdx.y][threadIdx.x + 1] + tile[threadIdx.y + 1][threadIdx.x];
 }
+__global__ void compactsByRank(const int* keys, int* o, int n) {
+    __shared__ int kept[256];
+    int warp = threadIdx.x / 32, lane = threadIdx.x % 32, key = keys[blockIdx.x * 256 + threadIdx.x];
+    unsigned vote = __ballot_sync(~0u, key > n);
+    if (key > n) kept[warp * 32 + __popc(vote & ((1u << lane) - 1))] = key;
+    for (int k = 0; k < __popc(vote); ++k) o[threadIdx.x] += kept[warp * 32 + k];  // WANT
+}
+__global__ void compactsAndWaits(const int* keys, int* o, int n) {
+    __shared__ int kept[256];
+    int warp = threadIdx.x / 32, lane = threadIdx.x % 32, key = keys[blockIdx.x * 256 + threadIdx.x];
+    unsigned vote = __ballot_sync(~0u, key > n);
+    if (key > n) kept[warp * 32 + __popc(vote & ((1u << lane) - 1))] = key;
+    __syncwarp();
+    for (int k = 0; k < __popc(vote); ++k) o[threadIdx.x] += kept[warp * 32 + k];
+}
+__global__ void onlyAShuffleBetween(const int* starts, int* o) {
+    __shared__ int first[8];
+    int warp = threadIdx.x / 32, lane = threadIdx.x % 32, count = 0;
+    if (lane == 0) first[warp] = starts[warp], count = starts[warp + 8];
+    count = __shfl_sync(~0u, count, 0);
+    o[threadIdx.x] = first[warp] + count;  // WANT
+}
+__global__ void aFenceAndAShuffle(const int* starts, int* o) {
+    __shared__ int first[8];
+    int warp = threadIdx.x / 32, lane = threadIdx.x % 32, count = 0;
+    if (lane == 0) first[warp] = starts[warp], count = starts[warp + 8];
+    __threadfence_block();
+    count = __shfl_sync(~0u, count, 0);
+    o[threadIdx.x] = first[warp] + count;
+}
+template <typename T> __global__ void clearsItsRowAndScatters(const int* rows, const int* places, const T* from, T* to) {
+    int row = (blockIdx.x * 128 + threadIdx.x) / 32, lane = threadIdx.x % 32, begin = rows[row], end = rows[row + 1];
+    for (int i = begin + lane; i < end; i += 32) to[i] = T(0);
+    for (int i = begin + lane; i < end; i += 32) to[begin + places[i]] = from[i];  // WANT
+}
+__global__ void eachLaneHasItsOwnBins(const int* keys, int* o) {
+    __shared__ int bins[32 * 8];
+    int lane = threadIdx.x % 32;
+    for (int b = 0; b < 8; ++b) bins[b * 32 + lane] = 0;
+    bins[keys[lane] * 32 + lane] += 1;
+    for (int b = 0; b < 8; ++b) o[lane] += bins[b * 32 + lane];
+}
+void launchOneWarpOfBins(const int* keys, int* o) { eachLaneHasItsOwnBins<<<1, 32>>>(keys, o); }
+__global__ void readsTheTallyAtOnce(const int* keys, int* o) {
+    __shared__ int tally[8];
+    int warp = threadIdx.x / 32;
+    if (threadIdx.x < 8) tally[threadIdx.x] = 0;
+    __syncthreads();
+    if (keys[threadIdx.x]) atomicAdd(&tally[warp], 1);
+    if (__any_sync(~0u, keys[threadIdx.x])) o[threadIdx.x] = tally[warp];  // WANT
+}
+__global__ void aVolatileLeader(const int* starts, int* o) {
+    __shared__ volatile int first[8];
+    int warp = threadIdx.x / 32, total = __popc(__ballot_sync(~0u, starts[threadIdx.x]));
+    if (threadIdx.x % 32 == 0) first[warp] = atomicAdd(o, total);
+    o[1 + threadIdx.x] = first[warp];  // WANT
+}
+template <typename Group> __device__ int spreadsByData(const Group& part, const int* places, int* row) {
+    row[places[part.thread_rank()]] = part.thread_rank();
+    return row[part.thread_rank()] + part.shfl(0, 0);  // WANT
+}
+struct Cursor {
+    int at, *out;
+    __device__ void skipHeader(int lane) {
+        if (at == 0) {
+            if (lane == 0) at = 1;  // WANT
+            __syncwarp();
+        }
+    }
+    __device__ void skipHeaderAfterAllHaveLooked(int lane) {
+        if (at == 0) {
+            __syncwarp();
+            if (lane == 0) at = 1;
+            __syncwarp();
+        }
+    }
+    __device__ int countsInTheFirstLane(int lane, int found) {
+        if (lane == 0) at += found;
+        int all = __shfl_sync(~0u, at, 0);
+        __syncwarp();
+        return all;
+    }
+};

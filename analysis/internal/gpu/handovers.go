@@ -92,9 +92,18 @@ func restsOnLoopResult(v *trace.Value) bool {
 	return false
 }
 
-// Clears reports whether an access writes a constant.
+// Clears reports whether an access writes a constant, also one of a type that is not known, as "T(0)" and "zero<T>()" are.
 func Clears(e *trace.Event) bool {
-	return e.Stored != nil && (e.Stored.Poly.IsConstant() || e.Stored.IsReal)
+	if e.Stored == nil || e.Stored.Poly.IsConstant() || e.Stored.IsReal {
+		return e.Stored != nil
+	}
+	assignment := e.Site.Node.Outer().Parent
+	if !assignment.IsOp(syntax.Assign, "=") || !assignment.Kid(1).Is(syntax.Call) || assignment.Kid(1).Callee() == nil {
+		return false
+	}
+	made := assignment.Kid(1)
+	return len(made.Args()) == 1 && made.Args()[0].IsOp(syntax.Number, "0") && made.Kids[0].Is(syntax.Name) && e.Stored.Op == "" && e.Stored.Site.Node == nil ||
+		len(made.Args()) == 0 && model.NamesConstant(made.Callee().Text)
 }
 
 // arrayOf returns the pointer that an access subscripts, through the rows of an array with several bounds.

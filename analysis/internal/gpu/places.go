@@ -43,7 +43,7 @@ func (k *Kernel) isCallersMemory(object *trace.Object) bool {
 
 // presumedPlace returns the thread's place that a value is named after, or nil.
 func (v *view) presumedPlace(x *trace.Value) expr {
-	if v.purpose != forRaces {
+	if v.purpose != forRaces && v.purpose != forDivergence {
 		return nil
 	}
 	switch v.kernel.placeNamedBy(x) {

@@ -18,25 +18,37 @@ var divergentBarrier = &rules.Rule{
 	ID: "divergent-barrier", Summary: "Only some threads of a block reach a barrier", Severity: diag.Warning,
 	OnKernel: func(p *rules.Pass, kernel *gpu.Kernel) {
 		blamed := map[*trace.Value]bool{}
-		// A condition is blamed once, at a barrier if it guards one.
-		collectives := slices.DeleteFunc(slices.Clone(p.Trace.Events), func(e *trace.Event) bool { return !e.Scratch })
-		for _, barrier := range slices.Concat(p.Trace.Of(trace.Barrier), collectives) {
-			if !needsWholeBlock(barrier) {
-				continue
-			}
-			for g := range barrier.Guard.All() {
-				if g.Weak || g.Exit == trace.ByStop || !g.Condition.Poly.Has(symbolic.Thread|symbolic.Scattered) ||
-					rules.WithinOneCallee(g.Statement, barrier.Site) || blamed[g.Condition] {
+		// A condition is blamed once, at the surest barrier that it guards.
+		barriers := slices.DeleteFunc(slices.Concat(p.Trace.Of(trace.Barrier), p.Trace.Of(trace.Access)), func(e *trace.Event) bool { return !needsWholeBlock(e) })
+		for _, isMaybe := range []bool{false, true} {
+			for _, barrier := range barriers {
+				if barrier.Maybe != isMaybe {
 					continue
 				}
-				if split, differs := gravestSplit(p, kernel, barrier, g, nil); differs {
+				if g, split := gravestCondition(p, kernel, barrier, blamed); g != nil {
 					blamed[g.Condition] = true
-					reportDivergence(p, barrier, g, split).StrictIf(branchesMeet(p, kernel, barrier, g))
-					break
+					reportDivergence(p, barrier, g, split).StrictIf(branchesMeet(p, kernel, barrier, g)).HintIf(isCalledOptional(barrier))
 				}
 			}
 		}
 	},
+}
+
+// gravestCondition returns the latest that is sure to keep some threads from a barrier, or else the latest that may, or nil.
+func gravestCondition(p *rules.Pass, kernel *gpu.Kernel, barrier *trace.Event, blamed map[*trace.Value]bool) (gravest *trace.Guard, how gpu.Split) {
+	for g := range barrier.Guard.All() {
+		isOthers := blamed[g.Condition] || rules.WithinOneCallee(g.Statement, barrier.Site)
+		if g.Weak || g.Exit == trace.ByStop || isOthers || !g.Condition.Poly.Has(symbolic.Scattered) && !kernel.HasPlace(g.Condition) {
+			continue
+		}
+		switch split, differs := gravestSplit(p, kernel, barrier, g, nil); {
+		case differs && !split.Latent && (gravest == nil || g.Exit != trace.ByReturn):
+			return g, split
+		case differs && gravest == nil:
+			gravest, how = g, split
+		}
+	}
+	return gravest, how
 }
 
 // needsWholeBlock is true of a barrier, and of a collective such as a block's reduction, which has barriers inside.
@@ -45,14 +57,24 @@ func needsWholeBlock(e *trace.Event) bool {
 	return e.Scope >= model.Block && (isBarrier || e.Scratch && !e.Maybe)
 }
 
+// isCalledOptional reports whether a comment beside a barrier says that nothing rests on it.
+func isCalledOptional(barrier *trace.Event) bool {
+	text := barrier.Site.Frame.Symbol.Text
+	line, _, _ := strings.Cut(text[min(len(text), int(barrier.Site.Node.End)):], "\n")
+	_, comment, _ := strings.Cut(strings.ToLower(line), "//")
+	return strings.Contains(comment, "optional") || strings.Contains(comment, "performance")
+}
+
 // gravestSplit judges a condition over all visible launches. What it returns is Latent unless the fault is certain.
 func gravestSplit(p *rules.Pass, kernel *gpu.Kernel, barrier *trace.Event, g *trace.Guard, lanes *trace.Value) (gravest gpu.Split, differs bool) {
 	for split := range kernel.Splits(barrier, g, lanes) {
-		isInDoubt := split.Latent || split.Arrives == ""
+		isOnlyNamed := !g.Condition.Poly.Has(symbolic.Thread | symbolic.Scattered)
+		isInDoubt := split.Latent || split.Arrives == "" || isOnlyNamed
 		if isInDoubt && assertsWholeBlocks(p, split.Launch, g) {
 			continue
 		}
-		if split.Latent = barrier.Maybe || isInDoubt && !endsWithinABlock(p, barrier, split, g); !split.Latent {
+		isPlain := func() bool { return endsWithinABlock(p, barrier, split, g) || lanes == nil && picksSomeThreads(p, kernel, split, g) }
+		if split.Latent = barrier.Maybe || isInDoubt && !isPlain(); !split.Latent {
 			return split, true
 		}
 		gravest, differs = split, true

@@ -22,9 +22,16 @@ func endsWithinABlock(p *rules.Pass, barrier *trace.Event, split gpu.Split, g *t
 	if counter := relation.Left.Uncast().Counter(); counter != nil {
 		index = counter.Start.Poly
 	}
-	// A plain "threadIdx.x < n" often has n threads, and a test in a loop of the block often rounded bounds.
-	isShared := g.IsLoop() && g.Condition.Poly.Has(symbolic.Iteration) || index.Has(symbolic.Block)
-	if !isShared || split.Arrives == "" && !risesWithThread(index) {
+	// A plain "threadIdx.x < n" often has n threads.
+	hasOffset := index.Has(symbolic.Block) || index.Has(symbolic.Iteration|symbolic.Data) && needsWholeBlock(barrier)
+	isShared := hasOffset || g.IsLoop() && g.Condition.Poly.Has(symbolic.Iteration)
+	if group := index.Part(symbolic.ThreadX).Atom(); isNumberOfGroup(group) && g.Exit != trace.ByReturn && needsWholeBlock(barrier) {
+		index = group.Args()[0]
+	}
+	if !isShared || !relation.Left.Poly.Has(symbolic.Thread) && !g.IsLoop() || split.Arrives == "" && !risesWithThread(index) {
+		return false
+	}
+	if comesInWholeBlocks(p, relation) {
 		return false
 	}
 	if roundsUpFrom(p, split.Launch, relation.Right) {
@@ -34,6 +41,50 @@ func endsWithinABlock(p *rules.Pass, barrier *trace.Event, split gpu.Split, g *t
 	owesNothing := g.Exit == trace.ByReturn && !barrier.Scratch && (!index.Has(symbolic.ThreadX) || !handsOnShared(p, g))
 	return !owesNothing && isFreeCount(p, relation.Right, 0) && !gpu.TakesRemainder(p.Trace, gpu.Quotient{Count: relation.Right}) &&
 		(g.IsLoop() || !roundsDown(split.Launch))
+}
+
+// comesInWholeBlocks reports whether a kernel divides an index by a number as large as a block, to find what a block of the data has in common.
+func comesInWholeBlocks(p *rules.Pass, bound trace.Relation) bool {
+	const smallestBlock = 64
+	isBlocksNumber := func(atom *symbolic.Atom) bool {
+		return atom.Op() == "/" && atom.Args()[0].Equal(bound.Left.Poly) && atom.Args()[1].IsConstant() && atom.Args()[1].Constant() >= smallestBlock
+	}
+	return slices.ContainsFunc(p.Trace.Of(trace.Access), func(e *trace.Event) bool { return e.Args[0].Poly.Any(isBlocksNumber) })
+}
+
+// picksSomeThreads reports whether a test of a thread's place in its block would have no point if all threads passed it.
+func picksSomeThreads(p *rules.Pass, kernel *gpu.Kernel, split gpu.Split, g *trace.Guard) bool {
+	test, ok := kernel.PlaceTest(g)
+	isAlongRow := ok && (test.Left.Poly.Has(symbolic.ThreadX) || !test.Left.Poly.Has(symbolic.Thread))
+	if !isAlongRow || test.Left.Poly.Has(symbolic.Block|symbolic.Iteration) || g.Exit == trace.ByReturn || othersHaveBarriers(p, kernel, g, test) {
+		return false
+	}
+	if test.Op == "==" || test.Op == "!=" {
+		return true
+	}
+	limit := test.Right.Uncast()
+	hasFixedBlock := split.Launch != nil && split.Launch.Config.Threads().IsConstant()
+	isOneWarp := limit.Poly.IsConstant() && limit.Poly.Constant() <= model.WarpSize
+	isLeftOver := limit.Op == "min" || limit.Poly.Has(symbolic.Iteration)
+	return isLeftOver && !g.IsLoop() || hasFixedBlock && isFreeCount(p, limit, 0) || isOneWarp && split.Launch == nil && allMeetElsewhere(p, g)
+}
+
+// othersHaveBarriers reports whether threads that fail a test of their place have barriers of their own, as warps with different roles do.
+func othersHaveBarriers(p *rules.Pass, kernel *gpu.Kernel, g *trace.Guard, test trace.Relation) bool {
+	return slices.ContainsFunc(p.Trace.Of(trace.Barrier), func(barrier *trace.Event) bool {
+		for own := range barrier.Guard.All() {
+			other, ok := kernel.PlaceTest(own)
+			if ok && own != g && other.Left.Poly.Equal(test.Left.Poly) && (other.Op != test.Op || other.Op == "==" && !other.Right.Poly.Equal(test.Right.Poly)) {
+				return barrier.Scope >= model.Block
+			}
+		}
+		return false
+	})
+}
+
+// allMeetElsewhere reports whether a barrier of the block stands outside a condition.
+func allMeetElsewhere(p *rules.Pass, g *trace.Guard) bool {
+	return slices.ContainsFunc(p.Trace.Of(trace.Barrier), func(barrier *trace.Event) bool { return needsWholeBlock(barrier) && !barrier.Guard.Implies(g) })
 }
 
 // handsOnShared reports whether the threads for which a condition holds write their own part of a shared array, and read another's.
@@ -54,10 +105,16 @@ func handsOnShared(p *rules.Pass, g *trace.Guard) bool {
 	return false
 }
 
+// isNumberOfGroup is true of the quotient of a place by the size of a warp, or of a part of one.
+func isNumberOfGroup(atom *symbolic.Atom) bool {
+	return atom != nil && atom.Op() == "/" && atom.Args()[1].IsConstant() && atom.Args()[1].Constant() <= model.WarpSize
+}
+
 // risesWithThread is true of a sum that has threadIdx.x for a term, and no term that may cancel it.
 func risesWithThread(index symbolic.Poly) bool {
-	scale, isLinear := index.Part(symbolic.ThreadX).Over(trace.ThreadIdx[0])
-	return isLinear && !scale.Is(0) && scale.IsPositiveSum() && !index.Has(symbolic.Opaque)
+	place := index.Part(symbolic.ThreadX)
+	scale, isLinear := place.Over(trace.ThreadIdx[0])
+	return isLinear && !scale.Is(0) && scale.IsPositiveSum() && !place.Has(symbolic.Opaque)
 }
 
 // roundsUpFrom reports whether a launch rounds its grid up from a count of the kernel.
@@ -87,6 +144,8 @@ func isFreeCount(p *rules.Pass, v *trace.Value, depth int) bool {
 	switch v.Op {
 	case trace.OpCast, "max", "min":
 		return slices.ContainsFunc(v.Args, isFree)
+	case trace.OpChoice:
+		return len(v.Args) == 3 && isFree(v.Args[0]) && isFree(v.Args[1])
 	case "+", "-":
 		return !v.Poly.Has(symbolic.BlockSize) && slices.ContainsFunc(v.Args, isFree)
 	case "*":
@@ -101,12 +160,18 @@ func isFreeCount(p *rules.Pass, v *trace.Value, depth int) bool {
 	return false
 }
 
+// assertsWholeBlocks reports whether the launching function tests a remainder of a count, or asserts a size of whole warps.
 func assertsWholeBlocks(p *rules.Pass, launch *program.Binding, g *trace.Guard) bool {
 	relation, ok := trace.RelationOf(g.Condition, g.Holds, symbolic.Thread)
 	if !ok || launch == nil {
 		return false
 	}
-	return gpu.TakesRemainder(launch.Host, gpu.Quotient{Count: &trace.Value{Poly: launch.Resolve(p.Trace, relation.Right.Poly)}})
+	count := launch.Resolve(p.Trace, relation.Right.Poly)
+	fixesCount := func(test *trace.Event) bool {
+		isNumber := func(v *trace.Value) bool { return v.Poly.IsConstant() && !v.Poly.Is(0) && v.Poly.Constant()%model.WarpSize == 0 }
+		return test.InAssert && test.Name == "==" && slices.ContainsFunc(test.Args, isNumber)
+	}
+	return gpu.TakesRemainder(launch.Host, gpu.Quotient{Count: &trace.Value{Poly: count}}) || slices.ContainsFunc(launch.Host.Of(trace.Test), fixesCount)
 }
 
 // testsOwnData reports whether a condition tests memory at an address that differs between the threads of a block.

@@ -25,16 +25,36 @@ var warpSync = &rules.Rule{
 			return reliesOnLockstep(c) && !racedObjects.Of(p)[c.Second.Object] && barrierWouldHelp(kernel, c)
 		}
 		for race := range kernel.Races(model.Warp, matters) {
-			if isJudgedInCaller(p, race) {
+			reportLanes(p, race, "")
+		}
+		for _, exchange := range kernel.Exchanges() {
+			if !matters(exchange.Conflict) {
 				continue
 			}
-			race.MayBeOneWarp = false
-			racedObjects.Of(p)[race.Second.Object] = true
-			isBound := gpu.IsVolatile(race.First) && gpu.IsVolatile(race.Second) && !lanesHaveParted(p, race)
-			reportRace(p, race, "__syncwarp()").HintIf(isBound)
+			race := gpu.Race{Conflict: exchange.Conflict, NextPass: exchange.Around != nil}
+			if exchange.Vote == nil {
+				reportLanes(p, race, "")
+			} else if !isBound(exchange.Conflict) && !strings.Contains(p.Symbol.Text, "__threadfence") {
+				reportLanes(p, race, ", as "+exchange.Vote.Name+" orders no memory")
+			}
 		}
 	},
 }
+
+func reportLanes(p *rules.Pass, race gpu.Race, why string) {
+	if isJudgedInCaller(p, race) {
+		return
+	}
+	race.MayBeOneWarp = false
+	racedObjects.Of(p)[race.Second.Object] = true
+	if isBound(race.Conflict) {
+		why = ", as volatile does not keep the lanes in step"
+	}
+	reportRace(p, race, "__syncwarp()"+why).HintIf(isBound(race.Conflict) && !lanesHaveParted(p, race))
+}
+
+// isBound reports whether volatile holds the compiler to the order of two accesses.
+func isBound(c gpu.Conflict) bool { return gpu.IsVolatile(c.First) && gpu.IsVolatile(c.Second) }
 
 // reliesOnLockstep is false of a read and a later write that the same lanes make in a straight line, which no compiler or GPU reorders.
 func reliesOnLockstep(c gpu.Conflict) bool {
@@ -47,14 +67,14 @@ func reliesOnLockstep(c gpu.Conflict) bool {
 	return c.First.CommonLoop(c.Second) != nil || !c.Second.Path.IsOn(c.First.Path) && c.Second.Args[0].Poly.Equal(c.First.Args[0].Poly)
 }
 
-// lanesHaveParted reports whether data picks the lanes that write, in code for GPUs on which the others need not wait for them.
+// lanesHaveParted reports whether only some lanes write, in code for GPUs on which the others need not wait for them.
 func lanesHaveParted(p *rules.Pass, race gpu.Race) bool {
-	isByData := func(step *trace.Path) bool {
-		return step.Condition != nil && step.Condition.Poly.Has(symbolic.Scattered)
+	picksLanes := func(step *trace.Path) bool {
+		return step.Condition != nil && step.Condition.Poly.Has(symbolic.Thread|symbolic.Scattered)
 	}
-	isSynced := func(e *trace.Event) bool { return strings.HasSuffix(e.Name, "_sync") }
-	return race.First.Write && slices.ContainsFunc(race.First.Path.Since(race.First.Path.Common(race.Second.Path)), isByData) &&
-		slices.ContainsFunc(p.Trace.Of(trace.Collective), isSynced)
+	isSynced := func(e *trace.Event) bool { return strings.HasSuffix(e.Name, "_sync") || e.Name == "__syncwarp" }
+	return race.First.Write && slices.ContainsFunc(race.First.Path.Since(race.First.Path.Common(race.Second.Path)), picksLanes) &&
+		(slices.ContainsFunc(p.Trace.Of(trace.Collective), isSynced) || slices.ContainsFunc(p.Trace.Of(trace.Barrier), isSynced))
 }
 
 // isForOldGPUs reports whether an access is in the #else of a test for a later architecture: there the warps run in step.
