@@ -253,3 +253,51 @@ void logsItsLaunch(float* sums) {
     LOG_DEBUG("block {}", block);
     foldsOneRow<<<4, block, 512>>>(sums);
 }
+
+__global__ void fillsSharedBins(const int* keys, const float* weights, float* out, int n) {
+    __shared__ float bins[256];
+    bins[threadIdx.x] = 0;
+    __syncthreads();
+    for (int i = threadIdx.x; i < n; i += blockDim.x) bins[keys[i]] += weights[i];  // WANT
+    __syncthreads();
+    out[threadIdx.x] = bins[threadIdx.x];
+}
+
+// The columns of one row differ, and a barrier parts the rows.
+__global__ void addsSparseRows(const int* starts, const int* columns, const float* values, float* out, int rows) {
+    __shared__ float dense[256];
+    dense[threadIdx.x] = 0;
+    for (int row = 0; row < rows; row++) {
+        __syncthreads();
+        for (int i = starts[row] + threadIdx.x; i < starts[row + 1]; i += blockDim.x) dense[columns[i]] += values[i];
+    }
+    __syncthreads();
+    out[threadIdx.x] = dense[threadIdx.x];
+}
+
+__global__ void spreadsToBothEnds(const int* from, const int* to, const float* flow, float* load) {
+    int edge = blockIdx.x * blockDim.x + threadIdx.x;
+    atomicAdd(&load[from[edge]], flow[edge]);
+    load[to[edge]] += flow[edge];  // WANT
+}
+
+__global__ void spreadsAtomicallyIfShared(const int* to, const float* flow, float* load, bool isShared) {
+    int edge = blockIdx.x * blockDim.x + threadIdx.x;
+    if (isShared) atomicAdd(&load[to[edge]], flow[edge]);
+    else load[to[edge]] += flow[edge];
+}
+
+template <class Visitor>
+__global__ void addsAfterVisit(Visitor visitor, int* visited) {
+    visitor.visit(blockIdx.x * blockDim.x + threadIdx.x, visited[1 + blockIdx.x]);
+    if (threadIdx.x == 0) *visited += blockDim.x;  // WANT
+}
+
+template <class Mutex>
+__global__ void addsUnderMutex(Mutex mutex, int* visited) {
+    if (threadIdx.x == 0) {
+        mutex.lock();
+        *visited += blockIdx.x;
+        mutex.unlock();
+    }
+}

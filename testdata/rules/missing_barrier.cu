@@ -861,3 +861,215 @@ __global__ void stopsOnceFound(const int* keys, int key, int* found) {
     if (*found) return;
     if (threadIdx.x == 5 && keys[blockIdx.x] == key) *found = 1;
 }
+
+#include <cub/block/block_scan.cuh>
+#include <cuda/atomic>
+
+// Each row's first thread alone uses the sum, and it is the next to write there.
+__device__ float sumOfRow(float value) {
+    __shared__ float partial[16 * 16];
+    const int own = threadIdx.y * 16 + threadIdx.x;
+    partial[own] = value;
+    __syncthreads();
+    for (int half = 8; half > 0; half /= 2) {
+        if (threadIdx.y < half) partial[own] += partial[own + 16 * half];
+        __syncthreads();
+    }
+    return partial[threadIdx.x];
+}
+
+__global__ void ratioInFirstRow(const float* in, float* out) {
+    float above = in[threadIdx.y * 16 + threadIdx.x], below = above * above;
+    above = sumOfRow(above);
+    below = sumOfRow(below);
+    if (threadIdx.y == 0) out[threadIdx.x] = above / below;
+}
+
+__global__ void ratioInEveryRow(const float* in, float* out) {
+    float above = in[threadIdx.y * 16 + threadIdx.x], below = above * above;
+    above = sumOfRow(above);
+    below = sumOfRow(below);  // WANT
+    out[threadIdx.y * 16 + threadIdx.x] = above / below;
+}
+
+void launchRatios(const float* in, float* out) {
+    ratioInFirstRow<<<1, dim3(16, 16)>>>(in, out);
+    ratioInEveryRow<<<1, dim3(16, 16)>>>(in, out);
+}
+
+__global__ void resetsIfExhausted(int* out) {
+    __shared__ int budget;
+    if (threadIdx.x == 0) budget = out[0];
+    __syncthreads();
+    if (budget < 0 && threadIdx.x == 0) budget = 0;
+    __syncthreads();
+    out[threadIdx.x] = budget;
+}
+
+// A call that only some threads make holds no barrier of the block.
+template <class Merge>
+__global__ void foldsWithFunctor(const float* in, float* out, Merge merge) {
+    __shared__ float best[256];
+    float own = best[threadIdx.x] = in[threadIdx.x];
+    __syncthreads();
+    if (threadIdx.x < 128) {
+        merge(own, best[threadIdx.x + 128]);
+        best[threadIdx.x] = own;
+    }
+    if (threadIdx.x < 64) {
+        merge(own, best[threadIdx.x + 64]);  // WANT
+        out[threadIdx.x] = own;
+    }
+}
+
+template <class Gate>
+__global__ void handsOverAtGate(const float* in, float* out, Gate gate) {
+    __shared__ float best[128];
+    if (threadIdx.x < 128) {
+        best[threadIdx.x] = in[threadIdx.x];
+        gate.arrive();
+    }
+    if (threadIdx.x >= 128) {
+        gate.wait();
+        out[threadIdx.x] = best[threadIdx.x - 128];
+    }
+}
+
+__global__ void collectsBinsEarly(const int* keys, int* totals, int n, int binCount) {
+    extern __shared__ int tally[];
+    for (int b = threadIdx.x; b < binCount; b += blockDim.x) tally[b] = 0;
+    __syncthreads();
+    for (int i = threadIdx.x; i < n; i += blockDim.x) atomicAdd(tally + table::count_of(keys[i]), 1);
+    for (int b = threadIdx.x; b < binCount; b += blockDim.x) atomicAdd(totals + b, tally[b]);  // WANT
+}
+
+__global__ void collectsBinsOfOwnWarp(const int* keys, int* totals, int n) {
+    __shared__ int tally[256];
+    tally[threadIdx.x] = 0;
+    __syncwarp();
+    for (int i = threadIdx.x; i < n; i += blockDim.x) atomicAdd(tally + threadIdx.x / 32 * 32 + table::count_of(keys[i]), 1);
+    __syncwarp();
+    atomicAdd(totals + threadIdx.x % 32, tally[threadIdx.x]);
+}
+
+__global__ void searchesTableEarly(const int* limits, int* keys) {
+    __shared__ int sorted[256];
+    sorted[threadIdx.x] = limits[threadIdx.x];
+    int node = 0;
+    while (node < 127) node = 2 * node + 1 + (sorted[node] < keys[threadIdx.x]);  // WANT
+    keys[threadIdx.x] = node;
+}
+
+template <class T>
+struct SharedMemory {
+    __device__ T* getPointer();
+};
+
+template <class T>
+__global__ void mirrorsTypedTile(T* data) {
+    SharedMemory<T> memory;
+    T* tile = memory.getPointer();
+    tile[threadIdx.x] = data[threadIdx.x];
+    data[threadIdx.x] = tile[blockDim.x - 1 - threadIdx.x];  // WANT
+}
+
+struct DecoderState {
+    int position, length;
+};
+
+__device__ void advancesState(DecoderState* state, int* out, int t) {
+    __syncthreads();
+    out[t] = state->position;
+    if (!t) state->position += state->length;  // WANT
+}
+
+__device__ void advancesStateInTurn(DecoderState* state, int* out, int t) {
+    out[t] = state->position;
+    __syncthreads();
+    if (!t) state->position += state->length;
+}
+
+__device__ void advancesOwnState(DecoderState* state, int* out, int t) {
+    out[t] = state->position;
+    if (!t) state->position += state->length;
+}
+
+__device__ float gathersFromWarps(float* slots, float ofWarp) {
+    ofWarp += __shfl_xor_sync(~0u, ofWarp, 1);
+    if (threadIdx.x % 32 == 0) slots[threadIdx.x / 32] = ofWarp;
+    return slots[0] + slots[1];  // WANT
+}
+
+template <class Packet>
+__global__ void turnsPackets(Packet packet) {
+    __shared__ float staged[256 * 4];
+    packet.store(staged + 4 * threadIdx.x);
+    packet.load(staged + 4 * (255 - threadIdx.x));  // WANT
+    __syncthreads();
+    packet.store(staged + 4 * threadIdx.x);
+    packet.load(staged + 4 * threadIdx.x);
+}
+
+template <class Queue>
+__global__ void pollsNeighbour(Queue queue) {
+    __shared__ float staged[256];
+    queue.store_relaxed(staged + threadIdx.x);
+    queue.load_relaxed(staged + 255 - threadIdx.x);
+}
+
+__global__ void countsThroughReference(const int* keys, int* out) {
+    __shared__ int hits;
+    cuda::atomic_ref<int, cuda::thread_scope_block> counter{hits};
+    if (threadIdx.x == 0) hits = 0;
+    __syncthreads();
+    if (keys[threadIdx.x] > 0) counter.fetch_add(1);
+    if (threadIdx.x == 0) *out = hits;  // WANT
+}
+
+template <bool>
+struct Tag {};
+
+template <class Policy>
+struct RankingAgent {
+    using BlockLoadKeys = typename Policy::Loader;
+    using BlockScanRanks = cub::BlockScan<int, 128>;
+    union PhaseStorage {
+        typename BlockLoadKeys::TempStorage loading;
+        typename BlockScanRanks::TempStorage scanning;
+        int ranked[512];
+    };
+    using TempStorage = PhaseStorage;
+    TempStorage& phases;
+
+    __device__ void scan(int (&items)[4], Tag<true>) { BlockScanRanks(phases.scanning).InclusiveSum(items, items); }
+    __device__ void scan(int (&items)[4], Tag<false>) {}
+
+    __device__ void scansTooSoon(const int* in, int (&items)[4]) {
+        __syncthreads();
+        BlockLoadKeys(phases.loading).Load(in, items);
+        scan(items, Tag<Policy::scans>());  // WANT
+    }
+
+    __device__ void skipsScan(const int* in, int (&items)[4]) {
+        __syncthreads();
+        BlockLoadKeys(phases.loading).Load(in, items);
+        scan(items, Tag<false>());
+    }
+
+    __device__ void scansOverLookups(int (&items)[4]) {
+        __syncthreads();
+        items[0] = phases.ranked[table::count_of(items[0])];
+        BlockScanRanks(phases.scanning).InclusiveSum(items, items);  // WANT
+    }
+};
+
+template <int Width>
+__global__ void foldsWideBlock(float* data) {
+    __shared__ float sums[Width];
+    sums[threadIdx.x] = data[threadIdx.x];
+    __syncthreads();
+    if (Width >= 1024) {
+        if (threadIdx.x < 512) sums[threadIdx.x] += sums[threadIdx.x + 512];
+        if (threadIdx.x < 256) data[threadIdx.x] = sums[threadIdx.x + 256];  // WANT
+    }
+}

@@ -83,7 +83,7 @@ func (t *timeline) whyNotCommon() string {
 	case !k.IsCallers(t.object):
 		isCommon = k.hasBlockBarrier() || signs.tellsWarps || !signs.usesPlace && !k.thinksInWarps()
 	case signs.tellsWarps:
-		isCommon = k.hasBlockBarrier() || signs.stepsByThread && !k.thinksInWarps()
+		isCommon = k.hasBlockBarrier() || signs.stepsByThread && !k.thinksInWarps() || signs.hasSlotForWarp || isShared && !k.thinksInWarps()
 	default:
 		isCommon = k.hasBlockBarrier() && isShared && !signs.usesPlace
 	}
@@ -99,6 +99,8 @@ type signs struct {
 	usesPlace, tellsWarps bool
 	// stepsByThread is set if an address grows with threadIdx.x itself.
 	stepsByThread bool
+	// hasSlotForWarp is set if an address is picked by the warp's number.
+	hasSlotForWarp bool
 }
 
 func (t *timeline) signsOfSharing() (found signs) {
@@ -108,22 +110,23 @@ func (t *timeline) signsOfSharing() (found signs) {
 		}
 		v := t.thread(0).anywhere(e)
 		places := []expr{v.value(e.Args[0])}
-		if e.Write && (t.object.Space == model.SharedMemory || t.isReadAfterBarrier(e)) {
+		if e.Write && (t.object.Space == model.SharedMemory || t.members[e] != "." || t.isReadByOthers(e)) {
 			places = append(places, v.follows(e.Path, nil)...)
 		}
 		scale, _ := e.Args[0].Poly.Part(symbolic.ThreadX).Over(trace.ThreadIdx[0])
 		found.usesPlace = found.usesPlace || t.rolesIn(places...).has(threadIndex)
 		found.tellsWarps = found.tellsWarps || slices.ContainsFunc(places, t.tellsWarpsApart)
+		found.hasSlotForWarp = found.hasSlotForWarp || e.Write && scale.Is(0) && t.tellsWarpsApart(places[0])
 		found.stepsByThread = found.stepsByThread || !scale.Is(0)
 	}
 	return found
 }
 
-// isReadAfterBarrier reports whether a barrier divides a write from a read of the same place that more threads make.
-func (t *timeline) isReadAfterBarrier(write *trace.Event) bool {
+// isReadByOthers reports whether more threads read a place than write it, in a function that has a barrier for them.
+func (t *timeline) isReadByOthers(write *trace.Event) bool {
 	for _, e := range t.near(write) {
 		isRead := e.Kind == trace.Access && !e.Write && e.Args[0].Poly.Equal(write.Args[0].Poly) && t.members[e] == t.members[write]
-		if isRead && !write.Path.IsOn(e.Path) && t.isDivided(min(e.Seq, write.Seq), max(e.Seq, write.Seq)) {
+		if isRead && !write.Path.IsOn(e.Path) && t.kernel.hasBlockBarrier() {
 			return true
 		}
 	}

@@ -18,7 +18,8 @@ func (t *timeline) whyNotReached(c Conflict, first, second *view) string {
 	if t.guessMayKeepApart(c, first, second) || choosesMember(c.First) || choosesMember(c.Second) {
 		return notFollowed
 	}
-	if t.hasBarriersOfItsOwn(c.First, c.Second) || t.hasBarriersOfItsOwn(c.Second, c.First) {
+	comesBeforeBranch := c.Around == nil && c.First.Path.IsOn(c.Second.Path)
+	if t.hasBarriersOfItsOwn(c.First, c.Second) || !comesBeforeBranch && t.hasBarriersOfItsOwn(c.Second, c.First) {
 		return "the threads meet barriers on different branches"
 	}
 	return ""
@@ -59,12 +60,24 @@ func (t *timeline) mayKeepWithinWarps(c Conflict, first, second *view, a, b exte
 	if IsVolatile(c.First) || IsVolatile(c.Second) {
 		return len(t.inputsIn(t.shaping(slices.Concat(first.reaches(c.First.Path), second.reaches(c.Second.Path)), a, b)...)) > 0
 	}
-	if !t.kernel.hasBlockBarrier() && (first.isMadeByGroup(c.First) || second.isMadeByGroup(c.Second)) {
+	if t.foldsWithinGroups(c) || !t.kernel.hasBlockBarrier() && (first.isMadeByGroup(c.First) || second.isMadeByGroup(c.Second)) {
 		return true
 	}
 	return slices.ContainsFunc(c.First.Path.Common(c.Second.Path).Since(nil), func(step *trace.Path) bool {
 		return step.Condition != nil && mayPickOne(step.Condition, step.Holds) && first.groupsByOpenSize(step.Condition)
 	})
+}
+
+// foldsWithinGroups reports whether a conflict is that of "s[i] = op(s[i], s[i + 8])" with no guard, in code that works in groups of lanes.
+// The last lanes of a group look into the next one, but nothing comes of what they find.
+func (t *timeline) foldsWithinGroups(c Conflict) bool {
+	_, isNear := c.First.Args[0].Poly.Exceeds(c.Second.Args[0].Poly)
+	testsLane := func(test *trace.Event) bool {
+		lane := test.Args[0].Poly.Atom()
+		return lane != nil && lane.Has(symbolic.Thread) && (lane.Op() == "%" || lane.Op() == "&")
+	}
+	return isNear && c.Around == nil && c.First.Site.Node.Statement() == c.Second.Site.Node.Statement() && !picksThreads(c.First.Path) &&
+		slices.ContainsFunc(t.kernel.Trace.Of(trace.Test), func(test *trace.Event) bool { return len(test.Args) > 0 && testsLane(test) })
 }
 
 // isMadeByGroup reports whether the address of an access, or a test on the way to it, rests on groups of an open size.
@@ -161,7 +174,7 @@ func (t *timeline) guessMayKeepApart(c Conflict, first, second *view) bool {
 	// The code's own barrier shows that threads within their bounds hand values on.
 	isAwaited := sync.OnceValue(func() bool {
 		h, isHandover := t.handoverIn(c)
-		return isHandover && h.isAwaited
+		return isHandover && (h.isAwaited || t.scope == model.Block && t.kernel.hasBlockBarrier() && !t.mayBeWithinWarp(c)) && !c.First.Guard.Contradicts(c.Second.Guard)
 	})
 	ownOf := func(v *view, access *trace.Event) (own roles) {
 		for _, step := range access.Path.Since(common) {

@@ -106,13 +106,30 @@ func Clears(e *trace.Event) bool {
 		len(made.Args()) == 0 && model.NamesConstant(made.Callee().Text)
 }
 
-// arrayOf returns the pointer that an access subscripts, through the rows of an array with several bounds.
+// arrayOf returns the pointer that an access subscripts, or moves through, and that is the start of all rows of an array with several bounds.
 func arrayOf(access *trace.Event) *trace.Value {
+	statement := access.Site.Own().Node.Statement()
 	array := regionOf(access)
-	for array.Op == "[]" && array.Type.IsArray() {
-		array = array.Args[0]
+	for {
+		from, counter := array.From(), array.Counter()
+		switch {
+		case counter != nil && counter.Start.Object == array.Object:
+			array = counter.Start
+		case from == nil:
+			return array
+		case array.Op == "[]" && array.Type.IsArray(), array.Op == trace.OpCast && array.Poly.Equal(from.Poly):
+			array = from
+		case array.Op == "+" && (stepsByThread(array.Args[1].Poly) || statement.Holds(array.Site.Own().Node) && array.Args[1].Poly.Has(varying)):
+			array = from
+		default:
+			return array
+		}
 	}
-	return array
+}
+
+// stepsByThread reports whether a subscript has threadIdx.x as one of its terms.
+func stepsByThread(subscript symbolic.Poly) bool {
+	return subscript.Part(symbolic.Thread).Equal(trace.ThreadIdx[0])
 }
 
 func (h *handover) split() {
@@ -222,7 +239,9 @@ func (t *timeline) mayDiffer(part symbolic.Poly, access *trace.Event) bool {
 func (t *timeline) meetIn(h handover, writer, user *view) expr {
 	// What both addresses have may be the start of a part that a warp or a thread has to itself.
 	mayBeOwnPart := t.scope == model.Block && t.mayDiffer(h.common, h.write)
-	if mayBeOwnPart || restsOnLoopResult(h.write.Args[0]) || restsOnLoopResult(h.use.Args[0]) {
+	// A search through a table that the block has filled ends anywhere in it.
+	isSearch := t.scope == model.Block && !t.placeIn(h.use, user, h.used)
+	if mayBeOwnPart || restsOnLoopResult(h.write.Args[0]) || restsOnLoopResult(h.use.Args[0]) && !isSearch {
 		return nil
 	}
 	// Only a test on the way is out of sight if both subscripts are plain.

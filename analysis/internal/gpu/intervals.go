@@ -6,6 +6,7 @@ import (
 	"sort"
 
 	"cuda-lsp/analysis/internal/model"
+	"cuda-lsp/analysis/internal/symbolic"
 	"cuda-lsp/analysis/internal/trace"
 )
 
@@ -18,9 +19,11 @@ type Conflict struct {
 	Skipped *trace.Guard
 }
 
-// mostConflicts bounds the earlier accesses that one access is held against, and mostScanned the events searched for them.
+// mostConflicts bounds the earlier accesses that one access is held against, and farthest the events searched for them.
+// mostScanned bounds those searched for anything else.
 const (
 	mostConflicts = 12
+	farthest      = 512
 	mostScanned   = 128
 )
 
@@ -34,6 +37,8 @@ type timeline struct {
 	dividers []*trace.Event
 	// members holds the members that each access leads into.
 	members map[*trace.Event]string
+	// leaders holds the accesses that only the block's first thread makes.
+	leaders map[*trace.Event]bool
 }
 
 // isSameMemory is also true of any two extern __shared__ arrays, which all start at one address.
@@ -41,8 +46,12 @@ func isSameMemory(a, b *trace.Object) bool { return a == b || a.Dynamic && b.Dyn
 
 func (s *scene) timelineOf(scope model.Scope, object *trace.Object, accesses []*trace.Event) *timeline {
 	t := &timeline{scene: s, scope: scope, object: object, dividers: s.dividers(scope), members: make(map[*trace.Event]string, len(accesses))}
+	t.leaders = map[*trace.Event]bool{}
 	for _, e := range accesses {
 		t.members[e] = e.Args[0].Members()
+		if s.isForFirstThread(e) {
+			t.leaders[e] = true
+		}
 	}
 	t.events = slices.Concat(t.dividers, slices.DeleteFunc(slices.Clone(accesses), func(e *trace.Event) bool { return e.Scratch }))
 	slices.SortFunc(t.events, func(a, b *trace.Event) int { return a.Seq - b.Seq })
@@ -58,12 +67,27 @@ func (s *scene) dividers(scope model.Scope) []*trace.Event {
 	}
 	for _, e := range s.kernel.Trace.Events {
 		holdsScope := e.Scope >= scope && (e.Kind == trace.Barrier || e.Scratch) || scope == model.Warp && e.Kind == trace.Collective
-		if holdsScope && !slices.ContainsFunc(s.thread(0).anywhere(e).follows(e.Path, nil), isFalse) {
+		if holdsScope && (scope == model.Warp || !s.kernel.cannotHoldBlock(e)) && !slices.ContainsFunc(s.thread(0).anywhere(e).follows(e.Path, nil), isFalse) {
 			dividers = append(dividers, e)
 		}
 	}
 	s.barriers[scope] = dividers
 	return dividers
+}
+
+// cannotHoldBlock reports whether a call that may hide a barrier is made by only some threads, in code whose warps do not wait for each other in groups.
+func (k *Kernel) cannotHoldBlock(call *trace.Event) bool {
+	if !call.Maybe || call.Kind != trace.Barrier {
+		return false
+	}
+	for g := range call.Guard.All() {
+		place := g.Condition.Poly
+		isEvenLoop := g.IsLoop() && call.Traits&trace.HasBlockBarrier != 0 // every thread may make as many passes
+		if g.Exit == trace.NoExit && place.Has(symbolic.Thread) && !isEvenLoop {
+			return !k.MayWaitUnseen()
+		}
+	}
+	return false
 }
 
 func firstFrom(events []*trace.Event, seq int) int {
@@ -98,7 +122,7 @@ func (t *timeline) conflictsWith(second *trace.Event) iter.Seq[Conflict] {
 		// scan goes back through a range of Seq. passed holds the barriers on the way that only some branches have.
 		scan := func(from, to int, around *trace.Loop, passed []*trace.Event) (stillOpen []*trace.Event, isOpen bool) {
 			events := t.events[firstFrom(t.events, from):firstFrom(t.events, to)]
-			for _, e := range slices.Backward(events[max(0, len(events)-mostScanned):]) {
+			for _, e := range slices.Backward(events[max(0, len(events)-farthest):]) {
 				c := Conflict{First: e, Second: second, Around: around}
 				if t.isAccess(e) && t.mayRace(c) && c.getsPast(passed) {
 					if found++; found > mostConflicts || !yield(c) {
@@ -112,7 +136,7 @@ func (t *timeline) conflictsWith(second *trace.Event) iter.Seq[Conflict] {
 					}
 				}
 			}
-			return passed, len(events) <= mostScanned
+			return passed, len(events) <= farthest
 		}
 		var passed []*trace.Event
 		end, isOpen := second.Seq, true

@@ -3,7 +3,9 @@ package gpu
 
 import (
 	"slices"
+	"sync"
 
+	"cuda-lsp/analysis/internal/model"
 	"cuda-lsp/analysis/internal/program"
 	"cuda-lsp/analysis/internal/solve"
 	"cuda-lsp/analysis/internal/symbolic"
@@ -43,7 +45,9 @@ type Kernel struct {
 	// beforeBarriers holds the conditions on the way to any barrier of the block.
 	beforeBarriers map[*trace.Value]bool
 	spent          [purposes]int
-	subscripts     []*trace.Event
+	// MayWaitUnseen reports whether code out of sight is named like a barrier, which may be for some warps or for the grid.
+	MayWaitUnseen func() bool
+	subscripts    []*trace.Event
 	// counters tells, by its atom, whether a variable of a loop has a formula.
 	counters map[uint64]bool
 }
@@ -60,7 +64,11 @@ type Asked struct {
 
 // NewKernel prepares for questions about a trace.
 func NewKernel(traced *trace.Trace, uses Uses) *Kernel {
-	return &Kernel{Trace: traced, Lanes: traced.Dialect.Platform().WarpSizes[0], uses: uses, scenes: map[sceneKey]*scene{}}
+	k := &Kernel{Trace: traced, Lanes: traced.Dialect.Platform().WarpSizes[0], uses: uses, scenes: map[sceneKey]*scene{}}
+	k.MayWaitUnseen = sync.OnceValue(func() bool {
+		return slices.ContainsFunc(traced.Of(trace.Barrier), func(e *trace.Event) bool { return e.Maybe && (e.Name == "asm" || model.SuggestsWaiting(e.Name)) })
+	})
+	return k
 }
 
 // start is one way in which a kernel is started: a launch, or with none in sight, any launch of an instantiation.

@@ -72,3 +72,20 @@ func variablesFrom(value *syntax.Node) (names []string) {
 	}
 	return names
 }
+
+// isForFirstThread reports whether an event is under "threadIdx.x == 0" or "!threadIdx.x", in a block with one axis.
+func (s *scene) isForFirstThread(e *trace.Event) bool {
+	if s.blockDim[1] != s.number(1) || s.blockDim[2] != s.number(1) {
+		return false
+	}
+	isPlace := func(v *trace.Value) bool {
+		return v.Poly.Equal(trace.ThreadIdx[0]) || s.kernel.placeNamedBy(v.Uncast()) == model.PlaceInBlock
+	}
+	for g := range e.Guard.All() {
+		r, isRelation := trace.RelationOf(g.Condition, g.Holds, symbolic.Thread)
+		if !g.Weak && (isRelation && r.Op == "==" && r.Right.Poly.Is(0) && isPlace(r.Left) || !g.Holds && isPlace(g.Condition)) {
+			return true
+		}
+	}
+	return false
+}

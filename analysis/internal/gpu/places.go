@@ -19,6 +19,8 @@ func (k *Kernel) placeNamedBy(x *trace.Value) model.Place {
 		return model.PlaceNamed(x.Args[0].Text)
 	case x.Op != "":
 		return 0
+	case k.isCallersValue(atom) && x.Text == "t" && x.Type.IsInteger() && k.hasBlockBarrier() && !k.usesAxis(symbolic.ThreadX):
+		return model.PlaceInBlock
 	case k.isCallersValue(atom):
 		return model.PlaceNamed(x.Text)
 	case !atom.Has(symbolic.Opaque) || !x.Site.Node.Is(syntax.Call) || len(x.Site.Node.Args()) > 0 || x.Site.Node.Callee() == nil:
@@ -45,6 +47,9 @@ func (k *Kernel) isCallersMemory(object *trace.Object) bool {
 func (v *view) presumedPlace(x *trace.Value) expr {
 	if v.purpose != forRaces && v.purpose != forDivergence {
 		return nil
+	}
+	if x.IsTemplateParam() && !v.kernel.uses.IsKernel() && model.NamesWarpSize(x.Text) {
+		return v.number(v.kernel.Lanes)
 	}
 	switch v.kernel.placeNamedBy(x) {
 	case model.PlaceInBlock:

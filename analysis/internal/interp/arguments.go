@@ -22,10 +22,14 @@ func (a arguments) mayOnlyBind(index int) {
 	}
 }
 
-// readSharedElements notes that a call which is made for its result reads the numbers and elements of shared memory that it is given.
-func (a arguments) readSharedElements() {
+// readSharedElements notes that a call reads the numbers and elements of shared memory that it is given, if it is made for its result.
+// Any call uses an element that the thread picks by its place.
+func (a arguments) readSharedElements(isForResult bool) {
 	for i, read := range a.reads {
-		if read.Object.Space == model.SharedMemory && (read.Args[0].Op == "[]" || a.places[i].typ.IsScalar()) {
+		address := read.Args[0]
+		isElement := address.Op == "[]"
+		isPicked := isElement && isPickedByThread(address)
+		if read.Object.Space == model.SharedMemory && (isPicked || isForResult && (isElement || a.places[i].typ.IsScalar())) {
 			delete(a.reads, i)
 		}
 	}

@@ -161,6 +161,9 @@ func (m *interpreter) methodCall(n, callee *syntax.Node) *trace.Value {
 	} else {
 		receiver = m.place(callee.Kids[0])
 	}
+	if shared := m.gottenShared(receiver.typ, n); shared != nil {
+		return shared
+	}
 	args := m.arguments(n.Args())
 	var candidates []*decls.Symbol
 	if callables := m.callables(name); len(callables) > 0 && (receiver.typ == nil || !receiver.typ.Standard && receiver.typ.Args == nil && !isGroup(receiver.typ)) {
@@ -177,6 +180,9 @@ func (m *interpreter) methodCall(n, callee *syntax.Node) *trace.Value {
 		self = m.peek(receiver)
 	} else if self == nil {
 		self = m.unknown(nil, symbolic.Data)
+	}
+	if old := m.updateThrough(self, n); old != nil {
+		return old
 	}
 	self = asDeclared(self, receiver)
 	known := model.Member(classOf(self), name)

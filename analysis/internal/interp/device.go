@@ -23,7 +23,7 @@ func (m *interpreter) applyOnDevice(c *libraryCall, effect any) *trace.Value {
 		if effect.Group != "" && scopeOf(c.group(effect.Group)) != model.Warp {
 			return nil
 		}
-		c.readSharedElements()
+		c.readSharedElements(true)
 		e := m.collective(c)
 		for _, param := range []model.Param{effect.Mask, effect.Distance} {
 			if v := c.arg(param); v != nil {
@@ -165,6 +165,13 @@ func (m *interpreter) collectiveNamed(callee *syntax.Node) *trace.Type {
 	if class := m.namedType(&syntax.Type{Name: callee.Text, Scope: callee.Scope, Args: callee.Kids}); isCollectiveClass(class) && class.Args != nil {
 		return class
 	}
+	// An alias that is not understood is taken by its name, as in "BlockLoadKeys(storage.keys).Load(…)".
+	call := callee.Parent
+	if method := call.Outer().Parent; method.IsOp(syntax.Field, ".") && len(call.Args()) == 1 {
+		if name := model.CollectiveNamedIn(callee.Text, method.Kids[1].Text); name != "" {
+			return &trace.Type{Name: name}
+		}
+	}
 	return nil
 }
 
@@ -182,7 +189,9 @@ func (m *interpreter) withStorage(class *trace.Type, storage *syntax.Node) *trac
 func (m *interpreter) useStorage(c *libraryCall, effect model.Scratch) {
 	m.collective(c)
 	algorithm := effect.Default
-	if args := c.object.Type.Args; effect.Algorithm > 0 && len(args) >= int(effect.Algorithm) {
+	if args := c.object.Type.Args; args == nil {
+		algorithm = "unknown"
+	} else if effect.Algorithm > 0 && len(args) >= int(effect.Algorithm) {
 		algorithm = args[effect.Algorithm-1].Value.Uncast().Text
 	}
 	if slices.Contains(strings.Fields(effect.Skips), algorithm) {

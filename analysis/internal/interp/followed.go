@@ -12,7 +12,7 @@ import (
 
 func (m *interpreter) invoke(n *syntax.Node, name string, candidates []*decls.Symbol, args arguments, this *trace.Value) *trace.Value {
 	if m.trace.Device {
-		candidates = m.inOwnNamespace(candidates, n)
+		candidates = m.byTag(m.inOwnNamespace(candidates, n), n)
 	}
 	function := m.pick(candidates, args.values)
 	if function == nil || !m.shouldFollow(function, args, n) {

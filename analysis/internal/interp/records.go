@@ -35,6 +35,9 @@ func (m *interpreter) constructWith(typ *trace.Type, args arguments, n *syntax.N
 		for i := range args.values {
 			args.mayOnlyBind(i)
 		}
+		if reference := m.atomicReference(typ, args); reference != nil {
+			return reference
+		}
 		m.noteConstructorBarrier(typ, n)
 	}
 	return m.construct(typ, args.values, n)

@@ -8,6 +8,7 @@ import (
 
 	"cuda-lsp/analysis/internal/decls"
 	"cuda-lsp/analysis/internal/model"
+	"cuda-lsp/analysis/internal/symbolic"
 	"cuda-lsp/analysis/internal/syntax"
 	"cuda-lsp/analysis/internal/trace"
 )
@@ -63,6 +64,18 @@ func (m *interpreter) convertedToShared(v *trace.Value, pointer *trace.Type, n *
 	if !slices.ContainsFunc(m.frame.Scope.Lookup(m.reader, decls.MembersKey(v.Type.Name)), declaresIt) {
 		return nil
 	}
+	return m.dynamicShared(pointer, n)
+}
+
+// gottenShared returns the pointer that such a class gives by a method, as in "SharedMemory<T>().getPointer()", or nil.
+func (m *interpreter) gottenShared(class *trace.Type, call *syntax.Node) *trace.Value {
+	if !m.trace.Device || class == nil || len(call.Args()) > 0 || !model.GivesDynamicShared(class.Name, call.Callee().Text) {
+		return nil
+	}
+	return m.dynamicShared((&trace.Type{Name: "void"}).PointerTo(), call)
+}
+
+func (m *interpreter) dynamicShared(pointer *trace.Type, n *syntax.Node) *trace.Value {
 	object := &trace.Object{Space: model.SharedMemory, Dynamic: true, Site: m.site(n), Element: pointer.Element(), Stable: true, Base: m.unknownPoly(0)}
 	return &trace.Value{Poly: object.Base, Type: pointer, Object: object, Site: object.Site}
 }
@@ -76,4 +89,25 @@ func declaresRow(object *trace.Object, member string) bool {
 	}
 	_, members, _ := strings.Cut(object.Site.At(object.Site.Node.Statement()).Text(), "{")
 	return slices.ContainsFunc(rowMember.FindAllStringSubmatch(members, -1), func(match []string) bool { return match[1] == member })
+}
+
+// movesElement records the access of a call such as "vector.store(tile + threadIdx.x)", and reports whether it is one.
+// A callee that each thread gives an address of its own works for that thread alone, and its name tells the direction.
+func (m *interpreter) movesElement(call *trace.Event) bool {
+	pointers := slices.DeleteFunc(slices.Clone(call.Args), func(v *trace.Value) bool { return v.Object == nil })
+	if len(pointers) == 0 || pointers[0].Space() != model.SharedMemory || !isPickedByThread(pointers[0]) || call.Traits&trace.HasBlockBarrier != 0 {
+		return false
+	}
+	writes, moves := model.MovesAt(call.Name, len(pointers))
+	if moves {
+		m.emit(trace.Event{Kind: trace.Access, Site: call.Site, Args: pointers[:1], Object: pointers[0].Object, Write: writes})
+	}
+	return moves
+}
+
+// isPickedByThread reports whether an address steps with the thread's own place, and not only with that of its warp or row.
+func isPickedByThread(address *trace.Value) bool {
+	return slices.ContainsFunc(address.Poly.Part(symbolic.ThreadX).Terms(), func(term symbolic.Term) bool {
+		return !slices.ContainsFunc(term.Atoms, func(atom *symbolic.Atom) bool { return atom.Op() == "/" || atom.Op() == ">>" })
+	})
 }

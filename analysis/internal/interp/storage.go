@@ -2,6 +2,7 @@ package interp
 
 import (
 	"slices"
+	"strings"
 
 	"cuda-lsp/analysis/internal/decls"
 	"cuda-lsp/analysis/internal/model"
@@ -33,7 +34,7 @@ func (m *interpreter) callersShared(declared *syntax.Node, typ *trace.Type) plac
 
 // sharedMember returns the place of a member of the traced function's object, if it refers to shared memory.
 func (m *interpreter) sharedMember(member *decls.Symbol, name string) (p place, found bool) {
-	if !m.trace.Device || m.frame.This != m.trace.Frame.This || !model.SuggestsShared(name) {
+	if !m.trace.Device || m.frame.This != m.trace.Frame.This || !model.SuggestsShared(name) && !strings.Contains(member.Text, "Storage") {
 		return p, false
 	}
 	key := globalKey{member, name}
@@ -73,7 +74,7 @@ func (m *interpreter) subscripted(n *syntax.Node) *trace.Value {
 		return m.eval(n.Kids[0])
 	}
 	p := m.place(base)
-	if !isSharedObject(p) || p.address.Whole().Op == "[]" { // in an array of them, each one's length would matter
+	if !isSharedObject(p) || p.address.Op == "[]" { // in an array of them, each one's length would matter
 		return m.spelled(m.load(p, base), base)
 	}
 	element := &trace.Type{Name: "element of " + p.address.Members(), Pointers: 1}

@@ -19,8 +19,8 @@ func (m *interpreter) opaqueCall(n *syntax.Node, name string, candidates []*decl
 	if m.probe != nil {
 		m.probe.unfollowed(e)
 	}
-	if m.trace.Device && !m.noteHiddenBarrier(e) && !n.Outer().Parent.Is(syntax.Expression) {
-		args.readSharedElements()
+	if m.trace.Device && !m.movesElement(e) {
+		args.readSharedElements(!m.noteHiddenBarrier(e) && !n.Outer().Parent.Is(syntax.Expression))
 	}
 	if len(candidates) == 0 || m.trace.Device {
 		m.examine(n, args.values...)

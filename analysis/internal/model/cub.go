@@ -1,5 +1,7 @@
 package model
 
+import "strings"
+
 var usesStorage = Effects{Scratch{}}
 
 // movesData describes BlockLoad and BlockStore, which use their storage only to transpose.
@@ -33,4 +35,16 @@ var cubRows = []Row{
 		"cub::LaneId cub::LoadDirect* cub::StoreDirect* cub::Thread*", Is: OneThread},
 	// Other libraries name their collectives in the same way.
 	{Name: "Block* Warp*", Is: Cooperative},
+}
+
+// CollectiveNamedIn returns the class of CUB with whose name an alias begins, if that class has the method and uses storage for it.
+func CollectiveNamedIn(alias, method string) string {
+	for _, row := range cubRows {
+		for class := range strings.FieldsSeq(row.Name) {
+			if row.Methods != "" && strings.HasPrefix(alias, class) && Has[Scratch](Member(class, method)) {
+				return class
+			}
+		}
+	}
+	return ""
 }

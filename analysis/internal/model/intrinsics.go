@@ -75,6 +75,17 @@ func WrappedAtomic(name string) *Function {
 	return nil
 }
 
+// AtomicReference is the class through whose methods libcu++ updates a variable.
+const AtomicReference = "atomic_ref"
+
+// AtomicMethod returns the row of the atomic that one of those methods stands for, or nil.
+func AtomicMethod(name string) *Function {
+	if operation, updates := strings.CutPrefix(name, "fetch_"); updates {
+		return WrappedAtomic("atomic" + operation)
+	}
+	return nil
+}
+
 // isSolitaryIntrinsic is true of the compilers' reserved names, except those that speak of waiting.
 func isSolitaryIntrinsic(name string) bool {
 	return strings.HasPrefix(name, "__") && !containsAny(name, "sync", "bar", "pipeline", "wait")
@@ -90,8 +101,16 @@ func withHalfForms(names string) (forms string) {
 
 // SuggestsCooperation reports whether a function's name speaks of work that threads do together. It is asked where the definition is out of sight.
 func SuggestsCooperation(name string) bool {
-	return containsAny(strings.ToLower(name), "sync", "bar", "wait", "block", "cta", "group", "warp", "shfl", "shuffle", "reduc", "scan", "sum", "sort",
-		"broadcast", "bcast", "prefix", "vote", "collect", "coop", "share", "smem", "arrive", "lock", "next", "fetch", "rank", "select", "top")
+	name = strings.ToLower(name)
+	isOperator := strings.HasSuffix(name, "_op") || strings.HasSuffix(name, "_op_")
+	return SuggestsWaiting(name) || !isOperator && containsAny(name, "block", "cta", "group", "warp", "shfl", "shuffle", "reduc", "scan", "sum", "sort",
+		"broadcast", "bcast", "prefix", "vote", "collect", "coop", "share", "smem", "next", "fetch", "rank", "select", "top")
+}
+
+// SuggestsWaiting reports whether a function's name speaks of a barrier, which may be one for only some warps.
+func SuggestsWaiting(name string) bool {
+	name = strings.ToLower(name)
+	return containsAny(name, "sync", "bar", "wait", "arrive", "acquire") || strings.Count(name, "lock") > strings.Count(name, "block")
 }
 
 // AsmMaySync reports whether an asm statement may hold a barrier. Its instructions are out of sight if a macro supplies them.

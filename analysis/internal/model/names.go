@@ -12,6 +12,24 @@ func SuggestsShared(name string) bool {
 		containsAny(name, "smem", "shmem", "shared", "temp_storage", "tempstorage") && !containsAny(name, "ptr_t", "shared_ptr", "iter", "layout", "copy", "size", "bytes")
 }
 
+// GivesDynamicShared reports whether a method is that of the class with which the CUDA samples give extern __shared__ memory a type.
+func GivesDynamicShared(class, method string) bool {
+	return strings.HasPrefix(class, "Shared") && plainWords(method) == "getpointer"
+}
+
+// MovesAt reports whether a function that takes some pointers is named like one that moves a value, and whether it writes at the first.
+func MovesAt(name string, pointers int) (writes, moves bool) {
+	name = strings.ToLower(name)
+	loads, stores := strings.Contains(name, "load"), strings.Contains(name, "store")
+	switch {
+	case SuggestsWaiting(strings.ReplaceAll(name, "async", "")) || containsAny(name, "tma", "bulk", "matrix", "block", "warp", "relaxed", "release", "volatile", "atomic"):
+		return false, false
+	case pointers == 1:
+		return stores, loads != stores
+	}
+	return true, pointers == 2 && (loads || containsAny(name, "cpy", "async"))
+}
+
 // IsUnwrapper reports whether a method is named like one that gives what a wrapper of raw storage holds.
 func IsUnwrapper(method string) bool { return method == "get" || method == "Alias" }
 

@@ -95,8 +95,8 @@ func checkInPlace(p *rules.Pass, kernel *gpu.Kernel, write *trace.Event) bool {
 
 // mayOrderBlocks reports whether the kernel has, or may have, a way for blocks to wait for each other.
 func mayOrderBlocks(p *rules.Pass) bool {
-	return len(p.Trace.Of(trace.Fence)) > 0 ||
-		slices.ContainsFunc(p.Trace.Of(trace.Barrier), func(e *trace.Event) bool { return e.Maybe || e.Scope > model.Block })
+	return len(p.Trace.Of(trace.Fence)) > 0 || p.Kernel().MayWaitUnseen() ||
+		slices.ContainsFunc(p.Trace.Of(trace.Barrier), func(e *trace.Event) bool { return e.Scope > model.Block })
 }
 
 func collidedElement(access *trace.Event, collision gpu.Collision) string {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"cuda-lsp/analysis/internal/gpu"
+	"cuda-lsp/analysis/internal/model"
 	"cuda-lsp/analysis/internal/rules"
 	"cuda-lsp/analysis/internal/symbolic"
 	"cuda-lsp/analysis/internal/syntax"
@@ -23,7 +24,8 @@ func checkUpdate(p *rules.Pass, kernel *gpu.Kernel, write *trace.Event, isShared
 		return false
 	}
 	statement, advice := write.Site.Node.Outer().Parent, "so updates are lost: use "+atomicFor[op]
-	if op == "+" && operand.Poly.Is(1) && isPickedByData(write) {
+	isCount := op == "+" && operand.Poly.Is(1)
+	if isCount && isPickedByData(write) || op == "+" && fillsBins(kernel, write, isCount) {
 		p.Report(write.Site, "Threads that load the same value count it in one element of %s at once, %s", arrayName(write), advice).
 			Offer("Use atomicAdd", makeAtomic(write, statement)...)
 		return true
@@ -34,6 +36,11 @@ func checkUpdate(p *rules.Pass, kernel *gpu.Kernel, write *trace.Event, isShared
 	}
 	if kernel.IsOwnElement(write) {
 		return false
+	}
+	if atomic := atomicBeside(p, write); atomic != nil {
+		p.Report(write.Site, "This updates %s plainly, though the atomic %s shows that other threads update it at the same time, %s", arrayName(write), rules.OnLine, advice).
+			Related(atomic.Site.Own(), "The atomic").Offer("Use atomicAdd", makeAtomic(write, statement)...)
+		return true
 	}
 	passed := testsThatManyPass(write, op, operand)
 	collision, found := kernel.CollideIfPassed(write, false, passed)
@@ -196,4 +203,31 @@ func hasFewValues(access *trace.Event) bool {
 		}
 	}
 	return false
+}
+
+// fillsBins reports whether all threads add to a histogram in shared memory. A sum counts only if loaded data picks its bin,
+// and no barrier of its loop parts the threads into rounds in which each may have a bin to itself.
+func fillsBins(kernel *gpu.Kernel, write *trace.Event, isCount bool) bool {
+	isInRounds := func(barrier *trace.Event) bool {
+		return write.Loop.Holds(barrier) || write.Loop != nil && write.Loop.Outer.Holds(barrier)
+	}
+	isScattered := write.Args[0].Poly.Has(symbolic.Scattered) && !slices.ContainsFunc(kernel.Trace.Of(trace.Barrier), isInRounds)
+	return (isCount || isScattered) && !isForOneThread(write) && kernel.IsInBins(write)
+}
+
+// atomicBeside returns an atomic sum that the same threads make on the same array as a plain update, in the same block of statements.
+func atomicBeside(p *rules.Pass, write *trace.Event) *trace.Event {
+	for _, e := range p.Trace.UsesNear(write.Object, write) {
+		if e.Kind != trace.Access || !e.Is(model.Sums) || e.Guard != write.Guard || e.Loop != write.Loop {
+			continue
+		}
+		plain, atomic := write.Args[0], e.Args[0]
+		const picked = symbolic.Thread | symbolic.Block | symbolic.Data
+		isAlike := plain.Members() == atomic.Members() && plain.Poly.Sources()&picked == atomic.Poly.Sources()&picked && plain.Poly.Has(symbolic.Data)
+		isBarrier := func(e *trace.Event) bool { return e.Kind == trace.Barrier }
+		if isAlike && !p.Trace.Between(e, write, isBarrier) && !p.Trace.Between(write, e, isBarrier) {
+			return e
+		}
+	}
+	return nil
 }

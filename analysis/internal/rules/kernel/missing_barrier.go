@@ -56,22 +56,14 @@ func isOnlyOfUseToWriter(read, write *trace.Event) bool {
 	for g := range write.Guard.Since(trace.CommonGuard(read.Guard, write.Guard)) {
 		r, isRelation := trace.RelationOf(g.Condition, g.Holds, symbolic.Thread)
 		if isRelation && r.Op == "==" && r.Left.Poly.Equal(trace.ThreadIdx[0]) && g.Exit == trace.NoExit && !g.Statement.InCallee() {
-			return isOnlyUsedIn(read.Site.Node, g.Statement.Node)
+			return onlyDecides(read.Site.Node, g.Statement.Node)
 		}
 	}
 	return false
 }
 
-// isOnlyUsedIn reports whether a value goes into a variable that only the first arm of a branch uses, or decides only whether the branch is run.
-func isOnlyUsedIn(value, branch *syntax.Node) bool {
-	if variable := value.Outer().Parent; variable.Is(syntax.Var) {
-		for n := range variable.Enclosing(syntax.Block).All() {
-			if n.IsOp(syntax.Name, variable.Text) && !branch.Kid(1).Holds(n) {
-				return false
-			}
-		}
-		return true
-	}
+// onlyDecides reports whether a value decides nothing but whether a branch is run.
+func onlyDecides(value, branch *syntax.Node) bool {
 	test := value.Enclosing(syntax.If)
 	if test == nil || !test.Kid(0).Holds(value) || test.Parent != branch.Parent || branch.Kid(2) != nil {
 		return false
@@ -95,19 +87,36 @@ func isStopFlag(read, write *trace.Event) bool {
 }
 
 // isJudgedInCaller reports whether a race is on a parameter, and a caller that knows more of that memory follows the call.
+// A helper that other files use with shared memory answers for its own barriers.
 func isJudgedInCaller(p *rules.Pass, race gpu.Race) bool {
 	param := race.Second.Object.Param
 	if param == 0 || p.IsKernel() {
 		return false
 	}
+	standsAlone := race.Scope == model.Block && !restsOnArguments(p, race.First) && !restsOnArguments(p, race.Second)
 	contexts, _ := p.InContexts()
 	return slices.ContainsFunc(contexts, func(context *trace.Trace) bool {
 		if context.Call == nil || param > len(context.Call.Args) {
 			return false
 		}
 		given := context.Call.Args[param-1].Object
-		return given != nil && (given.Local || context.Call.Followed && (given.Site.Node.Is(syntax.Var) && given.Param == 0 || context.Caller.Kernel))
+		if given == nil {
+			return false
+		}
+		knowsMore := given.Site.Node.Is(syntax.Var) && given.Param == 0 || context.Caller.Kernel
+		isElsewhere := context.Caller.Function.File != p.Symbol.File && given.Space == model.SharedMemory && standsAlone
+		return given.Local || context.Call.Followed && knowsMore && !isElsewhere
 	})
+}
+
+// restsOnArguments reports whether the caller has a say in which threads make an access.
+func restsOnArguments(p *rules.Pass, access *trace.Event) bool {
+	for g := range access.Guard.All() {
+		if g.Condition.Poly.Has(symbolic.Thread) && !g.IsLoop() && p.Trace.IsInputValue(g.Condition.Poly) {
+			return true
+		}
+	}
+	return false
 }
 
 func reportRace(p *rules.Pass, race gpu.Race, barrier string) *rules.Finding {
