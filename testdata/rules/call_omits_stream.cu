@@ -529,3 +529,12 @@ void makesAScalar(cudaStream_t s) {
     rmm::device_scalar<float> onItsStream(0, s);
     rmm::device_scalar<float> total(0);  // WANT
 }
+
+void start(cudaStream_t stream = nullptr);
+void start(float* d, cudaStream_t stream = nullptr);
+void startsAnOverload(float* d, cudaStream_t s) { start(d); }  // WANT
+
+float* cloned(const float* d, cudaStream_t stream = nullptr);
+void omitsItTwiceInAStatement(float* d, cudaStream_t s) {
+    start(cloned(d));  // WANT
+}

@@ -234,3 +234,15 @@ template <typename T> void passesItBeforeTheCallCanWait(T* d, cudaStream_t s) {
     CHECK(cudaMemcpyAsync(&total, d, sizeof(T), cudaMemcpyDeviceToHost, s));
     divide(d, total + 1, s);  // WANT
 }
+
+struct Mirrored {
+    void device_to_host_async(cudaStream_t s);
+    void device_to_host(cudaStream_t s);
+    int& operator[](int i);
+};
+int readsAMirror(Mirrored& early, Mirrored& late, cudaStream_t s) {
+    late.device_to_host(s);
+    int sum = late[0];
+    early.device_to_host_async(s);
+    return sum + early[0];  // WANT
+}

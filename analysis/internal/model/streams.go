@@ -200,6 +200,11 @@ func FetchesToHost(name string) bool {
 	return strings.HasPrefix(name, "make_") && strings.HasSuffix(name, "_async") && containsAny(name, "host", "std_vector", "pinned")
 }
 
+// RefreshesHostSide recognises the method by which a container with two sides starts to copy its device side to its host side.
+func RefreshesHostSide(method string) bool {
+	return NamesDownload(method) && strings.HasSuffix(plainWords(method), "async")
+}
+
 // NamesDownload recognises the names that projects give to their wrappers of a copy to the host.
 func NamesDownload(name string) bool {
 	return containsAny(plainWords(name), "updatehost", "tohost", "download")

@@ -22,7 +22,8 @@ var callOmitsStream = &rules.Rule{
 			}
 			o, found := omissionOf(p, w)
 			isLike := func(others []omission) bool {
-				return others[0].Name == o.Name && others[0].order == o.order && others[0].isDoubtful == o.isDoubtful
+				isRelated := others[0].Name == o.Name || others[len(others)-1].Site.Node.Statement() == o.Site.Node.Statement()
+				return isRelated && others[0].order == o.order && others[0].isDoubtful == o.isDoubtful
 			}
 			if !found {
 				apart = append(apart, w)
@@ -92,7 +93,7 @@ func missedByEvent(p *rules.Pass, record work) (o omission, found bool) {
 	return o, true
 }
 
-// reportCalls reports a function's calls of one name together.
+// reportCalls reports a function's calls of one name, or of one statement, together.
 func reportCalls(p *rules.Pass, calls []omission) {
 	finding := calls[0].report(p)
 	var others []*trace.Event

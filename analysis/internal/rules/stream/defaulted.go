@@ -36,6 +36,9 @@ func leftToDefault(declared []*decls.Symbol, count int, isMeant func(*decls.Symb
 		if len(params) < count || len(params) > count && params[count].Kid(0) == nil {
 			continue // another overload, or the definition of one whose prototype has the defaults
 		}
+		if slices.ContainsFunc(params[:count], func(param *syntax.Node) bool { return model.IsStreamType(param.Type.Name) }) && len(declared) > 1 {
+			continue // the call has no stream among its arguments
+		}
 		parameter := defaultStreamAmong(function, params[count:])
 		if parameter == nil && !isCopyConstructor(function) {
 			return trace.Site{}

@@ -1,6 +1,7 @@
 package stream
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -26,6 +27,8 @@ type streamUse struct {
 	supply
 	// keepsToDefault is set if all its work is on the default stream.
 	keepsToDefault bool
+	// followsCaller is set if all its work is on streams that its caller chooses.
+	followsCaller bool
 	// waitsForCopy is set if it waits for an asynchronous copy to the host.
 	waitsForCopy bool
 }
@@ -46,13 +49,19 @@ func streamUseOf(r *decls.Reader, function *decls.Symbol) streamUse {
 			}
 		}
 		use.keepsToDefault = slices.ContainsFunc(all, isQueued) && !slices.ContainsFunc(all, func(w work) bool { return w.choice == named })
+		isElsewhere := func(w work) bool {
+			return isQueued(w) || w.choice == named && (!isGiven(w.stream, 0) || isSetting(w.stream))
+		}
+		launchesOnOne := func(w work) bool { return w.choice == named && (w.Kind == trace.Launch || isAlgorithm(w.Event)) }
+		use.followsCaller = slices.ContainsFunc(all, launchesOnOne) && !slices.ContainsFunc(all, isElsewhere)
 		return use
 	})
 }
 
 // isQueued is true of default work that a function would put on its stream, if it knew of one. A blocking copy may be meant.
 func isQueued(w work) bool {
-	return w.choice == omitted && (w.Kind == trace.Launch || isAlgorithm(w.Event) || w.Effect.Async || runsOperation(w.Event))
+	isLeftOut := w.choice == omitted || w.choice == spelledDefault && w.Kind == trace.Launch && isNullLiteral(w.stream.Node)
+	return isLeftOut && (w.Kind == trace.Launch || isAlgorithm(w.Event) || w.Effect.Async || runsOperation(w.Event))
 }
 
 // staysOnDevice recognises a fill, or a copy within the device. Neither blocks the host, though it is not named as asynchronous.
@@ -75,6 +84,8 @@ func supplyOf(stream trace.Site, depth int) supply {
 		return supplyOfArgument(stream.At(getter.Args()[0]), text)
 	case variable == nil && root.Parent.Callee() == root && (root.Scope != "" || stream.Frame.Owner == ""):
 		return supply{isGetter: true, text: text}
+	case variable == nil && declaresInSomeBranch(stream.Frame.Tree, root.Text):
+		return supply{}
 	case variable == nil:
 		return supply{owner: strings.Clone(stream.Frame.Owner), text: text}
 	case !program.IsParam(variable):
@@ -85,9 +96,22 @@ func supplyOf(stream trace.Site, depth int) supply {
 	return supply{paramClass: classOf(variable.Type), text: text}
 }
 
+// declaresInSomeBranch reports whether a name that is out of scope is still a local variable, as one under "#if" is.
+func declaresInSomeBranch(function *syntax.Tree, name string) bool {
+	for n := range function.Body.All() {
+		if n.IsOp(syntax.Var, name) {
+			return true
+		}
+	}
+	return false
+}
+
 // supplyOfArgument returns the supply of a stream that a free function takes from an object.
 func supplyOfArgument(object trace.Site, text string) supply {
 	variable := program.Declaration(object)
+	if method := object.Node.Kid(0); object.Node.Is(syntax.Call) && method.Is(syntax.Field) {
+		variable = program.Declaration(object.At(method.Kids[0])) // such as the device of a tensor
+	}
 	isNumber := variable != nil && variable.Type != nil && trace.BuiltinTypes[variable.Type.Name] != nil
 	switch {
 	case program.IsParam(variable) && variable.Type != nil && !isNumber:
@@ -208,6 +232,25 @@ func habitAmong(p *rules.Pass, counts func(supply) bool) (sibling user, isHabit 
 	}
 	isOnlyException := others == 0 && sibling.owner != "" && model.NamesMainStream(sibling.text)
 	return sibling, followers >= 2*(others+1) || isOnlyException
+}
+
+// siblingThatFollowsCaller returns a function of the file, or else of one nearby, that works on its caller's stream, if next to all that launch do.
+func siblingThatFollowsCaller(p *rules.Pass) (sibling *decls.Symbol) {
+	const perException = 5
+	followers, exceptions := 0, 1
+	for _, file := range nearbyFiles(p) {
+		for _, other := range usersIn(p.Reader, file) {
+			if other.followsCaller {
+				followers, sibling = followers+1, cmp.Or(sibling, other.function)
+			} else if other.keepsToDefault && other.function != p.Symbol {
+				exceptions++
+			}
+		}
+		if followers >= perException*exceptions {
+			return sibling
+		}
+	}
+	return nil
 }
 
 // nearbyFiles returns the function's file and some others of its folder. The programs of one folder share no habits.

@@ -36,11 +36,11 @@ var launchOmitsStream = &rules.Rule{
 		if len(apart) == 0 || reportUnusedStream(p, eventsOf(apart)) {
 			return
 		}
-		apart = slices.DeleteFunc(apart, func(w work) bool { return !isOversight(p, w) })
-		if len(apart) == 0 || reportOffCurrentStream(p, eventsOf(apart)) {
+		oversights := slices.DeleteFunc(slices.Clone(apart), func(w work) bool { return !isOversight(p, w) })
+		if len(oversights) > 0 && reportOffCurrentStream(p, eventsOf(oversights)) {
 			return
 		}
-		for _, w := range apart {
+		for _, w := range oversights {
 			if o, found := despiteGivenStream(p, w); found {
 				reportLaunch(p, o)
 			}

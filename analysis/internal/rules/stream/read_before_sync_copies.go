@@ -109,15 +109,30 @@ func asPassed(pointer trace.Site) trace.Site {
 	return pointer
 }
 
-// checkFetched finds the read of a container that a function named as asynchronous has returned, and is still filling.
+// checkFetched finds the read of a container that a function or method named as asynchronous is still filling.
 func checkFetched(p *rules.Pass) {
 	for call := range p.Own(trace.Call) {
-		if variable := call.Site.Node.Parent; model.FetchesToHost(call.Name) && call.Site.IsOwn() && variable.Is(syntax.Var) {
-			if read, name := firstReadAfter(p, call, call.Site.At(variable), readsElements); read.Node != nil {
+		if container := fetchedBy(call); container != nil {
+			if read, name := firstReadAfter(p, call, call.Site.At(container), readsElements); read.Node != nil {
 				p.Report(read, readTooSoon, name, rules.OnLine).Related(call.Site, "The copy")
 			}
 		}
 	}
+}
+
+// fetchedBy returns the variable that gets the result of such a function, or the object of such a method, or nil.
+func fetchedBy(call *trace.Event) *syntax.Node {
+	if !call.Site.IsOwn() || !strings.HasSuffix(call.Name, "sync") {
+		return nil
+	}
+	if variable := call.Site.Node.Parent; model.FetchesToHost(call.Name) && variable.Is(syntax.Var) {
+		return variable
+	}
+	method, args := call.Site.Node.Kid(0), call.Site.Node.Args()
+	if method.IsOp(syntax.Field, ".") && model.RefreshesHostSide(call.Name) && len(args) == 1 && isStream(call.Site.At(args[0])) {
+		return method.Kids[0]
+	}
+	return nil
 }
 
 const readTooSoon = "%s is read before the asynchronous copy %s is known to have finished: wait for its stream first"

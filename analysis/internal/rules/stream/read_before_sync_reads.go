@@ -17,7 +17,8 @@ func firstReadAfter(p *rules.Pass, copied *trace.Event, place trace.Site, reads 
 	var waiting *syntax.Node
 	mayWaitForCopy := waitsFor(p, copied)
 	for e := range p.Trace.Until(copied, func(*trace.Event) bool { return false }) {
-		if mayWaitForCopy(e) {
+		isPartOfCopy := copied.Kind == trace.Call && e.Site.Own().Node == copied.Site.Node
+		if !isPartOfCopy && mayWaitForCopy(e) {
 			waiting = e.Site.Own().Node
 			if end = waiting.Start; e.Kind == trace.Call && e.Site.IsOwn() {
 				end = waiting.End // it gets its arguments first
