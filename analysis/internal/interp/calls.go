@@ -81,7 +81,11 @@ func (m *interpreter) call(n *syntax.Node) *trace.Value {
 	}
 	isAlgorithm := known.Is(model.RunsKernels) && !model.NamesIterator(name) // whatever the project itself calls by its name
 	if !isAlgorithm && m.isType(callee) && !m.isUsedFunction(name, candidates) {
-		return m.constructWith(m.namedType(&syntax.Type{Name: name, Scope: callee.Scope, Args: callee.Kids}), args, n)
+		typ := m.namedType(&syntax.Type{Name: name, Scope: callee.Scope, Args: callee.Kids})
+		if _, isParam := m.frame.Templates[name]; isParam && len(args.values) == 1 && model.NamesIndexType(name) {
+			return m.convert(args.values[0], typ, n)
+		}
+		return m.constructWith(typ, args, n)
 	}
 	var this *trace.Value
 	if len(candidates) > 0 && candidates[0].Owner == m.frame.Owner {

@@ -66,3 +66,8 @@ var dimensionName = regexp.MustCompile(`^([a-z]|num|n[xyz]|n?samples|(in|out)?(f
 func NamesDimension(name string) bool {
 	return NamesExtent(name) || dimensionName.MatchString(plainWords(name))
 }
+
+// NamesIndexType reports whether a template's parameter is named for a type of integers.
+func NamesIndexType(name string) bool {
+	return containsAny(strings.ToLower(name), "idx", "index", "offset", "nnz", "sizet", "size_t") && !strings.Contains(name, "Iter")
+}
