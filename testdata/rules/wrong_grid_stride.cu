@@ -196,3 +196,58 @@ __global__ void allStepAsTheyStart(float* a, int rows, int width) {
 __global__ void addsItsPlaceLater(float* a, int n) {
     for (int first = 0; first < n; first += gridDim.x * blockDim.x) a[first + blockIdx.x * blockDim.x + threadIdx.x] = 0;
 }
+
+template <int Warps> __global__ void stepLacksWarps(float* a, int rows) {
+    for (int row = blockIdx.x * Warps + threadIdx.x / 32; row < rows; row += gridDim.x) a[row] += 1;  // WANT
+    for (int row = blockIdx.x * Warps + threadIdx.x / 32; row < rows; row += gridDim.x * Warps) a[row] += 1;
+}
+__global__ void warpsStepByBlock(float* a, int rows) {
+    int warp = (blockIdx.x * blockDim.x + threadIdx.x) / 32;
+    for (int row = warp; row < rows; row += blockDim.x / 32) a[row] += 1;  // WANT
+}
+__global__ void leavesAtItsTilesEnd(float* a, int n) {
+    for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += blockDim.x) {
+        if (i >= (blockIdx.x + 1) * blockDim.x) break;
+        a[i] += 1;
+    }
+}
+__global__ void segmentStepsByGrid(float* a, const int* starts) {
+    for (int i = starts[blockIdx.x] + threadIdx.x; i < starts[blockIdx.x + 1]; i += gridDim.x) a[i] += 1;  // WANT
+}
+__global__ void scaledSlip(float* a, int n) {
+    int first = (blockIdx.x * gridDim.x + threadIdx.x) * 2 + 1;  // WANT
+    if (first < n) a[first] = 0;
+}
+__global__ void lacksBlockOffset(float* a, int n) {
+    int i = threadIdx.x;  // WANT
+    if (i < n) a[i] = 0;
+}
+__global__ void lacksBlockSize(float* a, int n) {
+    int i = blockIdx.x + threadIdx.x;  // WANT
+    if (i < n) a[i] = 0;
+}
+__global__ void slidingWindow(float* sums, const float* a, int n) {
+    int i = blockIdx.x + threadIdx.x;
+    if (i < n) atomicAdd(&sums[blockIdx.x], a[i]);
+}
+__global__ void inOneBlock(float* a, int n) {
+    if (threadIdx.x < n) a[threadIdx.x] = 0;
+}
+__global__ void testsButIgnoresItsIndex(float* a, int n) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n) a[threadIdx.x] = 0;  // WANT
+}
+__global__ void repeatsAPattern(float* a, const float* pattern, int n) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n) a[i] = pattern[threadIdx.x];
+}
+__global__ void hasAWarpForEachRow(float* a, int rows) {
+    for (int row = (blockIdx.x * blockDim.x + threadIdx.x) / 32; row < rows; row += gridDim.x * blockDim.x) a[row] = 0;  // WANT hint
+}
+void sharesOutAmongBlocks(float* a, float* sums, int n) {
+    lacksBlockOffset<<<(n + 255) / 256, 256>>>(a, n);
+    lacksBlockSize<<<(n + 255) / 256, 256>>>(a, n);
+    slidingWindow<<<n, 32>>>(sums, a, n);
+    inOneBlock<<<1, 256>>>(a, n);
+    hasAWarpForEachRow<<<(n * 32 + 255) / 256, 256>>>(a, n);
+}

@@ -68,3 +68,18 @@ func Greatest(b program.Binding, kernel *trace.Trace, p symbolic.Poly) (int64, b
 		return symbolic.Poly{}, false
 	}).Int()
 }
+
+// FirstOfBlock returns the value of an index in the first thread of a block, which is numbered along one axis.
+func FirstOfBlock(index symbolic.Poly, axis int, block int64) symbolic.Poly {
+	return index.Substitute(func(atom *symbolic.Atom) (symbolic.Poly, bool) {
+		if atom.Same(trace.BlockIdx[axis].Atom()) {
+			return symbolic.Int(block), true
+		}
+		return symbolic.Int(0), atom.Op() == "" && atom.Has(symbolic.Thread)
+	})
+}
+
+// ItemsPerBlock returns how far an index moves from one block to the next.
+func ItemsPerBlock(index symbolic.Poly, axis int) symbolic.Poly {
+	return FirstOfBlock(index, axis, 1).Sub(FirstOfBlock(index, axis, 0))
+}

@@ -16,10 +16,11 @@ var wrongGridStride = &rules.Rule{
 	OnKernel: func(p *rules.Pass, kernel *gpu.Kernel) {
 		for head := range p.Trace.LoopHeads() {
 			checkSkippedStep(p, head)
-			counter := upwardCounterOf(head.Loop)
+			counter := upwardCounterOf(p, head.Loop)
+			hasWrongStep := func(c *trace.Counter) bool { return checkStep(p, head, c, c == counter) }
 			switch {
-			case counter == nil:
-			case checkStep(p, head, counter), !p.IsKernel() && !isOverGrid(counter):
+			case slices.ContainsFunc(head.Loop.Counters, hasWrongStep), counter == nil:
+			case !p.IsKernel() && !isOverGrid(counter):
 			case mayMissGrid(counter), mayMissBlock(p, counter):
 				checkSharing(p, kernel, head, counter)
 			case isOverGrid(counter):
@@ -30,6 +31,9 @@ var wrongGridStride = &rules.Rule{
 		}
 		if len(blamedLoops.Of(p)) == 0 {
 			checkIndexSpellings(p)
+			if p.IsKernel() {
+				checkBlockOffsets(p)
+			}
 		}
 	},
 }
@@ -48,7 +52,7 @@ func checkSharing(p *rules.Pass, kernel *gpu.Kernel, head *trace.Event, counter 
 		advice = "the step must pass over what all the threads of the block take"
 	}
 	blamedLoops.Of(p)[head.Loop] = true
-	p.Report(head.Loop.Guard.Condition.Site.OrElse(head.Site), "Both %s and %s come to %s = %d%s: %s",
+	p.Report(endOf(head), "Both %s and %s come to %s = %d%s: %s",
 		collision.First, collision.Second, counter.Name, collision.At, settingsText(collision.Settings), advice).
 		Related(counter.Step.Site, "The step").HintIf(isOverBlock && !accumulates(p, head.Loop))
 }
@@ -65,7 +69,7 @@ func isStrideBlamed(p *rules.Pass, e *trace.Event) bool {
 }
 
 // upwardCounterOf returns the counter that a loop adds to until it reaches an end that is the same for all threads, or nil.
-func upwardCounterOf(loop *trace.Loop) *trace.Counter {
+func upwardCounterOf(p *rules.Pass, loop *trace.Loop) *trace.Counter {
 	if loop.Guard == nil || !loop.Guard.IsLoop() {
 		return nil
 	}
@@ -75,7 +79,7 @@ func upwardCounterOf(loop *trace.Loop) *trace.Counter {
 		}
 	}
 	relation, ok := trace.RelationOf(loop.Guard.Condition, loop.Guard.Holds, symbolic.Iteration)
-	if !ok || relation.Op != "<" || !isSameForAll(relation.Right) {
+	if !ok || relation.Op != "<" || !isSameForAll(relation.Right) || endsWithBlock(p, loop) {
 		return nil
 	}
 	c := relation.Left.Uncast().Counter()
@@ -83,6 +87,13 @@ func upwardCounterOf(loop *trace.Loop) *trace.Counter {
 		return nil
 	}
 	return c
+}
+
+// endsWithBlock reports whether a loop may be left where its block's part of the range ends.
+func endsWithBlock(p *rules.Pass, loop *trace.Loop) bool {
+	return loop.HasOtherExit && slices.ContainsFunc(p.Trace.Events[loop.First:loop.Last+1], func(e *trace.Event) bool {
+		return isOrdering(e) && loop.Changes(e.Args[0].Poly) && e.Args[1].Poly.Has(symbolic.Block)
+	})
 }
 
 // isSameForAll is also true of what every thread loads from one address.
