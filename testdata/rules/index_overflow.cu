@@ -241,3 +241,31 @@ __global__ void overNarrowedCount(float* out, size_t n) {
     if (i < n) out[i] = 0;
 }
 void launchOverNarrowedCount(float* out, size_t n) { overNarrowedCount<<<narrowDivUp(n, 128), 128>>>(out, n); }
+
+__global__ void overNodes(int* colours, size_t num_nodes) {
+    size_t node = blockIdx.x * blockDim.x + threadIdx.x;  // WANT hint
+    if (node < num_nodes) colours[node] = 0;
+}
+__global__ void overTiles(float* scales, size_t numel) {
+    size_t tile = blockIdx.x * blockDim.x + threadIdx.x;  // WANT hint
+    if (tile < numel) scales[tile] = 1;
+}
+__global__ void overWhatItIsGiven(int* a, size_t n) {
+    size_t i = blockIdx.x * blockDim.x + threadIdx.x;  // WANT hint
+    if (i < n) a[i] = 0;
+}
+void forEachOf(int* a, size_t n) { overWhatItIsGiven<<<(n + 255) / 256, 256>>>(a, n); }
+void forEachTable(int* a, size_t num_tables) { forEachOf(a, num_tables); }
+__global__ void headsOfABatch(float* state, int num_heads) {
+    long long first = blockIdx.x * num_heads * 64;  // WANT hint
+    state[first + threadIdx.x] = 0;
+}
+__global__ void narrowOverElements(float* a, size_t num_elements) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;  // WANT
+    if (i < num_elements) a[i] = 0;
+}
+__global__ void narrowOverAMatrix(float* a, size_t rows, size_t cols, size_t pitch) {
+    unsigned cell = blockIdx.x * blockDim.x + threadIdx.x;  // WANT
+    size_t row = cell / cols;
+    if (cell < rows * cols) a[row * pitch + cell % cols] = 0;
+}

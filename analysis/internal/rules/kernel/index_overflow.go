@@ -276,6 +276,14 @@ func coversAllData(p *rules.Pass, store *trace.Event, count *trace.Value) bool {
 	})
 }
 
+// coversMatrix reports whether each thread takes one of the elements that a product of two extents or more counts.
+func coversMatrix(p *rules.Pass, index, count *trace.Value) bool {
+	extents := slices.DeleteFunc(count.Factors(), func(factor *trace.Value) bool {
+		return rules.IsFixedAtBuildTime(factor) || model.NamesSmallCount(factor.Text)
+	})
+	return len(extents) > 1 && isPlainIndex(index) && hasOneThreadPerElement(p) && isSplitIntoRows(p, index)
+}
+
 // isAlwaysSmall reports whether every visible launch passes, for a 64-bit parameter, a value that has only 32 bits, is known to fit in them or is named for few things.
 func isAlwaysSmall(p *rules.Pass, count *trace.Value) bool {
 	bindings, position := p.AllBindings(), slices.Index(p.Trace.Params, count)
@@ -304,8 +312,9 @@ func checkNarrowIndex(p *rules.Pass, store *trace.Event) {
 	if greatest > math.MaxInt32 {
 		finding = p.Report(store.Site, "'%s' has 32 bits but must reach %d: it wraps, so the rest of the data is missed or the wrong memory is touched", store.Name, greatest)
 	} else {
+		isOverAllData := slices.Contains(p.Trace.Params, count) && coversAllData(p, store, count) && !isAlwaysSmall(p, count)
 		finding = p.Report(store.Site, "'%s' has 32 bits but the count '%s' has 64: on large data the index wraps", store.Name, cmp.Or(count.Text, count.Site.Text())).
-			WithSeverity(diag.Hint).StrictIf(!slices.Contains(p.Trace.Params, count) || !coversAllData(p, store, count) || isAlwaysSmall(p, count))
+			StrictIf(!isOverAllData && !coversMatrix(p, index, count)).HintIf(isOverAllData && !countsElements(p, count))
 	}
 	typ, edits := widenIndex(p, store, count.Type)
 	if product := narrowProductIn(index.Uncast()); product != nil && store.Site.Node.Holds(product.Site.Own().Node) {

@@ -79,7 +79,7 @@ func checkWidenedProduct(p *rules.Pass, whole *trace.Value, typ *trace.Type, at 
 			multipliesFewThings(product) || numbersBlocks(whole)
 		finding = p.Report(product.Site, "%s is computed in 32 bits: on large data it wraps before it is widened to %s",
 			rules.Shown(product.Site.Own()), wide).
-			HintIf(isScaled && isPixelOfAnImage(p, product)).StrictIf(staysSmall)
+			HintIf(isScaled && isPixelOfAnImage(p, product) || isMadeOfFewThings(product) || !isScaled && mayCountFewThings(p, whole)).StrictIf(staysSmall)
 	}
 	for _, factor := range product.Args {
 		if factor.Op == trace.OpCast && factor.Site.Node.Is(syntax.Var) && factor.Poly.Has(symbolic.Block) {
@@ -189,6 +189,18 @@ func runsThroughLargeData(p *rules.Pass, whole, product *trace.Value) bool {
 		return factor.Poly.Has(symbolic.Block) && wideCountOf(p, factor) != nil
 	}
 	return slices.ContainsFunc(product.Args, isOverWideCount) || isSplitIntoRows(p, whole) && subscriptsBuffer(p, whole)
+}
+
+// mayCountFewThings reports whether a plain global index, by its count's name or its buffers', runs through things
+// that each stand for many elements, such as the nodes of a graph or the scales of tiles.
+func mayCountFewThings(p *rules.Pass, index *trace.Value) bool {
+	indexes, rest := gpu.GlobalIndexesIn(index.Poly)
+	count := wideCountOf(p, index)
+	if count == nil || len(indexes) != 1 || !indexes[0].Scale.Is(1) || !rest.Is(0) || isSplitIntoRows(p, index) || onlyCountsWork(p) {
+		return false
+	}
+	names := namesOf(p, count)
+	return count.Poly.Atom() != nil && len(names) > 0 && !slices.ContainsFunc(names, namesExtent.MatchString) || writesSummaries(p)
 }
 
 // setsUpGenerators is true of a kernel that stores a generator's state for each thread. Billions of those fit in no device.
