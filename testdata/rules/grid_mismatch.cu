@@ -145,3 +145,67 @@ void changesItsCount(const Column& from, Column& to) {
     count = to.rows();
     clear<<<(count + 255) / 256, 256>>>(to.values, to.rows());
 }
+
+__global__ void clearCells(float* a, int rows, int cols) {
+    int cell = blockIdx.x * blockDim.x + threadIdx.x;
+    int row = cell / cols, col = cell % cols;
+    if (row >= rows || col >= cols) return;
+    a[cell] = 0;
+}
+template <int Lanes> __global__ void clearByGroups(float* a, int rows) {
+    int row = (blockIdx.x * blockDim.x + threadIdx.x) / Lanes;
+    if (row < rows) a[row * Lanes + threadIdx.x % Lanes] = 0;
+}
+template <typename Index> __global__ void clearTyped(float* a, int rows, int cols) {
+    int cell = blockIdx.x * blockDim.x + threadIdx.x;
+    if (cell < Index(rows * cols)) a[cell] = 0;
+}
+template <int Lanes> void lacksAFactor(float* a, int rows, int cols) {
+    clearCells<<<(rows + 255) / 256, 256>>>(a, rows, cols);  // WANT
+    clearCells<<<(rows * cols + 255) / 256, 256>>>(a, rows, cols);
+    clearByGroups<Lanes><<<(rows + 255) / 256, 256>>>(a, rows);  // WANT
+    clearByGroups<Lanes><<<(rows * Lanes + 255) / 256, 256>>>(a, rows);
+    clearByGroups<Lanes><<<(rows + 256 / Lanes - 1) / (256 / Lanes), 256>>>(a, rows);
+    clearTyped<long><<<(rows + 255) / 256, 256>>>(a, rows, cols);  // WANT
+}
+
+struct Plane {
+    float* data;
+    int extent[2];
+};
+__global__ void clearBatches(Plane plane, int blocksPerPlane) {
+    int batch = blockIdx.x / blocksPerPlane;
+    int i = (blockIdx.x - batch * blocksPerPlane) * blockDim.x + threadIdx.x;
+    if (i < plane.extent[0]) plane.data[batch * plane.extent[0] + i] = 0;
+}
+void inBatches(Plane plane) {
+    int few = (plane.extent[0] + 511) / 512, enough = (plane.extent[0] + 127) / 128;
+    clearBatches<<<few * plane.extent[1], 128>>>(plane, few);  // WANT
+    clearBatches<<<enough * plane.extent[1], 128>>>(plane, enough);
+}
+
+__global__ void clearColumns(float* a, int height, int width) {
+    int x = blockIdx.x * blockDim.x + threadIdx.x;
+    if (x >= width) return;
+    for (int y = blockIdx.y; y < height; y += gridDim.y) a[y * width + x] = 0;
+}
+__global__ void clearRectangle(float* a, int height, int width) {
+    int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y;
+    if (x < width && y < height) a[y * width + x] = 0;
+}
+void alongTwoAxes(float* a, int height, int width) {
+    clearColumns<<<dim3((width + 255) / 256, 8), 64>>>(a, height, width);  // WANT
+    clearColumns<<<dim3((width + 63) / 64, (height + 99) / 100), 64>>>(a, height, width);
+    clearRectangle<<<dim3((height + 15) / 16, (height + 15) / 16), dim3(16, 16)>>>(a, height, width);  // WANT
+    clearRectangle<<<dim3((width + 15) / 16, (height + 15) / 16), dim3(16, 16)>>>(a, height, width);
+}
+
+__global__ void pick(float* to, const float* from, const int* which, int picks, int choices) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < picks) to[i] = from[which[i] % choices];
+}
+void fromAnotherArgument(float* to, float* from, int* which, int num_queries, int num_keys, int max_queries) {
+    pick<<<(num_keys + 255) / 256, 256>>>(to, from, which, num_queries, num_keys);  // WANT
+    pick<<<(max_queries + 255) / 256, 256>>>(to, from, which, num_queries, max_queries);  // WANT hint
+    pick<<<(max_queries + 255) / 256, 256>>>(to, from, which, num_queries, num_keys);
+}

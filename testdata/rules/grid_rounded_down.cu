@@ -62,3 +62,16 @@ void computedFromInput(float* p, const char* width, const char* height) {
 template <int N> void fixedByTheBuild(float* p) {
     scale<<<N / 256, 256>>>(p, N);  // WANT strict
 }
+
+__global__ void rowPerWarp(float* p, int rows) {
+    int row = (blockIdx.x * blockDim.x + threadIdx.x) / 32;
+    if (row < rows) p[row * 32 + threadIdx.x % 32] = 0;
+}
+__global__ void wholeQuads(float4* p, int n) {
+    if (blockIdx.x < n / 4) p[blockIdx.x] = make_float4(0, 0, 0, 0);
+}
+void byItemsOfABlock(float* p, float4* quads, int rows, int n) {
+    rowPerWarp<<<rows / 8, 256>>>(p, rows);  // WANT
+    rowPerWarp<<<(rows + 7) / 8, 256>>>(p, rows);
+    wholeQuads<<<n / 4, 1>>>(quads, n);
+}

@@ -37,3 +37,31 @@ template <class Operator> __global__ void generic(float* p) {
     op(p, *storage);
 }
 void needsNoStorage(float* p) { generic<Plain><<<1, 32>>>(p); }
+
+template <typename Count> __global__ void tally(Count* totals, int bins) {
+    extern __shared__ char storage[];
+    Count* counts = reinterpret_cast<Count*>(storage);
+    for (int bin = threadIdx.x; bin < bins; bin += blockDim.x) counts[bin] = totals[bin];
+}
+__global__ void stageBytes(const char* text, int length) {
+    extern __shared__ char staged[];
+    for (int i = threadIdx.x; i < length; i += blockDim.x) staged[i] = text[i];
+}
+__global__ void stageWords(const int* words, int bytes) {
+    extern __shared__ int stagedWords[];
+    for (int i = threadIdx.x; i < bytes / 4; i += blockDim.x) stagedWords[i] = words[i];
+}
+__global__ void keepsSome(const float* p) {
+    extern __shared__ float kept[];
+    if (p[threadIdx.x] > 0) kept[threadIdx.x] = 1;
+}
+void countsForBytes(int* totals, const char* text, float* p, double* d, int n, int threads) {
+    tally<<<1, 64, n>>>(totals, n);  // WANT
+    tally<<<1, 64, n * sizeof(int)>>>(totals, n);
+    tally<<<1, 64, n * 4>>>(totals, n);
+    cast<<<1, threads, threads>>>(d);  // WANT
+    cast<<<1, threads, 8 * threads>>>(d);
+    stageBytes<<<1, 64, n>>>(text, n);
+    stageWords<<<1, 64, n>>>(totals, n);
+    keepsSome<<<1, 64>>>(p);  // WANT
+}

@@ -39,6 +39,9 @@ func (v *Value) AddressAs(element *Type) symbolic.Poly {
 // InBytes returns the offset that is a number of bytes, whatever the pointer's type.
 func InBytes(bytes symbolic.Poly) symbolic.Poly { return symbolic.Apply(bytesOp, bytes) }
 
+// IsInBytes reports whether an atom is such an offset.
+func IsInBytes(atom *symbolic.Atom) bool { return atom.Op() == bytesOp }
+
 // ElementType returns what a pointer points to, looking through a cast to void.
 func (v *Value) ElementType() *Type {
 	for v.Op == OpCast && v.Type.Element().Is("void") {

@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"fmt"
 	"slices"
 
 	"cuda-lsp/analysis/internal/gpu"
@@ -22,18 +23,20 @@ func checkCappedGrid(p *rules.Pass, launch *trace.Event, axis int) {
 	if q, divides := gpu.QuotientOf(blocks); divides {
 		count = q.Count
 	}
-	kernel := p.KernelOf(launch)
-	if kernel == nil || kernel.UsesGridSize {
+	works := worksOf(p, launch, axis)
+	covered := slices.IndexFunc(works, func(w work) bool {
+		return w.Resolve(w.kernel, w.bound.Right.Poly).Equal(count.Poly) || w.reachOf(blocks, count) == coversAll
+	})
+	if covered < 0 {
 		return
 	}
-	own := program.Binding{Event: launch, Host: p.Trace}
-	bound, isBounded := boundOfWork(kernel, axis)
-	if !isBounded || !own.Resolve(kernel, bound.Right.Poly).Equal(count.Poly) || !isTestedOnce(kernel, bound) {
-		return
+	const everyInt, everydayCount, everydayBlock = 1 << 31, 1 << 20, 256
+	each, known := works[covered].each().Int()
+	lost := fmt.Sprintf("elements past the first %d", limit*each)
+	if !known {
+		each, lost = everydayBlock, "the elements of further blocks"
 	}
-	each, known := itemsPerBlock(own.Resolve(kernel, bound.Left.Poly), axis).Int()
-	const everyInt, everydayCount = 1 << 31, 1 << 20
-	if !known || each < 1 || limit*each >= everyInt {
+	if each < 1 || limit*each >= everyInt {
 		return
 	}
 	capping, isExceeded, isSmall := launch.Config.Grid[axis].Uncast(), false, true
@@ -43,8 +46,8 @@ func checkCappedGrid(p *rules.Pass, launch *trace.Event, axis int) {
 		isExceeded, isSmall = isExceeded || known && needed > limit || b.Config.Grid[axis].Poly.Is(limit), isSmall && known
 	}
 	if isExceeded || !isSmall && (count != blocks || !isCappedBesides(p.Trace, count, capping)) {
-		p.Report(rules.ConfigSite(launch, 0), "The grid is capped at %d blocks, but %s has no loop over it: elements past the first %d are never processed",
-			limit, rules.LaunchName(launch), limit*each).Related(capping.Site, "The cap is set here").
+		p.Report(rules.ConfigSite(launch, 0), "The grid is capped at %d blocks, but %s has no loop over it: %s are never processed",
+			limit, rules.LaunchName(launch), lost).Related(capping.Site, "The cap is set here").
 			HintIf(!isExceeded && limit*each >= everydayCount)
 	}
 }

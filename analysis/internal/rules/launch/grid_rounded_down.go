@@ -19,7 +19,10 @@ var gridRoundedDown = &rules.Rule{
 	OnFunction: func(p *rules.Pass) {
 		for launch := range p.Own(trace.Launch) {
 			for axis, blocks := range launch.Config.Grid {
-				if q, ok := gpu.QuotientOf(blocks); ok && q.Direction == gpu.Down && !q.IsExact() && dividesByBlock(launch, q, axis) {
+				if len(blocks.Factors()) > 1 {
+					blocks = blocksPerBatch(launch, axis)
+				}
+				if q, ok := gpu.QuotientOf(blocks); ok && q.Direction == gpu.Down && !q.IsExact() && !q.Divisor.Poly.Is(1) && q.Count.Poly.Constant() >= 0 {
 					checkTail(p, launch, q, axis)
 				}
 			}
@@ -27,18 +30,28 @@ var gridRoundedDown = &rules.Rule{
 	},
 }
 
-func dividesByBlock(launch *trace.Event, q gpu.Quotient, axis int) bool {
-	return q.Divisor.Poly.Equal(launch.Config.Block[axis].Poly) && !q.Divisor.Poly.Is(1) && q.Count.Poly.Constant() >= 0
+// dividesWork reports whether a quotient is the work of a launch divided by what a block takes of it.
+func dividesWork(p *rules.Pass, launch *trace.Event, q gpu.Quotient, axis int) bool {
+	if !rules.IsFixedAtBuildTime(q.Divisor) && !q.Divisor.Poly.Equal(launch.Config.Block[axis].Poly) {
+		return false // it may have been chosen to divide the count
+	}
+	return slices.ContainsFunc(worksOf(p, launch, axis), func(w work) bool {
+		// A kernel that makes the same division has no use for the remainder.
+		quotient := q.Division.Poly.Atom()
+		isShared := quotient != nil && w.Resolve(w.kernel, w.bound.Right.Poly).Any(quotient.Same)
+		return !isShared && w.reachOf(q.Division, q.Count) == coversAll
+	})
 }
 
 func checkTail(p *rules.Pass, launch *trace.Event, own gpu.Quotient, axis int) {
-	kernel := p.KernelOf(launch)
-	if kernel != nil && kernel.UsesGridSize || kernel == nil && own.Ceil == nil && !own.Count.Poly.IsConstant() {
+	kernel, guarded := p.KernelOf(launch), dividesWork(p, launch, own, axis)
+	isOfWholeBlocks := own.Divisor.Poly.Equal(launch.Config.Block[axis].Poly) && len(launch.Config.Grid[axis].Factors()) == 1
+	if !guarded && !isOfWholeBlocks || kernel != nil && mayLoopOverGrid(kernel, axis) || kernel == nil && own.Ceil == nil && !own.Count.Poly.IsConstant() {
 		return
 	}
-	guarded := kernel != nil && gpu.GuardsWith(kernel, program.Binding{Event: launch, Host: p.Trace}, axis, own.Count.Poly)
+	guarded = guarded || kernel != nil && gpu.GuardsWith(kernel, program.Binding{Event: launch, Host: p.Trace}, axis, own.Count.Poly)
 	for _, b := range p.Bindings(launch) {
-		q, ok := gpu.QuotientOf(b.Config.Grid[axis])
+		q, ok := gpu.QuotientOf(blocksPerBatch(b.Event, axis))
 		if !ok || q.IsExact() || gpu.TakesRemainder(b.Host, q) || gpu.MultipliesBack(b.Host, q) {
 			continue
 		}

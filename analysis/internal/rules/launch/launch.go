@@ -3,8 +3,10 @@ package launch
 
 import (
 	"embed"
+	"strings"
 
 	"cuda-lsp/analysis/internal/rules"
+	"cuda-lsp/analysis/internal/trace"
 )
 
 //go:embed *.md
@@ -14,3 +16,11 @@ var pages embed.FS
 var Rules = rules.WithPages(pages,
 	launchLimit, emptyGrid, partialWarp, swappedLaunchConfig, gridRoundedDown, gridMismatch, missingSharedSize,
 )
+
+// relateConfig points to a launch's grid (0) or block (1), if that is not on the line where the launch starts.
+func relateConfig(finding *rules.Finding, launch *trace.Event, index int, message string) {
+	site, whole := rules.ConfigSite(launch, index).Written(), launch.Site.Own()
+	if site.IsOwn() && whole.Node.Holds(site.Node) && strings.Contains(whole.Text()[:site.Node.Start-whole.Node.Start], "\n") {
+		finding.Related(site, "%s", message)
+	}
+}

@@ -31,6 +31,7 @@ var launchLimit = &rules.Rule{
 				b := bindings[refused]
 				finding := p.Report(launch.Site, "The launch of %s is refused: %s", rules.LaunchName(launch), brokenLimit(p, b, p.Platform(launch.Site)))
 				finding.StrictIf(isMeantToFail(launch))
+				relateConfig(finding, launch, 1, "It is configured here")
 				if b.Host.Call != nil {
 					finding.Related(b.Host.Call.Site, "With the arguments of this call")
 				}
