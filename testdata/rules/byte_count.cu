@@ -201,3 +201,22 @@ struct Statistics {
         CHECK(cudaMemset(seen.data(), 0, seen.size()));
     }
 };
+
+// Sizes that the function also writes as numbers of elements.
+template <typename T> struct Plane { T* ptr; };
+template <typename T> T* poolAlloc(size_t elements);
+void countedElsewhere(Plane<float> plane, float* staged, int span, int extent, int filled) {
+    float* taps = poolAlloc<float>(span);
+    CHECK(cudaMemset(taps, 0, span));  // WANT
+    for (int i = 0; i < extent; ++i) staged[i] = 1;
+    CHECK(cudaMemcpy(plane.ptr, staged, extent, cudaMemcpyHostToDevice));  // WANT
+    staged[0] = filled * sizeof(char);
+    CHECK(cudaMemset(plane.ptr, 0, filled));
+}
+template <typename Value> void besideASizeof(Workspace* workspace, int m, int k, size_t row_pitch) {
+    Value* left = static_cast<Value*>(workspace->allocate(m * m * sizeof(Value)));
+    Value* right = static_cast<Value*>(workspace->allocate(k * (m + 2)));  // WANT
+    Value* padded = static_cast<Value*>(workspace->allocate(k * row_pitch));
+}
+template <typename Real> void clearsReals(Real* values, int n) { CHECK(cudaMemset(values, 0, n * sizeof(float))); }  // WANT
+template <typename Real> void passesOnItsType(Real* values) { clearsReals(values, 4); }

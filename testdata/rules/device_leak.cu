@@ -661,7 +661,7 @@ class Product {
     void *grown_, *once_;
     float* forgotten_;
 public:
-    Product() { forgotten_ = takeAlloc<float>(16); }  // WANT strict
+    Product() { forgotten_ = takeAlloc<float>(16); }  // WANT
     void multiply(size_t bytes) const { CHECK(cudaMalloc(&scratch_, bytes)); }  // WANT strict
     void resize(size_t bytes) {
         CHECK(cudaFree(grown_));
@@ -772,4 +772,129 @@ void timesAnAllocation(size_t bytes) {
     CHECK(cudaMalloc(&block, bytes));
     keepAlive(block);
     if (auto status = cudaFree(block); status != cudaSuccess) exit(1);
+}
+
+// Handles from wrappers, in the last argument, and in the elements of a loop.
+#include <cuda.h>
+#include <cusparse.h>
+inline cusparseMatDescr_t plainMatrix(int rank) {
+    cusparseMatDescr_t made;
+    std::vector<int> shape;
+    shape.push_back(rank);
+    cusparseCreateMatDescr(&made);
+    return made;
+}
+inline cusparseMatDescr_t sharedMatrix() {
+    static std::vector<cusparseMatDescr_t> all;
+    cusparseMatDescr_t made;
+    cusparseCreateMatDescr(&made);
+    all.push_back(made);
+    return made;
+}
+inline void destroy(cusparseMatDescr_t matrix) { cusparseDestroyMatDescr(matrix); }
+void addRows(float* rows, int n, cudaStream_t stream);
+void sameNameInTwoBranches(bool transposed) {
+    if (transposed) {
+        auto matrix = plainMatrix(2);
+        destroy(matrix);
+    } else {
+        auto matrix = plainMatrix(2);  // WANT
+        cusparseSetMatType(matrix, CUSPARSE_MATRIX_TYPE_GENERAL);
+    }
+    auto listed = sharedMatrix();
+    cusparseSetMatType(listed, CUSPARSE_MATRIX_TYPE_GENERAL);
+}
+void links(CUjit_option* options, void** values) {
+    CUlinkState forgotten, ended;
+    cuLinkCreate(0, options, values, &forgotten);  // WANT
+    cuLinkCreate(0, options, values, &ended);
+    cuLinkDestroy(ended);
+}
+void streamForEachRow(float* rows, int n) {
+    std::vector<cudaStream_t> forgotten(n), ended(n);
+    for (auto& stream : forgotten) CHECK(cudaStreamCreate(&stream));  // WANT
+    for (auto& stream : ended) CHECK(cudaStreamCreate(&stream));
+    for (int i = 0; i < n; ++i) addRows(rows, n, forgotten[i]);
+    for (auto& stream : ended) CHECK(cudaStreamDestroy(stream));
+}
+void madeAndEndedUnderAConditional(float* rows) {
+#ifndef SERIAL
+    cudaStream_t stream;
+    CHECK(cudaStreamCreate(&stream));
+#endif
+    scale<<<1, 32>>>(rows, 32);
+#ifndef SERIAL
+    CHECK(cudaStreamDestroy(stream));
+#endif
+}
+
+// Memory that a local descriptor, a local table or a method that only works on it is given.
+struct Solver {
+    float* kept;
+    void relax(float* values, int n) { float* last = values + n - 1; scale<<<1, 1>>>(last, 1); takeFree(kept); }
+    void attachTo(float* values) { kept = values; }
+};
+void lentToObjects(Solver& solver, cusparseDnVecDescr_t* result) {
+    float *described = takeAlloc<float>(16), *relaxed = takeAlloc<float>(16);  // WANT
+    float* attached = takeAlloc<float>(16);
+    float* outlives = takeAlloc<float>(16);
+    cusparseDnVecDescr_t vector;
+    cusparseCreateDnVec(&vector, 16, described, CUDA_R_32F);
+    cusparseDestroyDnVec(vector);
+    cusparseCreateDnVec(result, 16, outlives, CUDA_R_32F);
+    solver.relax(relaxed, 16);
+    takeFree(relaxed);
+    solver.attachTo(attached);
+}
+void lentToAMethod(Solver& solver, float** results) {
+    float* levels[2];
+    float* relaxed = takeAlloc<float>(16);  // WANT
+    float* listed = takeAlloc<float>(16);   // WANT
+    float* given = takeAlloc<float>(16);
+    solver.relax(relaxed, 16);
+    levels[0] = listed;
+    results[0] = given;
+    scale<<<1, 16>>>(levels[0], 16);
+}
+
+// A member whose namesake another class releases, and members that grow.
+class Stopwatch {
+    cudaEvent_t begun_, ended_;
+public:
+    Stopwatch() {
+        CHECK(cudaEventCreate(&begun_));  // WANT
+        CHECK(cudaEventCreate(&ended_));
+    }
+    ~Stopwatch() { cudaEventDestroy(ended_); }
+};
+class LapTimer {
+    cudaEvent_t begun_;
+public:
+    LapTimer() { CHECK(cudaEventCreate(&begun_)); }
+    ~LapTimer() { cudaEventDestroy(begun_); }
+};
+class Growing {
+    float *spill_ = nullptr, *renewed_ = nullptr;
+    size_t spillRoom_ = 0, renewedRoom_ = 0;
+public:
+    void reserveSpill(size_t bytes) {
+        if (bytes > spillRoom_) {
+            CHECK(cudaMalloc(&spill_, bytes));  // WANT
+            spillRoom_ = bytes;
+        }
+    }
+    void reserveRenewed(size_t bytes) {
+        if (bytes > renewedRoom_) {
+            CHECK(cudaFree(renewed_));
+            CHECK(cudaMalloc(&renewed_, bytes));
+            renewedRoom_ = bytes;
+        }
+    }
+    ~Growing() { cudaFree(spill_); cudaFree(renewed_); }
+};
+Placed* constructAt(void* place);
+Placed& returnedByReference() {
+    void* place;
+    CHECK(cudaMallocManaged(&place, sizeof(Placed)));
+    return *constructAt(place);
 }

@@ -83,3 +83,26 @@ void fromAllocators(Allocator* deviceMemory, Allocator* pinnedMemory) {
     scale<<<1, 4>>>(weights, 4);
     scale<<<1, 4>>>(staged, 4);
 }
+
+#include <algorithm>
+#include <thrust/execution_policy.h>
+#include <thrust/reduce.h>
+struct Columns {
+    device_uvector<float> widths;
+    float firstWidth(cudaStream_t s) { CHECK(cudaStreamSynchronize(s)); return widths.data()[0]; }  // WANT
+};
+float algorithmsOnTheHost(device_uvector<float>& given, int n) {
+    float* raw;
+    CHECK(cudaMalloc(&raw, n * sizeof(float)));
+    float most = *std::max_element(given.data(), given.data() + n);  // WANT
+    float sum = thrust::reduce(raw, raw + n);                        // WANT
+    return most + sum + thrust::reduce(thrust::device, raw, raw + n);
+}
+float namedForTheDevice(float* d_values, float* d_mapped, float* values) {
+    scale<<<1, 4>>>(d_values, 4);
+    scale<<<1, 4>>>(d_mapped, 4);
+    scale<<<1, 4>>>(values, 4);
+    float first = d_values[0] + values[0];  // WANT warning
+    CHECK(cudaDeviceSynchronize());
+    return first + d_mapped[0];
+}

@@ -121,3 +121,39 @@ float sumIntoALocal(void* storage, size_t bytes, const float* d, float* d_sum, i
     CHECK(cub::DeviceReduce::Sum(storage, bytes, d, &sum, n));  // WANT
     return sum;
 }
+
+#include <thrust/device_vector.h>
+#include <thrust/execution_policy.h>
+#include <thrust/host_vector.h>
+#include <thrust/sort.h>
+struct Ranking {
+    thrust::host_vector<int> order;
+    thrust::device_vector<int> ranks;
+    float weight;
+    static constexpr float bias = 1;
+    void sortBoth() {
+        thrust::sort(thrust::device, order.begin(), order.end());  // WANT
+        thrust::sort(thrust::host, order.begin(), order.end());
+        thrust::sort(thrust::device, ranks.begin(), ranks.end());
+    }
+    void weigh(float* scores, int n) {
+        thrust::for_each(thrust::device, scores, scores + n, [=] __device__(float& score) { score *= weight; });  // WANT
+        thrust::for_each(thrust::device, scores, scores + n, [weight = weight] __device__(float& score) { score *= weight; });
+        thrust::for_each(thrust::device, scores, scores + n, [=] __device__(float& score) { score += bias; });
+    }
+    void weighByACopy(float* scores, int n) {
+        float weight = this->weight;
+        thrust::for_each(thrust::device, scores, scores + n, [=] __device__(float& score) { score *= weight; });
+    }
+};
+void capturesAVector(float* scores, const std::vector<float>& factors, int n) {
+    const float* first = factors.data();
+    const float only = factors[0];
+    thrust::for_each(thrust::device, scores, scores + n, [=] __device__(float& score) { score *= first[0]; });  // WANT
+    thrust::for_each(thrust::device, scores, scores + n, [=] __device__(float& score) { score *= only; });
+}
+__global__ void copiesWherePositive(float* out, const float* in) { if (out[threadIdx.x] > 0) out[threadIdx.x] = in[threadIdx.x]; }
+void usedWhereTheDataSays(float* out) {
+    std::vector<float> in(32);
+    copiesWherePositive<<<1, 32>>>(out, in.data());  // WANT
+}

@@ -74,3 +74,9 @@ void fromAContainer(device_uvector<float>& v, float* h) {
     CHECK(cudaMemcpy(h, v.data(), 16, cudaMemcpyHostToDevice));  // WANT warning
     CHECK(cudaMemcpy(h, v.data(), 16, cudaMemcpyDeviceToHost));
 }
+
+void byTheirNames(float* d_sums, float* hostSums, float* sums, size_t bytes) {
+    CHECK(cudaMemcpy(d_sums, hostSums, bytes, cudaMemcpyDeviceToHost));  // WANT warning
+    CHECK(cudaMemcpy(d_sums, hostSums, bytes, cudaMemcpyHostToDevice));
+    CHECK(cudaMemcpy(d_sums, sums, bytes, cudaMemcpyDeviceToHost));
+}

@@ -286,3 +286,70 @@ void updatedByAMacro(const int* in, int least) {
     auto total = ownedAlloc<int>(1);  // WANT
     LAUNCH(countsLarge, in, total.data(), least);
 }
+
+// Sums in code that has no trace of its own.
+using size_type = int;
+__host__ __device__ inline double squaredLength(const double* v, int n) {
+    double sum;
+    for (int i = 0; i < n; ++i) sum += v[i] * v[i];  // WANT
+    return sum;
+}
+__device__ inline size_type spacesIn(const char* text, int n) {
+    size_type spaces, others;
+    others = 0;
+    for (int i = 0; i < n; ++i) {
+        spaces += text[i] == ' ';  // WANT
+        others += text[i] != ' ';
+    }
+    return spaces - others;
+}
+template <typename F> void forEachRow(int rows, F visit);
+void sumsInALambda(const float* in, float* out, int rows) {
+    forEachRow(rows, [=] __device__(int row) {
+        float sum;
+        for (int i = 0; i < 8; ++i) sum += in[8 * row + i];  // WANT
+        out[row] = sum;
+    });
+}
+__device__ void binsInAHelper(const int* keys, int* out) {
+    __shared__ int bins[32];
+    auto count = [&](int key) { atomicAdd(bins + key, 1); };  // WANT
+    count(keys[threadIdx.x]);
+    __syncthreads();
+    atomicAdd(out + threadIdx.x, bins[threadIdx.x]);
+}
+__device__ void binsClearedBeforeTheCall(const int* keys, int* out) {
+    __shared__ int bins[32];
+    auto count = [&](int key) { atomicAdd(bins + key, 1); };
+    bins[threadIdx.x] = 0;
+    __syncthreads();
+    count(keys[threadIdx.x]);
+}
+__global__ void clearsAfterEachPass(const int* keys, int* out, int passes) {
+    __shared__ Tally bins[32];
+    for (int pass = 0; pass < passes; ++pass) {
+        atomicAdd(&bins[keys[pass]].odd, 1);  // WANT
+        __syncthreads();
+        out[threadIdx.x] = bins[threadIdx.x].odd;
+        bins[threadIdx.x] = Tally{};
+    }
+}
+__global__ void takesUpRegisters(float* out) {
+    float ballast[64];
+    for (int i = 0; i < 64; ++i)
+        if (threadIdx.x > 1024) ballast[i] += out[i];
+    for (int i = 0; i < 64; ++i)
+        if (threadIdx.x > 1024) out[i] = ballast[i];
+}
+
+// Kernels that add through a pointer to a row, or in a helper, chosen by a flag of the owner.
+__device__ void addTo(float* cell, float value) { atomicAdd(cell, value); }
+__device__ void putIn(float* cell, float value) { *cell = value; }
+__global__ void addsToRows(const float* in, float* sums) { float* row = sums + 8 * blockIdx.x; addTo(&row[threadIdx.x % 8], in[threadIdx.x]); }
+__global__ void putsInRows(const float* in, float* sums) { float* row = sums + 8 * blockIdx.x; putIn(&row[threadIdx.x % 8], in[threadIdx.x]); }
+void chosenByAFlag(const float* in, bool wide, cudaStream_t s) {
+    device_uvector<float> sums(64, s);  // WANT
+    device_uvector<float> cells(64, s);
+    if (wide) addsToRows<<<8, 64, 0, s>>>(in, sums.data());
+    if (wide) putsInRows<<<8, 64, 0, s>>>(in, cells.data());
+}

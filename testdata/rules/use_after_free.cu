@@ -179,3 +179,13 @@ void fromAConversion(const Typed& input, int type, int n) {
     float* same = input.to(type).data_ptr();  // WANT hint
     scale<<<1, 32>>>(same, n);
 }
+
+#include <memory>
+template <typename T> std::unique_ptr<T[]> ownedAlloc(size_t elements);
+void fromATemporaryOwner() {
+    float* dangling = ownedAlloc<float>(4).get();  // WANT warning
+    auto owner = ownedAlloc<float>(4);
+    float* held = owner.get();
+    scale<<<1, 4>>>(dangling, 4);
+    scale<<<1, 4>>>(held, 4);
+}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"cuda-lsp/analysis/internal/model"
+	"cuda-lsp/analysis/internal/program"
 	"cuda-lsp/analysis/internal/symbolic"
 	"cuda-lsp/analysis/internal/syntax"
 	"cuda-lsp/analysis/internal/trace"
@@ -100,7 +101,7 @@ func (l *subscriptList) addAccessor(use *trace.Event, accessor *syntax.Node, ind
 		}
 		object := l.axes[key]
 		start := &trace.Value{Poly: object.Base, Object: object}
-		l.add(use, &trace.Value{Poly: object.Base.Add(index.Poly), Op: "[]", Args: []*trace.Value{start, index}, Object: object}, isAssigned(wholeOf(n)), name)
+		l.add(use, &trace.Value{Poly: object.Base.Add(index.Poly), Op: "[]", Args: []*trace.Value{start, index}, Object: object}, isAssigned(program.WholeElement(n)), name)
 	}
 }
 
@@ -116,14 +117,6 @@ func isSubscripted(n *syntax.Node) bool {
 	return n.Parent.Is(syntax.Index) && n.Parent.Kids[0] == n
 }
 
-// wholeOf returns the end of a chain of subscripts.
-func wholeOf(n *syntax.Node) *syntax.Node {
-	for isSubscripted(n) {
-		n = n.Outer().Parent
-	}
-	return n
-}
-
 func isAssigned(n *syntax.Node) bool {
 	n = n.Outer()
 	return n.Parent.Is(syntax.Assign) && n.Parent.Kids[0] == n
@@ -131,7 +124,7 @@ func isAssigned(n *syntax.Node) bool {
 
 // usesElement is false where a chain of subscripts may give just an address, a reference or a row.
 func usesElement(n *syntax.Node) bool {
-	switch user := wholeOf(n).Outer().Parent; {
+	switch user := program.WholeElement(n).Outer().Parent; {
 	case user.Is(syntax.Var):
 		return user.Type != nil && user.Type.Name != "auto" && !user.Type.Reference && user.Type.Pointers == 0 && !viewClass.MatchString(user.Type.Name)
 	case user.Is(syntax.Field):

@@ -7,7 +7,7 @@ import (
 
 // NamesContainer recognises the class templates whose first argument is the type of their elements.
 func NamesContainer(class string) bool {
-	return containsAny(strings.ToLower(class), "vector", "span", "buffer", "array")
+	return containsAny(strings.ToLower(class), "vector", "span", "buffer", "array", "matrix")
 }
 
 // IsUninitializedContainer recognises the containers of device memory that a size leaves without values, and the functions that make one.
@@ -55,7 +55,7 @@ func GivesContents(method string) bool {
 // NamesAccumulation recognises the atomic operations whose result depends on all that the memory held, and the wrappers that are named after them.
 func NamesAccumulation(function string) bool {
 	_, operation, isAtomic := strings.Cut(plainWords(function), "atomic")
-	return isAtomic && slices.ContainsFunc([]string{"add", "sub", "inc", "max", "min", "or"}, func(verb string) bool { return strings.HasPrefix(operation, verb) })
+	return isAtomic && slices.ContainsFunc([]string{"add", "sub", "inc", "dec", "max", "min", "or", "and", "xor"}, func(verb string) bool { return strings.HasPrefix(operation, verb) })
 }
 
 // NamesBytes reports whether a name says that it is a number of bytes, or may well be one.
@@ -81,4 +81,17 @@ var FieldsToSet = map[string][]string{
 // IsSubscript recognises the methods by which views use the element at an index, or its bit in a mask. They leave the index as it is.
 func IsSubscript(method string) bool {
 	return slices.Contains([]string{"at", "ptr", "element", "is_valid", "is_null", "is_valid_nocheck", "is_null_nocheck"}, method)
+}
+
+// NamesNumberType recognises the aliases that projects give to their counts, indexes and reals.
+func NamesNumberType(name string) bool {
+	stem := strings.TrimSuffix(strings.TrimSuffix(plainWords(name), "type"), "t")
+	return stem != plainWords(name) && slices.Contains([]string{"size", "index", "idx", "offset", "count", "real", "scalar", "math", "acc", "accscalar"}, stem)
+}
+
+// NamesElementCount recognises the names that end in a word for elements, rows or columns.
+func NamesElementCount(name string) bool {
+	name = plainWords(name)
+	isOfElements := slices.ContainsFunc([]string{"elem", "elts", "numel", "nnz", "rows", "cols", "items"}, func(word string) bool { return strings.HasSuffix(name, word) })
+	return isOfElements && !containsAny(name, "byte", "size", "bit", "per")
 }

@@ -22,7 +22,7 @@ var handleRows = []Row{
 	{Name: "cusparseCreateConstDnMat", Does: makes("descriptor", "cusparseDestroyDnMat")},
 }
 
-// HandleMadeBy returns what one of the toolkit's functions puts in its first argument, if that must be released.
+// HandleMadeBy returns what one of the toolkit's functions puts in its first or last argument, if that must be released.
 // A context is left out, since it stays current without its variable.
 func HandleMadeBy(name string) (MakeHandle, bool) {
 	if handle, found := Find[MakeHandle](Lookup(name)); found {
@@ -30,7 +30,8 @@ func HandleMadeBy(name string) (MakeHandle, bool) {
 	}
 	name = Canonical(name)
 	release := strings.Replace(strings.Replace(name, "Create", "Destroy", 1), "_create", "_destroy", 1)
-	if release == name || StatusOf(release) == NoFamily || strings.Contains(name, "Ctx") {
+	isRetired := StatusOf(name) == NoFamily && retiredMaker(name)
+	if release == name || StatusOf(release) == NoFamily && !isRetired || strings.Contains(name, "Ctx") {
 		return MakeHandle{}, false
 	}
 	for _, kind := range [][2]string{{"Texture", "texture"}, {"Surface", "surface"}, {"Graph", "graph"}, {"Desc", "descriptor"}, {"Stream", "stream"}, {"Event", "event"}} {
@@ -39,6 +40,18 @@ func HandleMadeBy(name string) (MakeHandle, bool) {
 		}
 	}
 	return MakeHandle{Kind: "handle", Release: release}, true
+}
+
+// retiredMaker recognises the makers that only older versions of the libraries have.
+func retiredMaker(name string) bool {
+	isForAlgorithm := strings.HasPrefix(name, "cusparseCreate") && (strings.HasSuffix(name, "Info") || strings.HasSuffix(name, "HybMat"))
+	return isForAlgorithm || name == "nvgraphCreate"
+}
+
+// IsHandleType recognises the types of the math libraries' handles and descriptors.
+func IsHandleType(name string) bool {
+	name = Canonical(name)
+	return strings.HasPrefix(name, "cu") && (strings.HasSuffix(name, "Handle_t") || strings.HasSuffix(name, "Descr_t") || strings.HasSuffix(name, "Descriptor_t"))
 }
 
 var keepingName = regexp.MustCompile(`^([A-Za-z][a-z]*_?)??(?i:set|reset|push|emplace|insert|append|add|put|store|keep|hold|own|make|create|new|init|wrap|bind|attach|register|assign|swap|move|thread|defer|guard|cache|adopt|take|give|from|enqueue|submit|track|manage|save|share|unique)($|[^a-z])`)
@@ -82,6 +95,17 @@ func NamesAllocator(name string) bool {
 // NamesDeallocator reports whether a function is named for taking memory back.
 func NamesDeallocator(name string) bool { return containsAny(strings.ToLower(name), "free", "dealloc") }
 
+// NamesDestroyer reports whether a function is named for ending a handle.
+func NamesDestroyer(name string) bool { return containsAny(name, "estroy", "ESTROY") }
+
+// NamesTransfer reports whether a function is named for copying or setting the contents of memory.
+func NamesTransfer(name string) bool { return containsAny(name, "emcpy", "emset", "emCpy", "emSet") }
+
+// LeavesViewAsItIs recognises the methods by which a view of memory only tells its address or its size.
+func LeavesViewAsItIs(method string) bool {
+	return GivesContents(method) || slices.Contains([]string{"Current", "Alternate", "size", "end"}, method)
+}
+
 // NamesView recognises the classes that point to memory without owning it, and the functions that make them.
 func NamesView(name string) bool {
 	name = plainWords(name)
@@ -110,4 +134,14 @@ func NamesRepeatedWork(name string) bool {
 // NamesHolder recognises the classes that are made to own what they are given.
 func NamesHolder(class string) bool {
 	return class != "device_ptr" && containsAny(strings.ToLower(class), "_ptr", "guard", "holder", "scope", "raii", "owner", "deleter")
+}
+
+// MayEmptyObject reports whether a name suggests a release, or a method that makes one on its way.
+func MayEmptyObject(name string) bool {
+	return LooksLikeRelease(name) || strings.EqualFold(name, "clear") || strings.EqualFold(name, "reset")
+}
+
+// NamesUniqueOwner recognises std::unique_ptr and the aliases that are named after it.
+func NamesUniqueOwner(class string) bool {
+	return class == "uptr" || containsAny(class, "unique_ptr", "UniquePtr")
 }

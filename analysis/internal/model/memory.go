@@ -1,5 +1,10 @@
 package model
 
+import (
+	"strings"
+	"unicode"
+)
+
 // Space is a kind of memory.
 type Space uint8
 
@@ -57,4 +62,25 @@ func DirectionOf(constant string) (Direction, bool) {
 		return Direction{true, true}, true
 	}
 	return Direction{}, false
+}
+
+// SpaceNamed returns the side that a variable is named for, by its first or last word: the device's for "d_in" and "inGpu".
+func SpaceNamed(name string) Space {
+	start := strings.IndexFunc(name[min(1, len(name)):], startsWord) + 1
+	end := strings.LastIndexFunc(strings.TrimRight(name, "_"), startsWord)
+	if start == 0 || end <= 0 {
+		return UnknownSpace
+	}
+	first, last := sidesByWord[strings.ToLower(name[:start])], sidesByWord[plainWords(name[end:])]
+	if first != UnknownSpace && last != UnknownSpace && first != last {
+		return UnknownSpace
+	}
+	return max(first, last)
+}
+
+func startsWord(r rune) bool { return r == '_' || unicode.IsUpper(r) }
+
+var sidesByWord = map[string]Space{
+	"d": DeviceMemory, "dev": DeviceMemory, "device": DeviceMemory, "gpu": DeviceMemory,
+	"h": HostVariable, "host": HostVariable, "cpu": HostVariable,
 }

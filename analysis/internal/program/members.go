@@ -11,6 +11,7 @@ import (
 )
 
 // MemberNamed returns the member of a class that an expression names or subscripts, or nil. isTable tells which.
+// Where the function's own class has no such member, it is that of the one class that has.
 func MemberNamed(r *decls.Reader, site trace.Site) (member *decls.Symbol, name string, isTable bool) {
 	n := site.Node.Uncast()
 	for ; n.Is(syntax.Index); n = n.Kids[0].Bare() {
@@ -22,22 +23,36 @@ func MemberNamed(r *decls.Reader, site trace.Site) (member *decls.Symbol, name s
 	} else if !n.Is(syntax.Name) || Declaration(site.At(n)) != nil {
 		return nil, "", false
 	}
-	for _, s := range site.Frame.Scope.Lookup(r, n.Text) {
-		if s.Kind != syntax.Variable || s.Owner == "" || isOwn && s.Owner != site.Frame.Owner {
-			continue
-		}
-		if member != nil {
-			return nil, "", false
-		}
-		member = s
+	variables := slices.DeleteFunc(slices.Clone(site.Frame.Scope.Lookup(r, n.Text)), func(s *decls.Symbol) bool { return s.Kind != syntax.Variable })
+	isOfOther := func(s *decls.Symbol) bool { return s.Owner == "" || isOwn && s.Owner != site.Frame.Owner }
+	mayBeInherited := site.Frame.Owner != "" && len(variables) == 1 && variables[0].Owner != ""
+	if !mayBeInherited {
+		variables = slices.DeleteFunc(variables, isOfOther)
 	}
-	return member, n.Text, isTable
+	if len(variables) != 1 {
+		return nil, "", false
+	}
+	return variables[0], n.Text, isTable
+}
+
+// MeansNamesake reports whether a method has a member's name only for one that its own class declares.
+func MeansNamesake(r *decls.Reader, method, member *decls.Symbol, name string) bool {
+	isOwn := func(s *decls.Symbol) bool { return s.Kind == syntax.Variable && s.Owner == method.Owner }
+	if method.Owner == "" || method.Owner == member.Owner || !slices.ContainsFunc(r.Scope(method.File).Lookup(r, name), isOwn) {
+		return false
+	}
+	for n := range r.Tree(method).Body.All() {
+		if n.Is(syntax.Field) && n.Kids[1].Text == name && !n.Kids[0].IsOp(syntax.Name, "this") {
+			return false
+		}
+	}
+	return true
 }
 
 // UsersOf returns the host functions and macros that have the name of a member, in all the files that can see it.
 // complete is false if there are too many of those.
 func UsersOf(r *decls.Reader, member *decls.Symbol, name string) (users []*decls.Symbol, complete bool) {
-	const mostFiles, mostUsers = 200, 48
+	const mostFiles, mostUsers = 600, 48
 	files := append([]*decls.File{member.File}, r.Scope(member.File).Includers(mostFiles)...)
 	for _, file := range files {
 		// The first look-up makes the result depend on the name in any file.

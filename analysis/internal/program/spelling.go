@@ -120,3 +120,11 @@ func Spelling(site trace.Site) string {
 	site = site.Written()
 	return strings.TrimPrefix(strings.Join(strings.Fields(site.At(site.Node.Uncast()).Text()), ""), "this->")
 }
+
+// WholeElement returns the end of the chain of subscripts that starts with an expression, or the expression if there is none.
+func WholeElement(n *syntax.Node) *syntax.Node {
+	for n.Outer().Parent.Is(syntax.Index) && n.Outer().Parent.Kids[0] == n.Outer() {
+		n = n.Outer().Parent
+	}
+	return n
+}

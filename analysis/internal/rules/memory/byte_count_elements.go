@@ -22,6 +22,11 @@ func heldBy(p *rules.Pass, pointer trace.Site) *trace.Type {
 		return elementNamed(p, pointer.At(getter.Callee().Kids[0]))
 	}
 	container := program.Buffer(pointer.Node)
+	if container.IsOp(syntax.Field, ".") && container.Kids[1].Text == "ptr" { // the pointer in a template that describes an array
+		if view := program.Declaration(pointer.At(container.Kids[0])); view != nil && view.Type != nil && len(view.Type.Args) == 1 && pointer.Node.Uncast().Kind != syntax.Unary {
+			return elementNamed(p, pointer.At(view.Type.Args[0]))
+		}
+	}
 	variable := program.Declaration(pointer.At(container))
 	isAddressOfWhole := pointer.Node.Uncast().IsOp(syntax.Unary, "&") && !container.Parent.Is(syntax.Index)
 	isTaken := container != pointer.Node.Uncast() && !container.Outer().Parent.Is(syntax.Binary)
@@ -29,7 +34,7 @@ func heldBy(p *rules.Pass, pointer trace.Site) *trace.Type {
 	case isAddressOfWhole:
 		return nil
 	case variable == nil && isTaken:
-		return heldByMember(p, pointer.At(container))
+		return heldInMember(p, pointer.At(container))
 	case variable == nil || variable.Type == nil:
 		return nil
 	}
@@ -48,8 +53,8 @@ func heldBy(p *rules.Pass, pointer trace.Site) *trace.Type {
 // makesElements recognises the templates whose first argument is the type of what they make room for.
 func makesElements(name string) bool { return model.NamesContainer(name) || isAllocator(name) }
 
-// heldByMember does the same for a container that is a member of the function's class.
-func heldByMember(p *rules.Pass, container trace.Site) *trace.Type {
+// heldInMember does the same for a container that is a member of the function's class.
+func heldInMember(p *rules.Pass, container trace.Site) *trace.Type {
 	member, _, isTable := program.MemberNamed(p.Reader, container)
 	if member == nil || isTable || member.Owner != container.Frame.Owner {
 		return nil

@@ -28,7 +28,7 @@ func checkCountsInBytes(p *rules.Pass) {
 		}
 		uses := []*syntax.Node{size}
 		if size.Parent.Is(syntax.Var) {
-			uses = usesOfConstant(size.Parent)
+			uses = usesOfConstant(p, size.Parent)
 		}
 		for _, use := range uses {
 			if taker := takerOfElements(p, body.At(use), n.Type); taker != "" {
@@ -39,12 +39,12 @@ func checkCountsInBytes(p *rules.Pass) {
 	}
 }
 
-// isWideType is true of a number of more than one byte, and of a parameter of a template.
+// isWideType is true of a number of more than one byte, of an alias that is named as one, and of a parameter of a template.
 func isWideType(at trace.Site, typ *syntax.Type) bool {
 	if builtin := trace.BuiltinTypes[typ.Name]; builtin != nil {
 		return typ.Pointers == 0 && builtin.NamedSize > 1
 	}
-	return typ.Pointers == 0 && isTemplateParam(at.Frame.Tree, typ)
+	return typ.Pointers == 0 && (isTemplateParam(at.Frame.Tree, typ) || model.NamesNumberType(typ.Name))
 }
 
 func isTemplateParam(function *syntax.Tree, typ *syntax.Type) bool {
@@ -54,7 +54,7 @@ func isTemplateParam(function *syntax.Tree, typ *syntax.Type) bool {
 // takerOfElements names the class or function that is given a size, if it counts elements of the measured type by it.
 func takerOfElements(p *rules.Pass, size trace.Site, measured *syntax.Type) string {
 	isOfMeasured := func(template []*syntax.Node) bool {
-		return len(template) > 0 && size.At(template[0]).Text() == measured.Name
+		return len(template) > 0 && strings.TrimPrefix(size.At(template[0]).Text(), measured.Scope+"::") == measured.Name
 	}
 	user := size.Node.Parent
 	if variable := user.Parent; user.Is(syntax.List) && variable.Is(syntax.Var) {
@@ -108,7 +108,8 @@ func countsElements(p *rules.Pass, function *decls.Symbol, position int, isTypeG
 	head := function.Signature()
 	isOfTemplate := func(typ *syntax.Type) bool { return typ != nil && typ.Pointers == 1 && isTemplateParam(head, typ) }
 	takesElements := slices.ContainsFunc(head.Params, func(param *syntax.Node) bool { return isOfTemplate(param.Type) })
-	if !takesElements && (!isTypeGiven || !isOfTemplate(head.Result)) {
+	givesElements := isOfTemplate(head.Result) || head.Result != nil && model.NamesUniqueOwner(head.Result.Name)
+	if !takesElements && (!isTypeGiven || !givesElements) {
 		return false
 	}
 	count := head.Params[position].Text
@@ -125,54 +126,83 @@ func countsElements(p *rules.Pass, function *decls.Symbol, position int, isTypeG
 
 // checkOwnAllocations judges the size that an allocator of the project, which takes bytes, is given for a pointer to wider elements.
 func checkOwnAllocations(p *rules.Pass) {
-	for _, owner := range localOwners.Of(p) {
-		element := owner.variable.Type
-		if cast := owner.call.Node.Outer().Parent; cast.Is(syntax.Cast) {
+	for _, call := range allocatorCalls.Of(p) {
+		allocator, target := call.Node.Callee(), receiverOf(call)
+		var element *syntax.Type
+		if cast := call.Node.Outer().Parent; cast.Is(syntax.Cast) {
 			element = cast.Type
-		} else if !owner.call.Node.Kid(1).Uncast().IsOp(syntax.Unary, "&") || !syntax.IsMacroStyle(owner.allocator()) || owner.target.Node.Is(syntax.Field) {
+		} else if variable := variableOf(target); variable != nil && call.Node.Holds(target.Node) && syntax.IsMacroStyle(allocator.Text) {
+			element = variable.Type
+		}
+		if element == nil || element.Pointers != 1 || target.Node == nil || model.StatusOf(allocator.Text) != model.NoFamily || len(allocator.Kids) > 0 {
 			continue
 		}
-		held := &syntax.Type{Name: element.Name}
-		if owner.isOfToolkit() || element.Pointers != 1 || !isWideType(owner.call, held) || len(owner.call.Node.Callee().Kids) > 0 || seenAllocation(p, owner.call) != nil {
-			continue
+		if held := (&syntax.Type{Name: element.Name}); isWideType(call, held) && seenAllocation(p, call) == nil {
+			checkOwnAllocation(p, call, target, held)
 		}
-		checkOwnAllocation(p, owner, held)
 	}
 }
 
-func checkOwnAllocation(p *rules.Pass, owner localOwner, element *syntax.Type) {
+func checkOwnAllocation(p *rules.Pass, call, target trace.Site, element *syntax.Type) {
 	var sizeofs []*syntax.Node
-	for n := range owner.call.Node.All() {
+	for n := range call.Node.All() {
 		if n.Is(syntax.Sizeof) {
 			sizeofs = append(sizeofs, n)
 		}
 	}
-	args, name := owner.call.Node.Args(), rules.Quote(owner.spelling())
-	if i := slices.IndexFunc(args, isNamedAsCount); len(sizeofs) == 0 && i >= 0 && !mayHoldBytes(owner.call, args) && !takesCount(p, owner) {
-		p.Report(owner.call.At(args[i]), "%s is a number of elements, but '%s' takes bytes: only part of %s is covered", rules.Shown(owner.call.At(args[i])), owner.allocator(), name)
+	args, name := call.Node.Args(), rules.Shown(target)
+	if target.Node.Is(syntax.Var) {
+		name = rules.Quote(target.Node.Text)
 	}
-	if len(sizeofs) != 1 || sizeofs[0].Type == nil || sizeofs[0].Type.Name == element.Name || !isWideType(owner.call, sizeofs[0].Type) {
+	if i := countAmong(p, call); len(sizeofs) == 0 && i >= 0 {
+		p.Report(call.At(args[i]), "%s is a number of elements, but '%s' takes bytes: only part of %s is covered", rules.Shown(call.At(args[i])), call.Node.Callee().Text, name)
+	}
+	if len(sizeofs) != 1 || sizeofs[0].Type == nil || sizeofs[0].Type.Name == element.Name || !isWideType(call, sizeofs[0].Type) {
 		return
 	}
 	measured, held := trace.BuiltinTypes[sizeofs[0].Type.Name], trace.BuiltinTypes[element.Name]
 	isWidest := measured != nil && (measured.NamedSize >= 8 && held == nil || held != nil && measured.NamedSize >= held.NamedSize)
-	if !isWidest && (held == nil || held.IsScalar()) && !strings.Contains(p.Symbol.Text, "is_same") {
-		p.Report(owner.call.At(sizeofs[0]), "%s measures %s, but the elements of %s are %s: the size is wrong",
-			rules.Shown(owner.call.At(sizeofs[0])), rules.Quote(sizeofs[0].Type.Name), name, rules.Quote(element.Name))
+	// A member often serves several steps, and has room for the widest of their types.
+	mayBeReused := measured != nil && held == nil && variableOf(target) == nil
+	if !isWidest && !mayBeReused && (held == nil || held.IsScalar()) && !strings.Contains(p.Symbol.Text, "is_same") {
+		p.Report(call.At(sizeofs[0]), "%s measures %s, but the elements of %s are %s: the size is wrong",
+			rules.Shown(call.At(sizeofs[0])), rules.Quote(sizeofs[0].Type.Name), name, rules.Quote(element.Name))
 	}
+}
+
+// countAmong returns the argument that gives an allocator a number of elements for bytes, or -1.
+// It is named as one, or other calls of the allocator have a sizeof in its place.
+func countAmong(p *rules.Pass, call trace.Site) int {
+	args := call.Node.Args()
+	for _, other := range allocatorCalls.Of(p) {
+		if other.Node.Callee().Text != call.Node.Callee().Text || len(other.Node.Args()) != len(args) {
+			continue
+		}
+		i := slices.IndexFunc(other.Node.Args(), func(arg *syntax.Node) bool { return syntax.HasName(call.At(arg).Text(), "sizeof") })
+		if i >= 0 && firstName(args[i]) != nil && !mayHoldBytes(call, args[i:i+1]) {
+			return i
+		}
+	}
+	if i := slices.IndexFunc(args, isNamedAsCount); i >= 0 && !mayHoldBytes(call, args) && !takesCount(p, call) {
+		return i
+	}
+	return -1
 }
 
 // mayHoldBytes reports whether some argument is named as a size, or is a variable that is computed from one.
 func mayHoldBytes(at trace.Site, args []*syntax.Node) bool {
 	return slices.ContainsFunc(args, func(arg *syntax.Node) bool {
-		text := at.At(arg).Text() + " " + at.At(program.InitialValue(program.Declaration(at.At(arg)))).Text()
-		return slices.ContainsFunc(syntax.Names(text), model.NamesBytes)
+		text := at.At(arg).Text()
+		for n := range arg.All() {
+			text += " " + at.At(program.InitialValue(program.Declaration(at.At(n)))).Text()
+		}
+		return slices.ContainsFunc(syntax.Names(text), func(name string) bool { return model.NamesBytes(name) && !strings.HasSuffix(name, "Type") })
 	})
 }
 
 // takesCount reports whether an allocator may itself multiply by the size of an element.
-func takesCount(p *rules.Pass, owner localOwner) bool {
-	return slices.ContainsFunc(owner.call.Frame.Scope.Callables(p.Reader, owner.allocator()), func(s *decls.Symbol) bool {
+func takesCount(p *rules.Pass, call trace.Site) bool {
+	return slices.ContainsFunc(call.Frame.Scope.Callables(p.Reader, call.Node.Callee().Text), func(s *decls.Symbol) bool {
 		p.Reader.UseBody(s)
 		return strings.Contains(s.Text, "sizeof") || s.Kind != syntax.Macro && s.Signature().Result != nil && s.Signature().Result.Name != "void"
 	})

@@ -75,15 +75,19 @@ func (t transfer) isMistakenInTemplate(measured, element *trace.Type) bool {
 	return !comparesTypes && (isParameter(measured) && (isParameter(element) || isWideNumber(element)) || isParameter(element) && isWideNumber(measured))
 }
 
-// fitsInEveryCall reports whether the template has visible uses, and all give the two types one size.
-func (t transfer) fitsInEveryCall() bool {
-	calls := t.inContexts()
-	return len(calls) > 0 && !slices.ContainsFunc(calls, func(e *trace.Event) bool {
+// fitsInEveryCall reports whether some visible uses of the template show the two types, and all those give them one size.
+func (t transfer) fitsInEveryCall() (fits bool) {
+	for _, e := range t.inContexts() {
 		needed := buffersOf(t.Pass, e)[0].element.Size()
-		return slices.ContainsFunc(e.Arg(e.Effect.Bytes).Factors(), func(v *trace.Value) bool {
-			return v.Op == trace.OpSizeof && v.Poly.IsConstant() && needed.IsConstant() && !v.Poly.Equal(needed)
-		})
-	})
+		for _, v := range e.Arg(e.Effect.Bytes).Factors() {
+			if v.Op == trace.OpSizeof && v.Poly.IsConstant() && needed.IsConstant() {
+				if fits = v.Poly.Equal(needed); !fits {
+					return false
+				}
+			}
+		}
+	}
+	return fits
 }
 
 // isPartOfVector reports whether a size measures one component of the buffer's vectors, though a kernel takes its count for whole ones.
@@ -117,7 +121,7 @@ func (t transfer) spelledCount(b buffer) trace.Site {
 			return size
 		}
 	}
-	if count := t.sizingOf(b); count.Node != nil {
+	if count := t.countedInText(b, t.site.Written()).OrElse(t.countedInText(b, size)); count.Node != nil {
 		return count
 	}
 	// The same number is multiplied by a sizeof in another call.
@@ -130,26 +134,6 @@ func (t transfer) spelledCount(b buffer) trace.Site {
 	isLikeMallocs := size.Node.IsOp(syntax.Name, "n") && t.bytes.Uncast().Type.IsWide() && program.IsParam(program.Declaration(size))
 	if isNamedAsCount(size.Node) && !isLikeMallocs && !t.isJudgedByCallers() {
 		return size
-	}
-	return trace.Site{}
-}
-
-// sizingOf returns where a local container is made or resized with the very number that the call takes for bytes.
-func (t transfer) sizingOf(b buffer) trace.Site {
-	container := program.Declaration(b.site.At(program.Buffer(b.site.Node)))
-	if container == nil || b.held == nil || program.IsParam(container) {
-		return trace.Site{}
-	}
-	isIt := func(args []*syntax.Node) bool {
-		return len(args) > 0 && program.Spelling(b.site.At(args[0])) == program.Spelling(t.site)
-	}
-	if _, _, args := construction(container); isIt(args) {
-		return b.site.At(args[0])
-	}
-	for n := range container.Enclosing(syntax.Block).All() {
-		if method := n.Parent; n.IsOp(syntax.Name, container.Text) && method.Is(syntax.Field) && method.Kids[1].Text == "resize" && isIt(method.Parent.Args()) {
-			return b.site.At(method.Parent.Args()[0])
-		}
 	}
 	return trace.Site{}
 }
@@ -189,7 +173,7 @@ func isNamedAsCount(n *syntax.Node) bool {
 		return len(n.Args()) == 0 && isNamedAsCount(n.Kids[0])
 	}
 	const letter = 1
-	return n.Is(syntax.Name) && (model.NamesCount(n.Text) || len(n.Text) > letter && isDimension(n))
+	return n.Is(syntax.Name) && (model.NamesCount(n.Text) || model.NamesElementCount(n.Text) || len(n.Text) > letter && isDimension(n))
 }
 
 // isDimension recognises one of a tensor's dimensions by its name, and a product of them.

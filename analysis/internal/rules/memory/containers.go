@@ -11,16 +11,18 @@ import (
 	"cuda-lsp/analysis/internal/trace"
 )
 
-// contents is a call that gives the address of what a local container holds.
+// contents is a call that gives the address of what a container holds.
 type contents struct {
 	// pointer is the call with the casts and offsets around it.
 	pointer *syntax.Node
-	// One of these is the container's declaration, or the call that makes it for this expression alone.
+	// object is the container as it is written.
+	object *syntax.Node
+	// variable is its declaration if it is a local one, and temporary the call that makes it for this expression alone.
 	variable, temporary *syntax.Node
 }
 
-// localContents lists the first of those calls in a host function.
-var localContents = rules.Fact[[]contents]{Compute: func(p *rules.Pass) (all []contents) {
+// takenContents lists the first of those calls in a host function.
+var takenContents = rules.Fact[[]contents]{Compute: func(p *rules.Pass) (all []contents) {
 	if p.Trace.Device || !slices.ContainsFunc(p.Symbol.Refs, model.GivesContents) {
 		return nil
 	}
@@ -29,11 +31,13 @@ var localContents = rules.Fact[[]contents]{Compute: func(p *rules.Pass) (all []c
 		if !givesContents(n) || len(all) == most {
 			continue
 		}
-		if object := n.Kids[0].Kids[0]; object.Callee() != nil {
-			all = append(all, contents{pointer: wholePointer(n), temporary: object})
-		} else if variable := program.Declaration(p.Trace.Site(object)); isOwnVariable(variable) && variable.Type.Pointers == 0 {
-			all = append(all, contents{pointer: wholePointer(n), variable: variable})
+		c := contents{pointer: wholePointer(n), object: n.Kids[0].Kids[0]}
+		if c.object.Callee() != nil {
+			c.temporary = c.object
+		} else if variable := program.Declaration(p.Trace.Site(c.object)); isOwnVariable(variable) && variable.Type.Pointers == 0 {
+			c.variable = variable
 		}
+		all = append(all, c)
 	}
 	return all
 }}
@@ -102,4 +106,29 @@ func mayHoldElements(arg trace.Site) bool {
 		return variable.Type.Pointers > 0 || model.NamesContainer(variable.Type.Name) || model.NamesContainer(maker)
 	}
 	return arg.Node.Is(syntax.List) || arg.Node.Is(syntax.Unary) || arg.Node.Callee() != nil && model.KeepsArgument(arg.Node.Callee().Text)
+}
+
+// usesOfAlias returns the uses of a local pointer, or none if it may come to point elsewhere.
+func usesOfAlias(p *rules.Pass, alias *syntax.Node) (uses []*syntax.Node) {
+	if alias.Type.Pointers == 0 && alias.Type.Name != "auto" {
+		return nil
+	}
+	for _, use := range usesOfConstant(p, alias) {
+		uses = append(uses, wholePointer(use))
+	}
+	return uses
+}
+
+// usesOfConstant returns the uses of a local variable, or none if it may change.
+func usesOfConstant(p *rules.Pass, variable *syntax.Node) (uses []*syntax.Node) {
+	for _, n := range mentionsOf.Of(p).Of(variable) {
+		mayChange := n.Parent.Is(syntax.Assign) && n.Parent.Kids[0] == n || n.Parent.IsOp(syntax.Unary, "&")
+		if mayChange {
+			return nil
+		}
+		if !n.Parent.Is(syntax.Field) && program.Declaration(trace.Site{Node: n, Frame: &trace.Frame{Tree: &syntax.Tree{}}}) == variable {
+			uses = append(uses, n)
+		}
+	}
+	return uses
 }

@@ -15,7 +15,7 @@ import (
 
 var deviceLeak = &rules.Rule{
 	ID: "device-leak", Summary: "A CUDA allocation or handle is neither released nor handed on", Severity: diag.Warning, Fixable: true,
-	OnDeclaration: whereUntraced(checkFilledMembers, checkLocalOwners, checkSetUpAgain),
+	OnDeclaration: whereUntraced(checkWrappedHandles, checkFilledMembers, checkLocalOwners, checkSetUpAgain),
 	OnFunction: func(p *rules.Pass) {
 		for range p.Trace.Doing(model.Resets) {
 			return
@@ -103,7 +103,14 @@ func isOnlyLent(p *rules.Pass, allocation, holder *trace.Event) bool {
 		}
 		loan.Maker = helper.Text
 	}
-	return p.Symbol.Name == "main" && isLentLikeOthers(p, allocation.Object) || program.OnlyBorrows(p.Reader, p.Symbol, loan)
+	if p.Symbol.Name == "main" && isLentLikeOthers(p, allocation.Object) {
+		return true
+	}
+	if variable := holder.Declared.Node; variable.Is(syntax.Var) && !program.IsParam(variable) {
+		handOvers, complete := program.HandOvers(p.Reader, mentionsOf.Of(p), variable, loan)
+		return complete && len(handOvers) == 0
+	}
+	return program.OnlyBorrows(p.Reader, p.Symbol, loan)
 }
 
 // isKeptByMaker reports whether the helper that makes an allocation may itself hold on to it, as a pool does.
@@ -225,8 +232,10 @@ func checkLocalTable(p *rules.Pass, allocation, target trace.Site, memory string
 		return
 	}
 	table := program.Declaration(target.At(target.Node.Kids[0]))
-	if isOwnVariable(table) && (len(table.Type.Dims) > 0 || table.Type.Name == "vector") &&
-		program.OnlyBorrows(p.Reader, p.Symbol, program.Loan{Name: table.Text, IsTable: true}) {
+	if !isOwnVariable(table) || len(table.Type.Dims) == 0 && table.Type.Name != "vector" {
+		return
+	}
+	if handOvers, complete := program.HandOvers(p.Reader, mentionsOf.Of(p), table, program.Loan{Name: table.Text, IsTable: true}); complete && len(handOvers) == 0 {
 		p.Report(allocation, "The elements of %s are neither freed nor handed on: their %s is lost each time this runs", rules.Quote(table.Text), memory)
 	}
 }

@@ -2,6 +2,7 @@ package memory
 
 import (
 	"slices"
+	"strings"
 
 	"cuda-lsp/analysis/diag"
 	"cuda-lsp/analysis/internal/decls"
@@ -12,154 +13,196 @@ import (
 	"cuda-lsp/analysis/internal/trace"
 )
 
-// checkHandles finds the streams, events, textures and descriptors that a function makes, and that nothing destroys.
+// madeHandle is a stream, event, texture or descriptor that a call puts in a target.
+type madeHandle struct {
+	*rules.Pass
+	model.MakeHandle
+	call, target trace.Site
+	// maker is the project's function that makes it, and event the toolkit's call, if the trace shows that.
+	maker string
+	event *trace.Event
+}
+
+// checkHandles finds the handles that the trace shows a function to make, and that nothing destroys.
 func checkHandles(p *rules.Pass) {
 	for _, call := range p.Trace.Of(trace.API) {
 		handle, makesHandle := model.HandleMadeBy(call.Name)
 		if !makesHandle || p.Trace.Device || len(call.Args) == 0 || p.Trace.After(call)&trace.Ends == 0 {
 			continue
 		}
-		if variable := call.Site.Own().Node.Parent; variable.Is(syntax.Var) && isOwnVariable(variable) && isReturnedAsMade(call) {
-			if variable.Type.Name == "auto" || model.IsToolkitType(variable.Type.Name) {
-				checkLocalHandle(p, call, handle, variable, program.Loan{Name: variable.Text, IsHandle: true})
-			}
-			continue
-		}
 		address, maker := call.ArgSite(1).Written(), ""
 		if helper := call.Site.Own().Node.Callee(); call.Site.InCallee() && helper != nil {
 			address, maker = call.Args[0].Uncast().Site, helper.Text
+		} else if address.Node.Is(syntax.Number) || address.Node.Is(syntax.Name) && !call.Args[0].Type.IsPointer() {
+			address = call.ArgSite(model.Arg(len(call.Args))).Written()
 		}
-		if !address.IsOwn() || !address.Node.Uncast().IsOp(syntax.Unary, "&") {
-			continue
-		}
-		target := address.At(address.Node.Uncast().Kids[0].Bare())
-		if variable := program.Declaration(target.At(program.Root(target.Node))); isOwnVariable(variable) && !target.Node.Is(syntax.Field) {
-			checkLocalHandle(p, call, handle, variable, program.Loan{Name: variable.Text, IsHandle: true, IsTable: target.Node.Is(syntax.Index), Maker: maker})
-		} else if member, name, isTable := program.MemberNamed(p.Reader, target); member != nil {
-			checkForgotten(p, call, member, program.Loan{Name: name, IsHandle: true, IsTable: isTable, Maker: maker}, handle)
+		if address.IsOwn() && address.Node.Uncast().IsOp(syntax.Unary, "&") {
+			madeHandle{p, handle, call.Site, address.At(address.Node.Uncast().Kids[0].Bare()), maker, call}.check()
 		}
 	}
 }
 
-// checkWrappedHandles does the same for a local variable that a wrapper fills, where the trace does not follow that.
+// checkWrappedHandles does the same for those that come from a wrapper, or from a function that the toolkit no longer has.
 func checkWrappedHandles(p *rules.Pass) {
-	for call := range p.Own(trace.Call) {
-		if call.Followed || !call.Site.IsOwn() || !model.LooksLikeMaker(call.Name) || p.Trace.After(call)&trace.Ends == 0 {
+	body, found := hostBody(p, func() bool {
+		return p.Trace != nil || slices.ContainsFunc(p.Symbol.Refs, func(name string) bool { return strings.Contains(name, "reate") && wrapsMaker(p, name) })
+	})
+	if !found {
+		return
+	}
+	for n := range body.Node.All() {
+		if !n.Is(syntax.Call) || n.Callee() == nil {
 			continue
 		}
-		target := receiverOf(call.Site)
-		variable := target.Node
-		if !variable.Is(syntax.Var) {
-			variable = program.Declaration(target)
-		}
-		if !isOwnVariable(variable) || variable.Type.Pointers > 0 {
-			continue
-		}
-		handle, found := model.HandleMadeBy(call.Name) // as a member of a table of the library's functions
-		if !found || !model.IsToolkitType(variable.Type.Name) {
-			handle, found = handleMadeByAll(p, call.Candidates, variable.Type.Name)
-		}
-		if found {
-			checkLocalHandle(p, call, handle, variable, program.Loan{Name: variable.Text, IsHandle: true, Maker: call.Name})
+		call := body.At(n)
+		if target := receiverOf(call); target.Node != nil {
+			if handle, isMade := handleFrom(p, call, target); isMade {
+				madeHandle{p, handle, call, target, n.Callee().Text, nil}.check()
+			}
 		}
 	}
 }
 
-// handleMadeByAll returns the one kind of handle that some overloads make for a variable of a type, if none of them may keep it.
-func handleMadeByAll(p *rules.Pass, overloads []*decls.Symbol, typ string) (handle model.MakeHandle, found bool) {
+// handleFrom returns the one kind of handle that a call puts in a target.
+func handleFrom(p *rules.Pass, call, target trace.Site) (handle model.MakeHandle, found bool) {
+	name, isFilled := call.Node.Callee().Text, call.Node.Holds(target.Node)
+	variable := variableOf(target)
+	if variable != nil && (variable.Type.Pointers > 0 || variable.Type.Name != "auto" && !model.IsToolkitType(variable.Type.Name)) {
+		return handle, false
+	}
+	if handle, found = model.HandleMadeBy(name); found {
+		isTraced := model.StatusOf(name) != model.NoFamily && !call.Node.Kids[0].Is(syntax.Field) // and not a member of a table of functions
+		return handle, isFilled && !isTraced
+	}
+	overloads := call.Frame.Scope.Callables(p.Reader, name)
+	if len(overloads) == 0 {
+		isNamedSo := variable != nil && model.IsHandleType(variable.Type.Name) && strings.Contains(strings.ToLower(name), "create")
+		return model.MakeHandle{Kind: "handle"}, isFilled && isNamedSo && model.StatusOf(name) == model.NoFamily
+	}
 	for _, function := range overloads {
 		if function.Kind == syntax.Prototype {
 			continue
 		}
-		p.Reader.UseBody(function)
-		if function.Kind != syntax.Function || function.Owner != "" || slices.ContainsFunc(function.Refs, model.KeepsArgument) || syntax.HasName(function.Text[function.BodyAt:], "static") {
+		made, isMaker := handleMadeIn(p, function, isFilled)
+		if !isMaker || found && made != handle {
 			return handle, false
 		}
-		if result := function.Signature().Result; !model.IsToolkitType(typ) && (typ != "auto" || result == nil || !model.IsToolkitType(result.Name)) {
-			return handle, false
-		}
-		for _, name := range function.Refs {
-			made, isMaker := model.HandleMadeBy(name)
-			if isMaker && (found && made != handle || function.RefersTo(made.Release)) {
-				return handle, false
-			} else if isMaker {
-				handle, found = made, true
-			}
-		}
+		handle, found = made, true
 	}
 	return handle, found
 }
 
-// isReturnedAsMade reports whether a helper that the function calls makes a handle in a variable of its own, and ends by returning that.
-func isReturnedAsMade(call *trace.Event) bool {
-	address := call.ArgSite(1).Written()
-	frame := address.Frame
-	if frame.Symbol.Kind != syntax.Function || !frame.Caller.IsOwn() || !address.Node.Uncast().IsOp(syntax.Unary, "&") {
-		return false
+// wrapsMaker reports whether some function of a name calls one of the toolkit's that make a handle.
+func wrapsMaker(p *rules.Pass, name string) bool {
+	return slices.ContainsFunc(p.Reader.Scope(p.Symbol.File).Callables(p.Reader, name), func(s *decls.Symbol) bool { return callsMaker(p, s) })
+}
+
+func callsMaker(p *rules.Pass, function *decls.Symbol) bool {
+	p.Reader.UseBody(function)
+	return slices.ContainsFunc(function.Refs, func(name string) bool {
+		_, isMaker := model.HandleMadeBy(name)
+		return isMaker
+	})
+}
+
+// handleMadeIn returns the handle that a wrapper makes and does not keep: it fills its first parameter with it, or else ends by returning it.
+func handleMadeIn(p *rules.Pass, wrapper *decls.Symbol, fills bool) (handle model.MakeHandle, found bool) {
+	if wrapper.Kind != syntax.Function || !callsMaker(p, wrapper) {
+		return handle, false
 	}
-	made, body := program.Declaration(address.At(address.Node.Uncast().Kids[0])), frame.Tree.Body
-	last := body.Kid(len(body.Kids) - 1)
-	return isOwnVariable(made) && last.Is(syntax.Return) && last.Kid(0).IsOp(syntax.Name, made.Text) &&
-		frame.Tree.Result != nil && frame.Tree.Result.Name == made.Type.Name && !slices.ContainsFunc(frame.Symbol.Refs, model.KeepsArgument)
+	tree := p.Reader.Tree(wrapper)
+	for n := range tree.Body.All() {
+		if n.Callee() == nil || len(n.Args()) == 0 {
+			continue
+		}
+		if handle, found = model.HandleMadeBy(n.Callee().Text); !found {
+			continue
+		}
+		made := program.Declaration(trace.Site{Node: program.Root(n.Args()[0]), Frame: &trace.Frame{Tree: tree}})
+		if fills {
+			mayKeep := wrapper.Owner != "" || slices.ContainsFunc(wrapper.Refs, model.KeepsArgument) || syntax.HasName(wrapper.Text[wrapper.BodyAt:], "static")
+			found = program.IsParam(made) && made == tree.Params[0] && !mayKeep && !wrapper.RefersTo(handle.Release)
+		} else {
+			found = isOwnVariable(made) && tree.Result != nil && tree.Result.Name == made.Type.Name && isOnlyReturned(p, wrapper, made)
+		}
+		if found {
+			return handle, true
+		}
+	}
+	return handle, false
 }
 
-func isOwnVariable(variable *syntax.Node) bool {
-	return variable != nil && !program.IsParam(variable) && !variable.Type.Reference && variable.Type.Flags&(syntax.Static|syntax.Extern) == 0
+func isOnlyReturned(p *rules.Pass, wrapper *decls.Symbol, handle *syntax.Node) bool {
+	body := p.Reader.Tree(wrapper).Body
+	handOvers, complete := program.HandOvers(p.Reader, program.IndexNames(wrapper, body), handle, program.Loan{Name: handle.Text, IsHandle: true})
+	return complete && len(handOvers) == 1 && handOvers[0].Parent.Is(syntax.Return) && handOvers[0].Parent.Parent == body
 }
 
-func checkLocalHandle(p *rules.Pass, call *trace.Event, handle model.MakeHandle, variable *syntax.Node, loan program.Loan) {
-	name, isTable := variable.Text, loan.IsTable
-	if release := releaseOfHandle(p.Trace, handle.Release, name); release != nil {
-		if exit := returnBetween(p, call, release, isErrorPath); exit != nil && release.Site.IsOwn() && ignores(p, exit, name, handle.Release) {
-			p.Report(call.Site, "The %s %s is not given to %s when the function returns early %s", handle.Kind, rules.Quote(name), handle.Release, rules.OnLine).
-				Related(exit.Site, "This return skips the release").StrictIf(runsOnce(p))
-		} else if !isTable && call.Site.IsOwn() && call.Loop != nil {
-			checkHandleInLoop(p, call, handle, variable, loan)
+// variableOf returns the declaration that a target is, or names.
+func variableOf(target trace.Site) *syntax.Node {
+	if target.Node.Is(syntax.Var) {
+		return target.Node
+	}
+	return program.Declaration(target)
+}
+
+func (h madeHandle) check() {
+	loan := program.Loan{IsHandle: true, Maker: h.maker}
+	target := h.target
+	if element := variableOf(target); element != nil && element.Parent.Is(syntax.RangeFor) && element.Type.Reference {
+		target, loan.IsTable = target.At(element.Parent.Kids[1]), true
+	}
+	whole := target
+	for ; whole.Node.Is(syntax.Index); whole = whole.At(whole.Node.Kids[0].Bare()) {
+		loan.IsTable = true
+	}
+	if variable := variableOf(whole); isOwnVariable(variable) {
+		isBorrowedTable := loan.IsTable && variable.Type.Pointers > 0 && len(variable.Type.Dims) == 0
+		if loan.Name = variable.Text; !isBorrowedTable {
+			h.checkLocal(variable, loan)
+		}
+	} else if member, name, _ := program.MemberNamed(h.Reader, target); member != nil {
+		loan.Name = name
+		heldByMember{h.Pass, h.call, member, loan, h.MakeHandle}.checkForgotten()
+	}
+}
+
+func (h madeHandle) checkLocal(variable *syntax.Node, loan program.Loan) {
+	handOvers, complete := program.HandOvers(h.Reader, mentionsOf.Of(h.Pass), variable, loan)
+	if !complete || h.event != nil && isReleasedByMacro(h.Trace, h.Release, variable.Text) && len(handOvers) == 0 {
+		return
+	}
+	name, call := variable.Text, h.call.Own()
+	words := wording{subject: "The " + h.Kind + " " + rules.Quote(name), made: "made", released: releasedBy(h.Release), lost: "it"}
+	if len(handOvers) > 0 {
+		l := life{h.Pass, localOwner{call, call.At(variable), variable}, handOvers, words}
+		if loan.IsTable {
+			return // its elements may each take another way
+		}
+		if finding := l.checkPaths(); finding != nil {
+			finding.StrictIf(runsOnce(h.Pass))
 		}
 		return
 	}
-	isBorrowedTable := isTable && variable.Type.Pointers > 0 && len(variable.Type.Dims) == 0
-	if isBorrowedTable || !program.OnlyBorrows(p.Reader, p.Symbol, loan) {
-		return
-	}
-	finding := p.Report(call.Site, "The %s %s is never given to %s: one is lost each time this runs", handle.Kind, rules.Quote(name), handle.Release).
-		StrictIf((call.Loop == nil || isTable || !call.Loop.Guard.Implies(call.Guard)) && runsOnce(p))
-	if !isTable && call.Site.IsOwn() && call.Family == model.Runtime {
-		finding.Offer("Destroy "+rules.Quote(name), releaseAtEnd(p, call, handle.Release, name)...)
+	isRepeated := h.event != nil && h.event.Loop != nil && !loan.IsTable && h.event.Loop.Guard.Implies(h.event.Guard)
+	finding := h.Report(call, "%s is never %s: one is lost each time this runs", words.subject, words.released).StrictIf(!isRepeated && runsOnce(h.Pass))
+	if h.event != nil && !loan.IsTable && h.call.IsOwn() && h.event.Family == model.Runtime {
+		finding.Offer("Destroy "+rules.Quote(name), releaseAtEnd(h.Pass, h.event, h.Release, name)...)
 	}
 }
 
-// checkHandleInLoop finds a handle that a loop makes on every pass, and destroys only after the last, or not in a pass that ends early.
-func checkHandleInLoop(p *rules.Pass, call *trace.Event, handle model.MakeHandle, variable *syntax.Node, loan program.Loan) {
-	handOvers, complete := program.HandOvers(p.Reader, p.Symbol, variable, loan)
-	block := call.Site.Node.Statement().Parent
-	if !complete || !block.Is(syntax.Block) {
-		return
+func releasedBy(function string) string {
+	if function == "" {
+		return "destroyed"
 	}
-	l := life{p, localOwner{call.Site, call.Site.At(variable), variable}, handOvers}
-	if l.isLostInLoop(block) {
-		p.Report(call.Site, "The %s %s is made on every pass of the loop but not given to %s in it: all but the last are lost", handle.Kind, rules.Quote(variable.Text), handle.Release).
-			StrictIf(runsOnce(p))
-	} else if exit := l.earlyExit(block); exit != nil && !exit.Is(syntax.Return) {
-		p.Report(call.Site, "The %s %s is not given to %s when the pass of the loop ends early %s", handle.Kind, rules.Quote(variable.Text), handle.Release, rules.OnLine).
-			Related(call.Site.At(exit), "This skips the release").StrictIf(runsOnce(p))
-	}
+	return "given to " + function
 }
 
-// releaseOfHandle returns the first call that gives a variable to a function. One in a macro or callee may name it as it likes.
-func releaseOfHandle(t *trace.Trace, function, variable string) *trace.Event {
-	for _, e := range t.Of(trace.API) {
-		if model.Canonical(e.Name) == function && (!e.Site.IsOwn() && syntax.HasName(e.Site.Own().Text(), variable) || syntax.HasName(e.ArgSite(1).Text(), variable)) {
-			return e
-		}
-	}
-	return nil
-}
-
-// ignores reports whether the branch that leads to a return names neither a variable nor its releaser.
-func ignores(p *rules.Pass, exit *trace.Event, variable, releaser string) bool {
-	branch := p.Trace.Site(exit.Site.Node.Enclosing(syntax.If))
-	return branch.Node != nil && !syntax.HasName(branch.Text(), variable) && !syntax.HasName(branch.Text(), releaser)
+// isReleasedByMacro reports whether a macro that is not given a variable names it in a release.
+func isReleasedByMacro(t *trace.Trace, function, variable string) bool {
+	return slices.ContainsFunc(t.Of(trace.API), func(e *trace.Event) bool {
+		return model.Canonical(e.Name) == function && !e.Site.IsOwn() && !e.Site.InCallee() && syntax.HasName(e.ArgSite(1).Text(), variable)
+	})
 }
 
 // runsOnce reports whether the function is a program's main, or is called from there outside any loop.

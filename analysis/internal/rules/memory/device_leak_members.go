@@ -2,7 +2,6 @@ package memory
 
 import (
 	"slices"
-	"strings"
 
 	"cuda-lsp/analysis/internal/decls"
 	"cuda-lsp/analysis/internal/model"
@@ -36,50 +35,19 @@ func checkMember(p *rules.Pass, allocation, holder *trace.Event) {
 		p.Report(allocation.Site, "%s still holds the memory that the constructor allocated %s: that is lost, since nothing frees it first", name, rules.OnLine).
 			Related(earlier.Site.Own(), "It is allocated here first")
 	} else {
-		checkForgotten(p, allocation, member, loan, model.MakeHandle{Kind: allocation.Object.Space.String(), Release: allocation.Object.Space.Releaser()})
+		heldByMember{p, allocation.Site, member, loan, resourceOf(allocation.Object.Space)}.checkForgotten()
 	}
 }
 
 // checkMemberTable judges an allocation that is put in an element of a member.
 func checkMemberTable(p *rules.Pass, allocation *trace.Event, target trace.Site) {
 	if member, name, isTable := program.MemberNamed(p.Reader, target); member != nil && isTable {
-		space := allocation.Object.Space
-		checkForgotten(p, allocation, member, program.Loan{Name: name, IsTable: true}, model.MakeHandle{Kind: space.String(), Release: space.Releaser()})
+		heldByMember{p, allocation.Site, member, program.Loan{Name: name, IsTable: true}, resourceOf(allocation.Object.Space)}.checkForgotten()
 	}
 }
 
-// checkForgotten reports a member that nothing in the project releases, though its object has an end.
-func checkForgotten(p *rules.Pass, made *trace.Event, member *decls.Symbol, loan program.Loan, resource model.MakeHandle) {
-	isKept := func(hasOwner bool) bool {
-		loan.HasOwner = hasOwner
-		return program.OnlyBorrows(p.Reader, p.Symbol, loan) && othersOnlyBorrow(p, member, loan)
-	}
-	if member.Is(syntax.Static) || p.Symbol.Name == "main" || !isKept(true) {
-		return
-	}
-	sibling, isReleased := siblingRelease(p, member, loan.Name, resource.Release)
-	name := rules.Quote(loan.Name)
-	switch {
-	case isReleased:
-	case sibling != nil:
-		releaser := sibling.Site.Own().Frame.Symbol
-		subject := rules.Quote(releaser.Name)
-		if releaser.Is(syntax.Destructor) {
-			subject = "the destructor"
-		}
-		p.Report(made.Site, "%s is never given to %s, though %s releases other members: its %s is lost with each object", name, resource.Release, subject, resource.Kind).
-			Related(sibling.Site.Own(), "Another member is released here")
-	case member.Owner == p.Symbol.Owner && isKept(false):
-		p.Report(made.Site, "%s is never given to %s: its %s is lost with each object", name, resource.Release, resource.Kind).StrictIf(isMadeOnce(p, member.Owner))
-	}
-}
-
-// isMadeOnce reports whether a class belongs to one program, or keeps its only object.
-func isMadeOnce(p *rules.Pass, class string) bool {
-	return p.Reader.HasProgramIn(p.Symbol.File.Dir()) || slices.ContainsFunc(p.Reader.Mentioning(class, p.Symbol.File), func(s *decls.Symbol) bool {
-		p.Reader.UseBody(s)
-		return strings.Contains(s.Text, "static "+class+" ") || strings.Contains(s.Text, "static "+class+"*") || strings.Contains(s.Text, "static "+class+"&")
-	})
+func resourceOf(space model.Space) model.MakeHandle {
+	return model.MakeHandle{Kind: space.String(), Release: space.Releaser()}
 }
 
 // allocationByConstructor returns the allocation that every object starts with, if a method puts another in the same member
@@ -138,45 +106,6 @@ func reallocation(p *rules.Pass, allocation *trace.Event) *trace.Event {
 	return nil
 }
 
-// siblingRelease returns the release of another member of a class, by its destructor or by a function of this file.
-func siblingRelease(p *rules.Pass, member *decls.Symbol, name, release string) (sibling *trace.Event, isReleased bool) {
-	const most = 8
-	releasers := slices.DeleteFunc(slices.Clone(p.Reader.Scope(p.Symbol.File).Lookup(p.Reader, decls.MembersKey(member.Owner))), func(s *decls.Symbol) bool {
-		return !s.Is(syntax.Destructor)
-	})
-	for _, function := range p.Reader.Mentioning(release, p.Symbol.File) {
-		if function.Owner == member.Owner || slices.Contains(p.Reader.Mentioning(member.Owner, p.Symbol.File), function) {
-			releasers = append(releasers, function)
-		}
-	}
-	for _, function := range releasers[:min(len(releasers), most)] {
-		if function.Kind != syntax.Function || function == p.Symbol {
-			continue
-		}
-		for _, e := range p.OutlineOf(function).Of(trace.API) {
-			if e.Does(model.Resets) {
-				return nil, true
-			}
-			if !e.Is(model.Teardown) || e.Family == model.NoFamily || len(e.Args) == 0 {
-				continue
-			}
-			other, otherName, _ := program.MemberNamed(p.Reader, e.ArgSite(1).Written())
-			if object := e.Args[0].Object; object != nil && object.Variable != nil {
-				other, otherName = object.Variable, object.VariableName
-			}
-			if other == nil || other.Owner != member.Owner {
-				continue
-			}
-			if otherName == name {
-				return nil, true
-			} else if sibling == nil {
-				sibling = e
-			}
-		}
-	}
-	return sibling, false
-}
-
 // reportsFailure reports whether a return gives a result, complains, or follows a test of a status or a pointer.
 func reportsFailure(p *rules.Pass, exit *trace.Event) bool {
 	for part := range exit.Guard.Condition.Parts() {
@@ -185,14 +114,6 @@ func reportsFailure(p *rules.Pass, exit *trace.Event) bool {
 		}
 	}
 	return len(exit.Args) > 0 || complainsBefore(p, exit)
-}
-
-// othersOnlyBorrow reports whether no other function can release a member for this one.
-func othersOnlyBorrow(p *rules.Pass, member *decls.Symbol, loan program.Loan) bool {
-	users, complete := program.UsersOf(p.Reader, member, loan.Name)
-	return complete && !slices.ContainsFunc(users, func(user *decls.Symbol) bool {
-		return user != p.Symbol && !program.OnlyBorrows(p.Reader, user, loan)
-	})
 }
 
 // isRegisteredBy reports whether a helper that allocates may also put the memory in a list, from which it is freed later.

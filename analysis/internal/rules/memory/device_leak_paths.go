@@ -22,56 +22,75 @@ func checkLocalOwners(p *rules.Pass) {
 			loan.Field = owner.target.Node.Kids[1].Text
 		}
 		seen := seenAllocation(p, owner.call)
-		if seen != nil && (seen.Family == model.NoFamily || p.Trace.After(seen)&trace.Ends == 0) {
+		isOfHost := seen != nil && seen.Family == model.NoFamily && !owner.isOfToolkit()
+		if isOfHost || seen != nil && (p.Trace.After(seen)&trace.Ends == 0 || isMeantToFail(seen)) {
 			continue
 		}
-		if handOvers, complete := program.HandOvers(p.Reader, p.Symbol, owner.variable, loan); complete {
-			life{p, owner, handOvers}.check(seen)
+		if handOvers, complete := program.HandOvers(p.Reader, mentionsOf.Of(p), owner.variable, loan); complete {
+			life{p, owner, handOvers, wording{rules.Quote(owner.spelling()), "allocated", "freed", "its memory"}}.check(seen)
 		}
 	}
 }
 
-// life is what becomes of a local owner's memory.
+// life is what becomes of a local owner's memory or handle.
 type life struct {
 	*rules.Pass
 	localOwner
 	handOvers []*syntax.Node
+	wording
 }
 
+// wording holds the words in which messages about memory and about handles differ.
+type wording struct{ subject, made, released, lost string }
+
 func (l life) check(seen *trace.Event) {
-	name := rules.Quote(l.spelling())
 	if len(l.handOvers) == 0 {
-		// What the trace shows of an allocation is judged there.
-		isJudged := seen != nil && !isKeptByMaker(l.Trace, seen)
-		if releaser := releaserOf(l.Pass, l.call); !isJudged && releaser != "" && !isAssertedNull(l.call, l.variable.Text) {
-			l.Report(l.call, "%s is neither given to '%s' nor handed on: its memory is lost each time this runs", name, releaser)
+		isFreedUnnamed := seen != nil && slices.ContainsFunc(l.Trace.Uses(seen.Object), frees)
+		releaser := releaserOf(l.Pass, l.call)
+		if releaser != "" && !isFreedUnnamed && !isAssertedNull(l.call, l.variable.Text) && !isHandedOnAsObject(l.Pass, l.variable.Text) {
+			l.Report(l.call, "%s is neither given to '%s' nor handed on: its memory is lost each time this runs", l.subject, releaser)
 		}
 		return
 	}
-	statement := l.call.Node.Statement()
-	if !statement.Parent.Is(syntax.Block) || !slices.ContainsFunc(l.handOvers, isReleased) && releaserOf(l.Pass, l.call) == "" {
+	block := l.call.Node.Statement().Parent
+	if !block.Is(syntax.Block) || !slices.ContainsFunc(l.handOvers, isReleased) && releaserOf(l.Pass, l.call) == "" {
 		return
 	}
-	if again := l.overwrite(statement.Parent); again != nil {
-		l.Report(l.call, "%s is allocated again %s with no free between: its memory is lost", name, rules.OnLine).Related(l.call.At(again), "It is overwritten here")
-	} else if exit := l.earlyExit(statement.Parent); exit.Is(syntax.Return) {
-		l.Report(l.call, "%s is not freed when the function returns %s", name, rules.OnLine).Related(l.call.At(exit), "This return skips the release")
-	} else if exit != nil {
-		l.Report(l.call, "%s is not freed when the pass of the loop ends early %s", name, rules.OnLine).Related(l.call.At(exit), "This skips the release")
-	} else if l.runsOut(statement.Parent) {
-		l.Report(l.call, "%s is freed only in a branch that leaves early: its memory is lost when its block runs to the end", name).
-			Related(l.call.At(l.handOvers[0]), "Only such a branch releases it")
-	} else if branch := l.onlyBranch(statement.Parent); branch != nil {
-		l.Report(l.call, "%s is always allocated, but freed only if %s holds: otherwise its memory is lost", name, rules.Shown(l.call.At(branch.Kids[0]))).
-			Related(l.call.At(l.handOvers[0]), "It is freed here")
-	} else if seen == nil && l.isLostInLoop(statement.Parent) {
-		l.Report(l.call, "%s is allocated on every pass of the loop but not freed in it: all but the last are lost", name)
+	if again := l.overwrite(block); again != nil {
+		l.Report(l.call, "%s is allocated again %s with no free between: its memory is lost", l.subject, rules.OnLine).Related(l.call.At(again), "It is overwritten here")
+	} else {
+		l.checkPaths()
 	}
+}
+
+// checkPaths reports a way out of the variable's life that passes none of the hand-overs. It returns nil if there is none.
+func (l life) checkPaths() *rules.Finding {
+	block := l.call.Node.Statement().Parent
+	if !block.Is(syntax.Block) {
+		return nil
+	}
+	if exit := l.earlyExit(block); exit.Is(syntax.Return) {
+		return l.Report(l.call, "%s is not %s when the function returns %s", l.subject, l.released, rules.OnLine).Related(l.call.At(exit), "This return skips the release")
+	} else if exit != nil {
+		return l.Report(l.call, "%s is not %s when the pass of the loop ends early %s", l.subject, l.released, rules.OnLine).Related(l.call.At(exit), "This skips the release")
+	}
+	if l.runsOut(block) {
+		return l.Report(l.call, "%s is %s only in a branch that leaves early: %s is lost when its block runs to the end", l.subject, l.released, l.lost).
+			Related(l.call.At(l.handOvers[0]), "Only such a branch releases it")
+	}
+	if branch := l.onlyBranch(block); branch != nil {
+		return l.Report(l.call, "%s is always %s, but %s only if %s holds: otherwise %s is lost", l.subject, l.made, l.released, rules.Shown(l.call.At(branch.Kids[0])), l.lost).
+			Related(l.call.At(l.handOvers[0]), "It is freed here")
+	}
+	if l.isLostInLoop(block) {
+		return l.Report(l.call, "%s is %s on every pass of the loop but not %s in it: all but the last are lost", l.subject, l.made, l.released)
+	}
+	return nil
 }
 
 func isReleased(use *syntax.Node) bool {
 	call := callGiven(use)
-	return call != nil && model.NamesDeallocator(call.Callee().Text)
+	return call != nil && (model.NamesDeallocator(call.Callee().Text) || model.NamesDestroyer(call.Callee().Text))
 }
 
 // overwrite returns a later allocation into the same place that nothing can have freed or saved the first by.
@@ -180,7 +199,7 @@ func areAlternatives(first, second *syntax.Node) bool {
 // onlyBranch returns the one branch that releases the memory, if it is also used outside that and the condition says nothing of it.
 func (l life) onlyBranch(block *syntax.Node) *syntax.Node {
 	branch := l.handOvers[0].Enclosing(syntax.If)
-	if branch == nil || branch.Parent != block || branch.Text != "" || branch.Start < l.call.Node.End || block != l.variable.Enclosing(syntax.Block) {
+	if branch == nil || branch.Parent != block || branch.Text != "" || branch.Start < l.call.Node.End || block != program.ScopeOf(l.variable) {
 		return nil
 	}
 	isElsewhere := func(use *syntax.Node) bool { return !branch.Kids[1].Holds(use) || !isReleased(use) }
@@ -223,7 +242,7 @@ func (l life) runsOut(block *syntax.Node) bool {
 	last := block.Kids[len(block.Kids)-1]
 	isInBranch := func(use *syntax.Node) bool { return use.Enclosing(syntax.If) != nil && use.End <= last.Start }
 	isOrdinaryEnd := last.Is(syntax.Expression) && !throws(last) && !l.complains(last)
-	return isOrdinaryEnd && block == l.variable.Enclosing(syntax.Block) && slices.ContainsFunc(l.handOvers, isReleased) &&
+	return isOrdinaryEnd && block == program.ScopeOf(l.variable) && slices.ContainsFunc(l.handOvers, isReleased) &&
 		!slices.ContainsFunc(l.handOvers, func(use *syntax.Node) bool { return !isInBranch(use) }) && !l.isHandedOverBy(last)
 }
 

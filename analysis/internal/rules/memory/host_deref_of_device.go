@@ -1,10 +1,13 @@
 package memory
 
 import (
+	"slices"
+
 	"cuda-lsp/analysis/diag"
 	"cuda-lsp/analysis/internal/model"
 	"cuda-lsp/analysis/internal/program"
 	"cuda-lsp/analysis/internal/rules"
+	"cuda-lsp/analysis/internal/syntax"
 	"cuda-lsp/analysis/internal/trace"
 )
 
@@ -33,6 +36,8 @@ var hostDerefOfDevice = &rules.Rule{
 		}
 		checkDeviceContainers(p)
 		checkPooledMemory(p)
+		checkAlgorithmsOnHost(p)
+		checkNamedForDevice(p)
 	},
 }
 
@@ -65,4 +70,45 @@ func checkDeviceSide(p *rules.Pass, access *trace.Event) bool {
 		return true
 	}
 	return false
+}
+
+// checkNamedForDevice finds the host's use of a pointer of unknown origin that is named for the device, and that a kernel is given.
+func checkNamedForDevice(p *rules.Pass) {
+	seen := map[string]bool{}
+	for launch := range p.Own(trace.Launch) {
+		for i, value := range launch.Args {
+			arg := rules.LaunchArgSite(launch, i)
+			if !arg.IsOwn() || !arg.Node.Is(syntax.Name) || !value.Type.IsPointer() || value.Space() != model.UnknownSpace || seen[arg.Node.Text] {
+				continue
+			}
+			if seen[arg.Node.Text] = true; spaceNamed(arg) != model.DeviceMemory {
+				continue
+			}
+			if use := hostUseOf(p, arg, launch); use != nil && !mayBeManaged(p, arg.Node.Text) {
+				p.Report(arg.At(use.Parent), "The host tries to use the elements of %s, which is named for the device and given to %s: copy the data with cudaMemcpy",
+					rules.Shown(arg), rules.LaunchName(launch)).Related(arg, "The kernel gets it here").WithSeverity(diag.Warning)
+			}
+		}
+	}
+}
+
+// hostUseOf returns where the host reads or writes through a launch's argument, in the launch's own block and before any wait.
+// After a wait the code may well know that the memory is managed or mapped.
+func hostUseOf(p *rules.Pass, arg trace.Site, launch *trace.Event) *syntax.Node {
+	block, variable := arg.Node.Enclosing(syntax.Block), program.Declaration(arg)
+	for _, n := range mentionsOf.Of(p).Named(arg.Node.Text) {
+		if n.Start < arg.Node.End || !block.Holds(n) || !n.Is(syntax.Name) || !isDereferencedByHost(arg.At(n)) || program.Declaration(arg.At(n)) != variable {
+			continue
+		}
+		if slices.ContainsFunc(p.Trace.Events[launch.Seq:], func(e *trace.Event) bool { return e.MayWait() && e.Site.Node != nil && endsBy(e, n.Start) }) {
+			return nil
+		}
+		return n
+	}
+	return nil
+}
+
+func mayBeManaged(p *rules.Pass, pointer string) bool {
+	callers, _ := program.Callers(p.Reader, p.Symbol)
+	return allocatesManaged(p, callers) || allocatesManaged(p, p.Reader.Mentioning(pointer, p.Symbol.File))
 }

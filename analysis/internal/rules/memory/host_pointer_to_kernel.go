@@ -12,6 +12,7 @@ import (
 
 var hostPointerToKernel = &rules.Rule{
 	ID: "host-pointer-to-kernel", Summary: "A kernel is given pageable host memory and dereferences it", Severity: diag.Warning,
+	OnDeclaration: whereUntraced(checkContainersInAlgorithms, checkDeviceLambdas),
 	OnFunction: func(p *rules.Pass) {
 		if p.Trace.Device {
 			return
@@ -23,6 +24,8 @@ var hostPointerToKernel = &rules.Rule{
 			checkCopiedObjects(p, binding)
 		}
 		checkAlgorithms(p)
+		checkContainersInAlgorithms(p)
+		checkDeviceLambdas(p)
 	},
 }
 
@@ -40,7 +43,7 @@ func checkPointerArguments(p *rules.Pass, binding program.Binding) {
 	for _, access := range kernel.Of(trace.Access) {
 		pointer := binding.Pointer(kernel, access.Object)
 		origin, isHost := pageableOrigin(p, pointer, launch)
-		if !isHost || !binding.Ensures(kernel, access.Guard) {
+		if !isHost || !binding.Ensures(kernel, apartFromData(access.Guard)) {
 			continue
 		}
 		site := argumentSite(launch, pointer)

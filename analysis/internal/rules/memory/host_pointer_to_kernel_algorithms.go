@@ -21,14 +21,39 @@ func checkAlgorithms(p *rules.Pass) {
 			if !mayBeOnHost(pointer) {
 				continue
 			}
-			if origin, isHost := pageableOrigin(p, pointer, call); isHost && isPointerAsWritten(call.ArgSite(model.Arg(i+1)), pointer) {
-				site := call.ArgSite(model.Arg(i + 1))
-				p.Report(site, "%s runs on the device, but %s is host memory, %s: it fails with an illegal address",
-					rules.Quote(call.Name), rules.Shown(site), unreachable).Related(origin, "This is host memory").Related(site, "It is passed here")
+			site := call.ArgSite(model.Arg(i + 1))
+			if origin, isHost := pageableOrigin(p, pointer, call); isHost && isPointerAsWritten(site, pointer) {
+				reportHostArgument(p, call.Name, site, origin)
 				break
 			}
 		}
 	}
+}
+
+// checkContainersInAlgorithms does the same for the iterators that Thrust is given, which the trace does not follow.
+func checkContainersInAlgorithms(p *rules.Pass) {
+	body, found := hostBody(p, func() bool {
+		return strings.Contains(p.Symbol.Text, "thrust::") && slices.ContainsFunc(p.Symbol.Refs, model.GivesContents)
+	})
+	if !found {
+		return
+	}
+	for n := range body.Node.All() {
+		if !hasDevicePolicy(n) {
+			continue
+		}
+		for _, arg := range n.Args()[1:] {
+			if container := containerBehind(p, body.At(arg)); container.space.IsPageable() && p.TraitsOf(p.Symbol)&trace.Registers == 0 {
+				reportHostArgument(p, n.Callee().Text, body.At(arg), container.declaration.OrElse(body.At(arg)))
+				break
+			}
+		}
+	}
+}
+
+func reportHostArgument(p *rules.Pass, algorithm string, arg, origin trace.Site) {
+	p.Report(arg, "%s runs on the device, but %s is host memory, %s: it fails with an illegal address", rules.Quote(algorithm), rules.Shown(arg), unreachable).
+		Related(origin, "This is host memory").Related(arg, "It is passed here")
 }
 
 func mayBeOnHost(pointer *trace.Value) bool {
@@ -45,7 +70,16 @@ func runsOnDevice(call *trace.Event) bool {
 		storage := call.Args[0]
 		return !storage.IsNull() && storage.Op != trace.OpChoice && !strings.HasPrefix(callee.Text, "Multi") && !isOnlyAssignedLater(call)
 	}
-	for n := range call.Site.Node.Args()[0].All() {
+	return hasDevicePolicy(call.Site.Node)
+}
+
+// hasDevicePolicy recognises a call of an algorithm of Thrust that is told to run on the device.
+func hasDevicePolicy(call *syntax.Node) bool {
+	callee := call.Callee()
+	if callee == nil || callee.Scope != "thrust" || len(call.Args()) < 2 || !model.Member(callee.Scope, callee.Text).Is(model.RunsKernels) {
+		return false
+	}
+	for n := range call.Args()[0].All() {
 		if n.Is(syntax.Name) && model.PolicyNamed(n.Scope, n.Text) == model.OnDevice {
 			return !model.NamesIterator(callee.Text)
 		}

@@ -57,9 +57,7 @@ var allocatorCalls = rules.Fact[[]trace.Site]{Compute: func(p *rules.Pass) (call
 	if !found {
 		return nil
 	}
-	// Each owner costs a reading of the whole function.
-	const mostCalls, mostBytesRead = 128, 8 << 20
-	most := min(mostCalls, 1+mostBytesRead/len(p.Symbol.Text))
+	const most = 128
 	for n := range body.Node.All() {
 		if n.Is(syntax.Call) && n.Callee() != nil && (isAllocator(n.Callee().Text) || isOwnMalloc(n)) && len(calls) < most {
 			calls = append(calls, body.At(n))
@@ -68,17 +66,29 @@ var allocatorCalls = rules.Fact[[]trace.Site]{Compute: func(p *rules.Pass) (call
 	return calls
 }}
 
-// hostBody returns the body of a host function that passes a cheap test. One that is not traced must lie in a file for the GPU.
+// mentionsOf indexes the names in the function.
+var mentionsOf = rules.Fact[*program.NameIndex]{Compute: func(p *rules.Pass) *program.NameIndex {
+	body, _ := bodyOf(p)
+	return program.IndexNames(p.Symbol, body.Node)
+}}
+
+func isOwnVariable(variable *syntax.Node) bool {
+	return variable != nil && !program.IsParam(variable) && !variable.Type.Reference && variable.Type.Flags&(syntax.Static|syntax.Extern) == 0
+}
+
+// hostBody returns the body of a host function that passes a cheap test. One that is not traced must be written for the GPU.
 func hostBody(p *rules.Pass, mayMatter func() bool) (body trace.Site, found bool) {
 	if p.Symbol.Kind != syntax.Function || p.Symbol.Is(syntax.Global|syntax.Device) && !p.Symbol.Is(syntax.Host) {
 		return body, false
 	}
-	if p.Trace == nil && !isForGPU(p.Symbol.File) {
+	if p.Reader.UseBody(p.Symbol); p.Trace == nil && !isForGPU(p.Symbol) || !mayMatter() {
 		return body, false
 	}
-	if p.Reader.UseBody(p.Symbol); !mayMatter() {
-		return body, false
-	}
+	return bodyOf(p)
+}
+
+// bodyOf returns the function's body, with or without a trace.
+func bodyOf(p *rules.Pass) (body trace.Site, found bool) {
 	if p.Trace != nil {
 		return p.Trace.Site(p.Trace.Tree.Body), true
 	}
@@ -98,8 +108,11 @@ func whereUntraced(checks ...func(*rules.Pass)) func(*rules.Pass) {
 	}
 }
 
-func isForGPU(file *decls.File) bool {
-	return file.Kind == source.CUDA || file.Kind == source.CUDAHeader || strings.EqualFold(filepath.Base(file.Dir()), "cuda")
+// isForGPU goes by a function's file and folder, and by its own words.
+func isForGPU(function *decls.Symbol) bool {
+	file := function.File
+	return file.Kind == source.CUDA || file.Kind == source.CUDAHeader || strings.Contains(filepath.Base(file.Dir()), "cuda") ||
+		strings.Contains(function.Text, "cudaStream_t") || strings.Contains(function.Text, "DeviceAlloc")
 }
 
 // isAllocator leaves out those of the C library, whose memory has nothing to do with the GPU.
@@ -133,7 +146,7 @@ func ownerFilledBy(p *rules.Pass, call trace.Site) (o localOwner, found bool) {
 	default:
 		o.variable = program.Declaration(o.target)
 	}
-	return o, isOwnVariable(o.variable) && (o.variable.Type.Pointers > 0 || isCastToPointer(call.Node) || o.variable.Type.Name == "auto" && givesPlainPointer(p, call))
+	return o, isOwnVariable(o.variable) && (o.variable.Type.Pointers > 0 || o.variable.Type.Name == "device_ptr" || isCastToPointer(call.Node) || o.variable.Type.Name == "auto" && givesPlainPointer(p, call))
 }
 
 // receiverOf returns the variable or expression that gets a call's result, or whose address is its first argument.
@@ -192,9 +205,9 @@ func seenAllocation(p *rules.Pass, call trace.Site) *trace.Event {
 	return nil
 }
 
-// callGiven returns the call that has an expression, or the field that is taken from it, as an argument, or nil.
+// callGiven returns the call that has an expression, its address, or the field that is taken from it, as an argument, or nil.
 func callGiven(n *syntax.Node) *syntax.Node {
-	for n.Parent.Is(syntax.Cast) || n.Parent.Is(syntax.Paren) || n.Parent.Is(syntax.Field) {
+	for n.Parent.Is(syntax.Cast) || n.Parent.Is(syntax.Paren) || n.Parent.Is(syntax.Field) || n.Parent.IsOp(syntax.Unary, "&") {
 		n = n.Parent
 	}
 	if n.Parent.Is(syntax.Call) && n.Parent.Kids[0] != n && n.Parent.Callee() != nil {

@@ -31,6 +31,7 @@ var memcpyDirection = &rules.Rule{
 			}
 			if !wrong.disagrees {
 				checkBackwardUpload(p, call, stated)
+				checkNamedSides(p, call, stated, to, from)
 				continue
 			}
 			finding := p.Report(call.Site, "%s does not fit this copy: the %s %s is %s",
@@ -66,6 +67,19 @@ func checkBackwardUpload(p *rules.Pass, call *trace.Event, stated model.Directio
 	}
 }
 
+// checkNamedSides finds a copy between host and device whose pointers are each named for the other side.
+func checkNamedSides(p *rules.Pass, call *trace.Event, stated model.Direction, to, from side) {
+	isMisnamed := func(s side, statedDevice bool) bool {
+		named := spaceNamed(s.site.Written())
+		return s.space == model.UnknownSpace && named != model.UnknownSpace && named.IsHost() == statedDevice
+	}
+	if stated.ToDevice != stated.FromDevice && !call.Site.InCallee() && isMisnamed(to, stated.ToDevice) && isMisnamed(from, stated.FromDevice) {
+		meant := model.Direction{FromDevice: stated.ToDevice, ToDevice: stated.FromDevice}
+		p.Report(call.Site, "%s does not fit this copy: by their names, %s to %s is %s", stated.Name(), rules.Shown(from.site), rules.Shown(to.site), meant.Name()).
+			WithSeverity(diag.Warning)
+	}
+}
+
 // side is one end of a copy.
 type side struct {
 	pointer      *trace.Value
@@ -77,10 +91,11 @@ type side struct {
 func sideOf(p *rules.Pass, call *trace.Event, position model.Arg, statedDevice bool) side {
 	s := side{pointer: call.Arg(position), site: call.ArgSite(position)}
 	s.space, s.origin = program.SpaceOf(p.Reader, s.pointer)
-	if container := program.Declaration(s.site.At(containerIn(s.site.Node))); container != nil && s.site.IsOwn() && container.Type.Pointers == 0 &&
-		givesContents(s.site.Node.Uncast()) && isDeviceContainer(container) {
-		s.space, s.origin, s.disagrees = model.DeviceMemory, s.site.At(container), !statedDevice
-		return s
+	if s.site.IsOwn() && position != 0 {
+		if container := containerBehind(p, s.site); container.space == model.DeviceMemory {
+			s.space, s.origin, s.disagrees = model.DeviceMemory, container.declaration.OrElse(s.site), !statedDevice
+			return s
+		}
 	}
 	s.disagrees = (statedDevice && s.space.IsHost() || !statedDevice && s.space == model.DeviceMemory) &&
 		isEvidence(p, s.pointer.Object, call)

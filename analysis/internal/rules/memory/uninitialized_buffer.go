@@ -15,21 +15,21 @@ import (
 var uninitializedBuffer = &rules.Rule{
 	ID: "uninitialized-buffer", Summary: "Device or shared memory is read, or added to, before anything writes it",
 	Severity: diag.Warning, Fixable: true,
+	OnDeclaration: whereUntraced(checkUntracedVariables),
 	OnFunction: func(p *rules.Pass) {
 		if p.Trace.Device {
-			checkVariables(p, checkSharedMemory(p))
+			checkVariables(p, p.Trace.Site(p.Trace.Tree.Body), checkSharedMemory(p))
 			return
 		}
 		checkParameterStructs(p)
-		checkFirstUpdates(p, checkFreshContainers(p))
-		if len(p.Trace.Of(trace.Launch)) == 0 {
-			return
-		}
+		checkUntracedVariables(p)
+		reported := checkFreshContainers(p)
 		for call := range p.Trace.Doing(model.Allocates) {
-			if call.Object != nil && call.Object.Space == model.DeviceMemory {
-				checkFreshMemory(p, call)
+			if call.Object != nil && call.Object.Space == model.DeviceMemory && checkFreshMemory(p, call) {
+				reported = append(reported, call.Site.Own().Node)
 			}
 		}
+		checkFirstUpdates(p, reported)
 	},
 }
 
@@ -73,26 +73,27 @@ func isFirstMention(p *rules.Pass, declaration, use *syntax.Node) bool {
 	return declaration.End <= start && !syntax.HasName(p.Symbol.Text[declaration.End:start], declaration.Text)
 }
 
-func checkFreshMemory(p *rules.Pass, allocation *trace.Event) {
+// checkFreshMemory reports whether it has found the first use of an allocation to be a read.
+func checkFreshMemory(p *rules.Pass, allocation *trace.Event) bool {
 	launch := program.FirstUseOf(p.Trace, allocation)
 	if launch == nil || launch.Kind != trace.Launch || rules.WithinOneCallee(allocation.Site, launch.Site) {
-		return
+		return false
 	}
 	isIt := func(v *trace.Value) bool { return v.Object == allocation.Object }
 	i := slices.IndexFunc(launch.Args, isIt)
 	if i < 0 || slices.ContainsFunc(launch.Args[i+1:], isIt) || !holdsNumbers(launch.Args[i].Type.Element()) {
-		return
+		return false
 	}
 	kernel, binding := p.KernelOf(launch), program.Binding{Event: launch, Host: p.Trace}
 	if kernel == nil || i >= len(kernel.Params) || kernel.Params[i].Object == nil {
-		return
+		return false
 	}
 	read, found := program.FirstReadOf(kernel, kernel.Params[i].Object)
 	if !found {
 		checkBorder(p, allocation, launch, kernel, kernel.Params[i].Object)
 	}
 	if !found || !isMade(binding, kernel, read) || mayFollowALaterPass(allocation, launch, read) || !isResultUsed(p, allocation, launch, read) {
-		return
+		return false
 	}
 	site := rules.LaunchArgSite(launch, i)
 	finding := p.Report(site, "%s %s %s, but nothing has written it since its allocation %s, and new device memory is not zeroed",
@@ -101,18 +102,23 @@ func checkFreshMemory(p *rules.Pass, allocation *trace.Event) {
 	if isSum(read) {
 		finding.Offer("Set it to zero", clearAfter(p, allocation, launch)...)
 	}
+	return true
 }
 
 // isMade reports whether a launch comes to a read, and cares for its value.
 func isMade(launch program.Binding, kernel *trace.Trace, read program.FirstRead) bool {
 	if read.Atomic {
 		// Data decides which threads count or append, and some usually do.
-		ignoresData := func(g *trace.Guard) bool { return !g.Condition.Poly.Has(symbolic.Data | symbolic.Scattered) }
-		return launch.Ensures(kernel, read.Guard.Rebased(nil, nil, ignoresData))
+		return launch.Ensures(kernel, apartFromData(read.Guard))
 	}
 	// "alpha * x + beta * y" with a beta of zero is a common way to ignore y.
 	isZeroFactor := func(v *trace.Value) bool { return v.IsReal && v.Number == 0 || v.Type.IsFloat() && v.Poly.Is(0) }
 	return launch.Ensures(kernel, read.Guard) && !slices.ContainsFunc(launch.Args, isZeroFactor)
+}
+
+// apartFromData returns the conditions of a guard that do not depend on what memory holds.
+func apartFromData(guard *trace.Guard) *trace.Guard {
+	return guard.Rebased(nil, nil, func(g *trace.Guard) bool { return !g.Condition.Poly.Has(symbolic.Data | symbolic.Scattered) })
 }
 
 // mayFollowALaterPass reports whether a loop may put a read off until an earlier pass has written the memory.

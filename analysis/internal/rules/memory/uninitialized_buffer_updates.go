@@ -16,7 +16,7 @@ import (
 func checkFirstUpdates(p *rules.Pass, reported []*syntax.Node) {
 	check := func(variable, made *syntax.Node) {
 		block := made.Enclosing(syntax.Block)
-		if block == nil || slices.Contains(reported, variable) {
+		if block == nil || slices.Contains(reported, variable) || slices.Contains(reported, made) {
 			return
 		}
 		if update := (follower{p, p.Symbol, 0}).firstUpdate(block, variable.Text, made.End); update.Node != nil {
@@ -26,12 +26,13 @@ func checkFirstUpdates(p *rules.Pass, reported []*syntax.Node) {
 		}
 	}
 	for _, owner := range localOwners.Of(p) {
-		if !owner.isOfToolkit() && !owner.target.Node.Is(syntax.Field) && !mayClear(p, owner.call) {
+		isRaw := owner.isOfToolkit() && model.Lookup(owner.allocator()).Space == model.DeviceMemory && isCopiedOut(p, owner)
+		if !owner.target.Node.Is(syntax.Field) && (isRaw || !owner.isOfToolkit() && !mayClear(p, owner.call)) {
 			check(owner.variable, owner.call.Node)
 		}
 	}
 	mayMakeOne := func(name string) bool {
-		return model.IsUninitializedContainer(name) || name == model.ScalarContainer || strings.Contains(name, "mpty") || isAllocator(name)
+		return model.IsUninitializedContainer(name) || name == model.ScalarContainer || strings.Contains(name, "mpty") || isAllocator(name) || model.NamesContainer(name) && !model.NamesHostContainer(name)
 	}
 	if !slices.ContainsFunc(p.Symbol.Refs, mayMakeOne) {
 		return
@@ -45,6 +46,24 @@ func checkFirstUpdates(p *rules.Pass, reported []*syntax.Node) {
 	}
 }
 
+// isCopiedOut is false of the memory of a benchmark, which never fetches what its kernel computes, and of one that is set after a warm-up.
+func isCopiedOut(p *rules.Pass, owner localOwner) (isFetched bool) {
+	for _, use := range mentionsOf.Of(p).Of(owner.variable) {
+		if call := callGiven(use); call != nil {
+			known := model.Lookup(call.Callee().Text)
+			isTarget := call.Kids[1].Holds(use)
+			if (known.Action == model.Fills || known.Action == model.Copies) && isTarget {
+				return false
+			}
+			isFetched = isFetched || known.Action == model.Copies
+		}
+	}
+	return isFetched
+}
+
+// deepestHelper bounds the host functions through which a buffer is followed.
+const deepestHelper = 3
+
 // follower reads what one function does with a buffer.
 type follower struct {
 	*rules.Pass
@@ -57,11 +76,13 @@ func (f follower) firstUpdate(block *syntax.Node, name string, from int32) trace
 	uses, names := f.firstUses(block, name, from)
 	for i, use := range uses {
 		comesFirst := !slices.ContainsFunc(uses[:i], func(earlier *syntax.Node) bool { return !areAlternatives(earlier, use) })
-		isGivenTwice := i+1 < len(uses) && uses[i+1].Statement() == use.Statement()
-		if !comesFirst || isGivenTwice || !isChosenBySize(use, block) {
+		if !comesFirst || !f.isSurelyReached(use, block) {
 			continue
 		}
-		if update := f.updateBy(use, names); update.Node != nil {
+		mayFill := func(other *syntax.Node) bool {
+			return other.Statement() == use.Statement() && f.updateBy(other, names).Node == nil
+		}
+		if update := f.updateBy(use, names); update.Node != nil && !slices.ContainsFunc(uses[i+1:], mayFill) {
 			return update
 		}
 	}
@@ -111,21 +132,23 @@ func isRawPointer(variable *syntax.Node) bool {
 	return variable.Type.Pointers > 0 || variable.Type.Name == "auto"
 }
 
-// isChosenBySize reports whether each branch that leads to a use compares sizes. A flag, or the pass of a loop, may tell when to add.
-func isChosenBySize(use, block *syntax.Node) bool {
+// isSurelyReached reports whether the branches that lead to a use leave it the first. The pass of a loop may tell when to add,
+// and so may a flag that a helper is given: there each must compare sizes.
+func (f follower) isSurelyReached(use, block *syntax.Node) bool {
 	isConditional := false
 	for at := use.Parent; at != block; at = at.Parent {
-		switch {
-		case at.Is(syntax.Switch), at.Is(syntax.Conditional), isConditional && slices.Contains(loops, at.Kind):
+		isBranch := at.Is(syntax.If) || at.Is(syntax.Switch) || at.Is(syntax.Conditional)
+		if isConditional && slices.Contains(loops, at.Kind) || isBranch && f.depth > 0 && !(at.Is(syntax.If) && comparesSizes(at.Kids[0])) {
 			return false
-		case at.Is(syntax.If):
-			test := at.Kids[0].Bare()
-			if isConditional = true; !test.Is(syntax.Binary) || !slices.Contains([]string{"<", "<=", ">", ">="}, test.Text) {
-				return false
-			}
 		}
+		isConditional = isConditional || isBranch
 	}
 	return true
+}
+
+func comparesSizes(condition *syntax.Node) bool {
+	test := condition.Bare()
+	return test.Is(syntax.Binary) && slices.Contains([]string{"<", "<=", ">", ">="}, test.Text)
 }
 
 // updateBy returns the update with which a device lambda, a kernel or a helper begins its use of a buffer.
@@ -137,13 +160,15 @@ func (f follower) updateBy(use *syntax.Node, names []string) (update trace.Site)
 		return f.onlyUpdate(use.Kids[0], append(f.capturedAs(use, names), names...), use.Enclosing(loops...) != nil)
 	}
 	pointer := wholePointer(use)
+	if converter := pointer.Parent; len(converter.Args()) == 1 && converter.Is(syntax.Call) && converter.Parent.Is(syntax.List) {
+		pointer = converter
+	}
 	call := pointer.Parent
 	if call.Is(syntax.List) && call.Parent.Is(syntax.Launch) {
 		call = call.Parent
 	}
-	const deepest = 3
 	position := slices.Index(call.Args(), pointer)
-	if position < 0 || call.Callee() == nil || call.Kids[0].Is(syntax.Field) || f.depth == deepest {
+	if position < 0 || call.Callee() == nil || call.Kids[0].Is(syntax.Field) || f.depth == deepestHelper {
 		return update
 	}
 	if kernel, at := f.kernelGiven(call, pointer); kernel != nil {
@@ -151,14 +176,14 @@ func (f follower) updateBy(use *syntax.Node, names []string) (update trace.Site)
 		if tree.Problem != "" || tree.Body == nil || at >= len(tree.Params) {
 			return update
 		}
-		return follower{f.Pass, kernel, deepest}.onlyUpdate(tree.Body, []string{tree.Params[at].Text}, call.Enclosing(loops...) != nil)
+		return follower{f.Pass, kernel, deepestHelper}.onlyUpdate(tree.Body, []string{tree.Params[at].Text}, call.Enclosing(loops...) != nil)
 	}
 	for _, callee := range f.Reader.Scope(f.function.File).Callables(f.Reader, call.Callee().Text) {
 		if callee.Kind == syntax.Prototype {
 			continue
 		}
 		tree, inner := f.Reader.Tree(callee), follower{f.Pass, callee, f.depth + 1}
-		if callee.Kind != syntax.Function || tree.Problem != "" || tree.Body == nil || len(tree.Params) < len(call.Args()) || tree.Params[position].Type.Pointers != 1 {
+		if callee.Kind != syntax.Function || tree.Problem != "" || tree.Body == nil || len(tree.Params) < len(call.Args()) || !takesPointer(tree, position) {
 			return trace.Site{}
 		}
 		if param := tree.Params[position].Text; call.Is(syntax.Launch) {
@@ -171,6 +196,11 @@ func (f follower) updateBy(use *syntax.Node, names []string) (update trace.Site)
 		}
 	}
 	return update
+}
+
+func takesPointer(function *syntax.Tree, position int) bool {
+	typ := function.Params[position].Type
+	return typ.Pointers == 1 || typ.Pointers == 0 && isTemplateParam(function, typ)
 }
 
 // kernelGiven returns the kernel that a macro of the examined function launches, and the position at which it gets a pointer.
@@ -199,21 +229,67 @@ func (f follower) capturedAs(lambda *syntax.Node, names []string) (aliases []str
 	return aliases
 }
 
-// onlyUpdate returns the first use of a buffer in device code, if all are updates. In code that is repeated, a branch may put them off.
+// onlyUpdate returns the first update of a buffer in device code that never sets it. In code that is repeated, a branch may put that off.
 func (f follower) onlyUpdate(body *syntax.Node, names []string, isRepeated bool) (first trace.Site) {
 	for n := range body.All() {
 		if (n.Is(syntax.Opaque) || n.Is(syntax.Asm)) && f.hasAny(n.Start, n.End, names) {
 			return trace.Site{}
 		}
-		if !n.Is(syntax.Name) && !n.Is(syntax.Var) || !slices.Contains(names, n.Text) {
+		if !n.Is(syntax.Name) || !slices.Contains(names, n.Text) || isOnlyLookedAt(n) {
 			continue
 		}
-		if !isUpdated(n) || isRepeated && body.Holds(n.Enclosing(syntax.If)) {
+		pointer := pointerInto(n)
+		if alias := pointer.Parent; alias.Is(syntax.Var) && isRawPointer(alias) && !alias.Type.Reference {
+			names = append(slices.Clip(names), alias.Text)
+			continue
+		}
+		update := rules.SiteIn(f.function, n)
+		if !isUpdated(n) {
+			update = f.updateInHelper(pointer, isRepeated)
+		}
+		if update.Node == nil || isRepeated && body.Holds(n.Enclosing(syntax.If)) {
 			return trace.Site{}
 		}
-		first = first.OrElse(rules.SiteIn(f.function, n))
+		first = first.OrElse(update)
 	}
 	return first
+}
+
+// updateInHelper returns the update in a device function that is given a pointer, and that does nothing else with it.
+func (f follower) updateInHelper(pointer *syntax.Node, isRepeated bool) trace.Site {
+	call := pointer.Parent
+	position := slices.Index(call.Args(), pointer)
+	if position < 0 || call.Callee() == nil || call.Kids[0].Is(syntax.Field) || f.depth > deepestHelper {
+		return trace.Site{}
+	}
+	helpers := f.Reader.Scope(f.function.File).Callables(f.Reader, call.Callee().Text)
+	if len(helpers) != 1 || helpers[0].Kind != syntax.Function {
+		return trace.Site{}
+	}
+	tree := f.Reader.Tree(helpers[0])
+	if tree.Problem != "" || tree.Body == nil || position >= len(tree.Params) {
+		return trace.Site{}
+	}
+	return follower{f.Pass, helpers[0], deepestHelper + 1}.onlyUpdate(tree.Body, []string{tree.Params[position].Text}, isRepeated)
+}
+
+// pointerInto returns the widest expression around a pointer that leads into the same memory, as "&p[i] + 1" does.
+func pointerInto(name *syntax.Node) *syntax.Node {
+	n := wholePointer(name)
+	if address := program.WholeElement(n).Outer().Parent; address.IsOp(syntax.Unary, "&") {
+		return wholePointer(address)
+	}
+	return n
+}
+
+// isOnlyLookedAt recognises a pointer that is tested or moved on, and one whose element is an operand.
+func isOnlyLookedAt(name *syntax.Node) bool {
+	n := program.WholeElement(name).Outer()
+	if user := n.Parent; n.Bare() == name {
+		isMoved := user.IsOp(syntax.Assign, "+=") && user.Kids[0] == n
+		return isMoved || user.Is(syntax.If) || user.IsOp(syntax.Binary, "!=") || user.IsOp(syntax.Binary, "==") || user.IsOp(syntax.Binary, "&&")
+	}
+	return n.Parent.Is(syntax.Binary) && n.Parent.Text != "+" || n.Parent.Is(syntax.Assign) && n.Parent.Kids[1] == n
 }
 
 // isUpdated recognises the pointer in "p[i] += x", "++*p" and "atomicAdd(&p->total, x)".
@@ -226,7 +302,7 @@ func isUpdated(name *syntax.Node) bool {
 	switch user := n.Parent; {
 	case !isElement:
 	case user.Is(syntax.Assign):
-		return user.Kids[0] == n && (user.Text == "+=" || user.Text == "-=" || user.Text == "*=")
+		return user.Kids[0] == n && slices.Contains([]string{"+=", "-=", "*=", "|="}, user.Text)
 	case user.IsOp(syntax.Unary, "&"):
 		n = wholePointer(user)
 	default:

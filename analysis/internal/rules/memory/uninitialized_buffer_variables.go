@@ -24,44 +24,77 @@ const (
 
 // checkVariables finds the variables of device code that are read but never written, or added to before they are set.
 // It goes by the text, and so also sees through types, loops and callees that a trace does not.
-func checkVariables(p *rules.Pass, reported []*syntax.Node) {
+func checkVariables(p *rules.Pass, code trace.Site, reported []*syntax.Node) {
 	var unset []*syntax.Node
-	mentions := map[string][]*syntax.Node{}
-	for n := range p.Trace.Tree.Body.All() {
-		if n.Is(syntax.Var) && (startsUnset(p, n) || isDynamicShared(n) || carvedFrom(n, unset) != nil) {
-			unset, mentions[n.Text] = append(unset, n), nil
-		} else if _, isWatched := mentions[n.Text]; isWatched && n.Is(syntax.Name) && (!n.Parent.Is(syntax.Field) || n.Parent.Kids[0] == n) {
-			mentions[n.Text] = append(mentions[n.Text], n)
+	for n := range code.Node.All() {
+		if n.Is(syntax.Var) && (startsUnset(p, code.At(n)) || isDynamicShared(n) || carvedFrom(n, unset) != nil) {
+			unset = append(unset, n)
 		}
 	}
 	for _, variable := range unset {
-		uses := slices.DeleteFunc(slices.Clone(mentions[variable.Text]), isCarving)
-		slices.SortFunc(uses, func(a, b *syntax.Node) int { return int(a.Start - b.Start) }) // the test of a do loop is its first kid
-		if len(uses) == 0 || roleOf(p, uses[0], variable) == mayWrite || slices.Contains(reported, variable) || program.Declaration(p.Trace.Site(uses[0])) != variable {
+		uses := slices.DeleteFunc(mentionsOf.Of(p).Of(variable), isCarving)
+		if len(uses) == 0 || slices.Contains(reported, variable) {
 			continue
 		}
-		if !isUnwrittenAt(p, variable, uses) || !isInPlainSight(p, variable, mentions[variable.Text]) || mayBeSetWithNeighbour(p, variable, uses[0], unset, mentions) {
+		v, first := unsetVariable{p, code.At(variable)}, uses[0]
+		if v.roleOf(first) == mayWrite || program.Declaration(code.At(first)) != variable || !v.isUnwrittenAt(uses) || !v.isInPlainSight(first) {
 			continue
 		}
-		verb := map[role]string{reads: "reads", accumulates: "updates"}[roleOf(p, uses[0], variable)]
+		if v.mayBeSetWithNeighbour(first, unset) || v.feedsNothing(uses) {
+			continue
+		}
+		verb := map[role]string{reads: "reads", accumulates: "updates"}[v.roleOf(first)]
 		format := "This %s %s before anything has given it a value"
 		if variable.Type.Flags&syntax.Shared != 0 || variable.Kid(0) != nil {
 			format = "The kernel %s %s before anything writes it, and shared memory does not start at zero: set it first, then __syncthreads()"
 		}
-		p.Report(p.Trace.Site(elementOf(uses[0])), format, verb, rules.Quote(variable.Text)).Related(p.Trace.Site(variable), "It is declared here")
+		p.Report(code.At(program.WholeElement(first)), format, verb, rules.Quote(variable.Text)).Related(v.Site, "It is declared here")
 	}
 }
 
-// startsUnset is true of a number, of what a template may make one, and of their arrays, and in a kernel of any shared variable, which no constructor sets.
-func startsUnset(p *rules.Pass, variable *syntax.Node) bool {
-	typ := variable.Type
+// checkUntracedVariables does so in device code that has no trace of its own: lambdas, and functions that only compute.
+func checkUntracedVariables(p *rules.Pass) {
+	for _, lambda := range deviceLambdas.Of(p) {
+		checkVariables(p, lambda.At(lambda.Node.Kids[0]), nil)
+	}
+	if p.Symbol.Kind == syntax.Function && p.Symbol.Is(syntax.Device) && mayAddToUnset(p) {
+		if body, found := bodyOf(p); found {
+			checkVariables(p, body, nil)
+		}
+	}
+}
+
+// mayAddToUnset is the test that spares most functions their parsing: some name before a "+=" also ends a declaration.
+func mayAddToUnset(p *rules.Pass) bool {
+	p.Reader.UseBody(p.Symbol)
+	const most = 16
+	parts := strings.SplitN(p.Symbol.Text[p.Symbol.BodyAt:], "+=", most)
+	return slices.ContainsFunc(parts[:len(parts)-1], func(before string) bool {
+		before = strings.TrimRight(before, " ")
+		name := before[strings.LastIndexAny(before, " \t\n({;")+1:]
+		return strings.Count(p.Symbol.Text, " "+name+";") > strings.Count(p.Symbol.Text, "return "+name+";")
+	})
+}
+
+// unsetVariable is the declaration of a variable that starts without a value.
+type unsetVariable struct {
+	pass *rules.Pass
+	trace.Site
+}
+
+// startsUnset is true of a number, of what a template may make one, and of their arrays, and of any shared variable, which no constructor sets.
+func startsUnset(p *rules.Pass, at trace.Site) bool {
+	variable, typ := at.Node, at.Node.Type
 	if typ == nil || variable.Kid(0) != nil || !variable.Parent.Is(syntax.Decls) || typ.Pointers > 0 || typ.Reference || typ.Flags&(syntax.Extern|syntax.Volatile) != 0 {
 		return false
 	}
 	if typ.Flags&syntax.Shared != 0 {
-		return p.IsKernel()
+		return true
 	}
-	return typ.Flags&syntax.Static == 0 && (trace.BuiltinTypes[typ.Name].IsScalar() || isTemplateParam(p.Trace.Tree, typ))
+	if typ.Flags&syntax.Static != 0 || len(typ.Args) > 0 {
+		return false
+	}
+	return trace.BuiltinTypes[typ.Name].IsScalar() || isTemplateParam(at.Frame.Tree, typ) || model.NamesNumberType(typ.Name)
 }
 
 func isDynamicShared(variable *syntax.Node) bool {
@@ -97,42 +130,45 @@ func isCarving(mention *syntax.Node) bool {
 	return pointer.Is(syntax.Var) && pointer.Type.Pointers == 1 && declared != nil && (isDynamicShared(declared) || declared.Kid(0) != nil)
 }
 
-func elementOf(mention *syntax.Node) *syntax.Node {
-	for mention.Parent.Is(syntax.Index) && mention.Parent.Kids[0] == mention {
-		mention = mention.Parent
-	}
-	return mention
-}
-
-func roleOf(p *rules.Pass, mention, variable *syntax.Node) role {
-	element, depth := elementOf(mention), 0
+func (v unsetVariable) roleOf(mention *syntax.Node) role {
+	variable, element, depth := v.Node, program.WholeElement(mention), 0
 	for n := element; n != mention; n = n.Kids[0] {
-		depth++
+		if n.Is(syntax.Index) {
+			depth++
+		}
 	}
-	if depth != len(variable.Type.Dims)+variable.Type.Pointers || mention.Enclosing(syntax.Lambda, syntax.Asm, syntax.Sizeof) != variable.Enclosing(syntax.Lambda) {
+	dimensions := len(variable.Type.Dims) + variable.Type.Pointers
+	isShared := variable.Type.Flags&syntax.Shared != 0
+	if mention.Enclosing(syntax.Asm, syntax.Sizeof) != nil || !isShared && v.isInOtherLambda(mention) {
+		return mayWrite
+	}
+	if isShared && isUpdated(mention) { // also through a pointer, or in an array's wrapper
+		return accumulates
+	}
+	if depth != dimensions {
 		return mayWrite
 	}
 	switch user := element.Outer().Parent; {
 	case user.IsOp(syntax.Unary, "&"):
-		if call := user.Outer().Parent; call.Callee() != nil && call.Kid(1) == user.Outer() && isAccumulatingAtomic(call.Callee().Text) {
+		if call := user.Outer().Parent; call.Callee() != nil && call.Kid(1) == user.Outer() && model.NamesAccumulation(call.Callee().Text) {
 			return accumulates
 		}
 	case user.Is(syntax.Assign) && user.Kids[0] == element:
-		if user.Text != "=" || buildsOn(p.Trace.Site(user.Kids[1]), p.Trace.Site(element)) {
+		if user.Text != "=" || buildsOn(v.At(user.Kids[1]), v.At(element)) {
 			return accumulates
 		}
 	case user.Text == "++" && !user.Is(syntax.Name):
 		return accumulates
 	case user.Is(syntax.Binary) && user.Text != "," && user.Text != ">>", user.Is(syntax.Assign), user.Is(syntax.Index):
 		return reads
+	case user.Callee() != nil && user.Kid(2) == element && model.NamesAccumulation(user.Callee().Text):
+		return reads
 	}
 	return mayWrite
 }
 
-func isAccumulatingAtomic(name string) bool {
-	known := model.Lookup(name)
-	access, found := model.Find[model.Access](known)
-	return found && access.Atomic && !known.Is(model.IgnoresOld) && name != "atomicCAS"
+func (v unsetVariable) isInOtherLambda(mention *syntax.Node) bool {
+	return mention.Enclosing(syntax.Lambda) != v.Node.Enclosing(syntax.Lambda)
 }
 
 // buildsOn recognises the values of "x = x + y" and "x = max(x, y)".
@@ -147,42 +183,72 @@ func buildsOn(value, element trace.Site) bool {
 }
 
 // isUnwrittenAt reports whether no write can come before the first use: for an update in an earlier pass, and for a read at all.
-func isUnwrittenAt(p *rules.Pass, variable *syntax.Node, uses []*syntax.Node) bool {
-	first, scope := uses[0], variable.Enclosing(syntax.Block)
-	if roleOf(p, first, variable) == accumulates {
-		scope = nil
-		for n := first; !n.Holds(variable); n = n.Parent {
-			if isLoop := n.Is(syntax.For) || n.Is(syntax.While) || n.Is(syntax.DoWhile) || n.Is(syntax.MacroBlock); isLoop {
-				scope = n
-			}
-		}
-	} else if variable.Kid(0) != nil || isDynamicShared(variable) || !trace.BuiltinTypes[variable.Type.Name].IsScalar() {
+func (v unsetVariable) isUnwrittenAt(uses []*syntax.Node) bool {
+	variable, first := v.Node, uses[0]
+	// A lambda runs at some other time, and what a device function declares as shared keeps its contents from an earlier call.
+	isUnordered := v.isInOtherLambda(first) || variable.Type.Flags&syntax.Shared != 0 && !v.pass.IsKernel()
+	if isUnordered && slices.ContainsFunc(uses, func(use *syntax.Node) bool { return v.roleOf(use) == mayWrite }) {
 		return false
 	}
-	isOfRead := roleOf(p, first, variable) == reads
-	return !slices.ContainsFunc(uses[1:], func(use *syntax.Node) bool {
-		role := roleOf(p, use, variable)
-		isStored := elementOf(use).Parent.IsOp(syntax.Assign, "=")
-		return scope.Holds(use) && (role == mayWrite && (isOfRead || isStored) || isOfRead && role == accumulates)
+	if v.roleOf(first) == reads {
+		isNumber := variable.Kid(0) == nil && !isDynamicShared(variable) && trace.BuiltinTypes[variable.Type.Name].IsScalar()
+		return isNumber && !slices.ContainsFunc(uses, func(use *syntax.Node) bool { return v.roleOf(use) != reads })
+	}
+	// A store later in a loop may come first only if a branch can put the update off until then.
+	loop, isBranched := v.loopAround(first)
+	return !isBranched || !slices.ContainsFunc(uses[1:], func(use *syntax.Node) bool {
+		return loop.Holds(use) && v.roleOf(use) == mayWrite && program.WholeElement(use).Parent.IsOp(syntax.Assign, "=")
 	})
 }
 
-// isInPlainSight reports whether every mention of a variable is parsed, and none is in the body of a macro.
-func isInPlainSight(p *rules.Pass, variable *syntax.Node, mentions []*syntax.Node) bool {
-	scope := variable.Enclosing(syntax.Block)
-	written := slices.DeleteFunc(syntax.Names(p.Symbol.Text[variable.End:scope.End]), func(word string) bool { return word != variable.Text })
-	parsed := slices.DeleteFunc(slices.Clone(mentions), func(n *syntax.Node) bool { return !scope.Holds(n) })
-	return len(written) == len(parsed) && !slices.ContainsFunc(p.Reachable(p.Symbol), func(s *decls.Symbol) bool {
+// loopAround returns the outermost loop that holds a use and not the variable, or nil, and whether a pass of it may skip the use.
+func (v unsetVariable) loopAround(use *syntax.Node) (loop *syntax.Node, mayBeSkipped bool) {
+	isBranched := false
+	for n := use; !n.Holds(v.Node); n = n.Parent {
+		isBranched = isBranched || n.Is(syntax.If) || n.Is(syntax.Switch) || n.Is(syntax.Conditional)
+		if slices.Contains(loops, n.Kind) {
+			// An inner loop whose bound is the outer one's counter is empty at first.
+			isTriangular := loop.Is(syntax.For) && n.Is(syntax.For) && syntax.HasName(v.At(loop.Kids[1]).Text(), n.Kid(0).Kid(0).OrOpaque().Text)
+			loop, mayBeSkipped = n, mayBeSkipped || isBranched || isTriangular || syntax.HasName(v.pass.Symbol.Text[n.Start:max(n.Start, use.Start)], "continue")
+		}
+	}
+	return loop, mayBeSkipped
+}
+
+// feedsNothing reports whether a local array is only updated and read under tests of the thread's index, as in code that is there to take up registers.
+func (v unsetVariable) feedsNothing(uses []*syntax.Node) bool {
+	return v.Node.Type.Flags&syntax.Shared == 0 && len(v.Node.Type.Dims) > 0 && !slices.ContainsFunc(uses, func(use *syntax.Node) bool {
+		branch := use.Enclosing(syntax.If)
+		return branch == nil || !branch.Kids[0].Bare().IsOp(syntax.Binary, ">") || !syntax.HasName(v.At(branch.Kids[0]).Text(), "threadIdx")
+	})
+}
+
+// isInPlainSight reports whether every mention of a variable is parsed, and none that may come before its first use is in the body of a macro.
+func (v unsetVariable) isInPlainSight(first *syntax.Node) bool {
+	p, end := v.pass, program.ScopeOf(v.Node).End
+	if loop, _ := v.loopAround(first); v.roleOf(first) == accumulates {
+		end = max(first.End, loop.OrOpaque().End)
+	}
+	if !mentionsOf.Of(p).AreAllParsed(v.Node) {
+		return false
+	}
+	mayNameIt := func(s *decls.Symbol) bool {
 		if s.Kind != syntax.Macro {
 			return false
 		}
 		p.Reader.UseBody(s)
-		return syntax.HasName(s.Text, variable.Text) || strings.Contains(s.Text, "##")
+		return syntax.HasName(s.Text, v.Node.Text) || strings.Contains(s.Text, "##")
+	}
+	return !slices.ContainsFunc(syntax.Names(p.Symbol.Text[v.Node.End:end]), func(word string) bool {
+		return slices.ContainsFunc(v.Frame.Scope.Callables(p.Reader, word), func(s *decls.Symbol) bool {
+			return s.Kind == syntax.Macro && (mayNameIt(s) || slices.ContainsFunc(p.Reachable(s), mayNameIt))
+		})
 	})
 }
 
 // mayBeSetWithNeighbour reports whether a part of dynamic shared memory may be written through a part that lies before it.
-func mayBeSetWithNeighbour(p *rules.Pass, part, use *syntax.Node, unset []*syntax.Node, mentions map[string][]*syntax.Node) bool {
+func (v unsetVariable) mayBeSetWithNeighbour(use *syntax.Node, unset []*syntax.Node) bool {
+	p, part := v.pass, v.Node
 	if !isDynamicShared(part) && part.Kid(0) == nil {
 		return false
 	}
@@ -190,19 +256,26 @@ func mayBeSetWithNeighbour(p *rules.Pass, part, use *syntax.Node, unset []*synta
 		isAtSameStart := other.Kid(0).Uncast().Is(syntax.Name) && carvedFrom(other, unset) == part
 		return other != part && (isAtSameStart || isDynamicShared(other) && isDynamicShared(part))
 	}
-	if !p.IsKernel() || isDynamicShared(part) || slices.ContainsFunc(unset, isOtherName) {
+	if !p.IsKernel() || slices.ContainsFunc(unset, isOtherName) {
 		return true
+	}
+	if isDynamicShared(part) { // any function can declare the same memory
+		declaresIt := func(s *decls.Symbol) bool {
+			p.Reader.UseBody(s)
+			return s != p.Symbol && strings.Contains(s.Text, "__shared__") && syntax.HasName(s.Text, "extern")
+		}
+		return slices.ContainsFunc(mentionsOf.Of(p).Of(part), isCarving) || slices.ContainsFunc(p.Reachable(p.Symbol), declaresIt)
 	}
 	for before := carvedFrom(part, unset); before != nil; part, before = before, carvedFrom(before, unset) {
 		extent := ""
 		if sum := part.Kid(0).Uncast(); sum.IsOp(syntax.Binary, "+") {
-			extent = p.Trace.Site(sum.Kids[1]).Text()
+			extent = v.At(sum.Kids[1]).Text()
 		}
-		for _, mention := range mentions[before.Text] {
+		for _, mention := range mentionsOf.Of(p).Of(before) {
 			if sibling := wholePointer(mention).Parent; sibling == part || mention.Start > use.Start {
 				continue
 			}
-			if roleOf(p, mention, before) == mayWrite && !isStoreBelow(p.Trace.Site(mention), extent) {
+			if (unsetVariable{p, v.At(before)}).roleOf(mention) == mayWrite && !isStoreBelow(v.At(mention), extent) {
 				return true
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"cuda-lsp/analysis/diag"
+	"cuda-lsp/analysis/internal/decls"
 	"cuda-lsp/analysis/internal/model"
 	"cuda-lsp/analysis/internal/program"
 	"cuda-lsp/analysis/internal/rules"
@@ -23,8 +24,11 @@ func checkReturnedToPools(p *rules.Pass) {
 
 func checkReturnedToPool(p *rules.Pass, owner localOwner) {
 	var release *syntax.Node
-	for n := range owner.variable.Enclosing(syntax.Block).All() {
-		if n.Start < owner.call.Node.End || !n.Is(owner.target.Node.Kind) && !n.Is(syntax.Name) || !owner.isNamedBy(n) {
+	for _, n := range mentionsOf.Of(p).Of(owner.variable) {
+		if owner.target.Node.Is(syntax.Field) {
+			n = n.Parent
+		}
+		if n.Start < owner.call.Node.End || !owner.isNamedBy(n) {
 			continue
 		}
 		call := callGiven(n)
@@ -58,7 +62,7 @@ func isGivenToDevice(pointer *syntax.Node) bool {
 
 // checkEndedContainers finds the pointers into a local container that are kept, and used, past the end of its block.
 func checkEndedContainers(p *rules.Pass) {
-	for _, c := range localContents.Of(p) {
+	for _, c := range takenContents.Of(p) {
 		if c.variable == nil {
 			continue
 		}
@@ -81,17 +85,30 @@ func checkEndedContainers(p *rules.Pass) {
 
 // checkTemporaries finds a pointer that is taken from a new tensor or container, which ends with the statement.
 func checkTemporaries(p *rules.Pass) {
-	for _, c := range localContents.Of(p) {
+	for _, c := range takenContents.Of(p) {
 		maker, alias := c.temporary.Callee(), c.pointer.Parent
-		if maker == nil || !alias.Is(syntax.Var) || len(usesOfAlias(alias)) == 0 {
+		if maker == nil || !alias.Is(syntax.Var) || len(usesOfAlias(p, alias)) == 0 {
 			continue
 		}
 		isMethod := c.temporary.Kids[0].Is(syntax.Field)
-		if isNew := model.MakesTensor(maker.Scope, maker.Text) || model.IsDeviceContainer(maker.Text); isNew || isMethod && model.MayCopyTensor(maker.Text) {
+		isNew := model.MakesTensor(maker.Scope, maker.Text) || model.IsDeviceContainer(maker.Text) || givesOwner(p, p.Trace.Site(c.temporary))
+		if isNew || isMethod && model.MayCopyTensor(maker.Text) {
 			p.Report(p.Trace.Site(c.pointer), "%s points into what '%s' returns, and any memory that this allocates is freed at the end of the statement: keep the result in a variable",
 				rules.Quote(alias.Text), maker.Text).WithSeverity(diag.Warning).HintIf(!isNew && model.MayReturnSameTensor(maker.Text))
 		}
 	}
+}
+
+// givesOwner recognises a call of an allocator of the project that returns a smart pointer.
+func givesOwner(p *rules.Pass, call trace.Site) bool {
+	name := call.Node.Callee().Text
+	if !isAllocator(name) || call.Node.Kids[0].Is(syntax.Field) {
+		return false
+	}
+	functions := call.Frame.Scope.Callables(p.Reader, name)
+	return len(functions) > 0 && !slices.ContainsFunc(functions, func(s *decls.Symbol) bool {
+		return s.Kind == syntax.Macro || s.Signature().Result == nil || !model.NamesUniqueOwner(s.Signature().Result.Name)
+	})
 }
 
 // keeperOf returns what a pointer is assigned or appended to, or nil.

@@ -1,0 +1,36 @@
+package program
+
+import (
+	"slices"
+
+	"cuda-lsp/analysis/internal/decls"
+	"cuda-lsp/analysis/internal/interp"
+	"cuda-lsp/analysis/internal/model"
+	"cuda-lsp/analysis/internal/syntax"
+)
+
+// IsPlainStruct reports whether a local variable is of a class that is seen to release nothing when it ends.
+func IsPlainStruct(r *decls.Reader, function *decls.Symbol, variable *syntax.Node) bool {
+	return variable.Type.Pointers == 0 && !isStaticVariable(variable) && releasesNothing(r, function, variable.Type.Name)
+}
+
+func releasesNothing(r *decls.Reader, function *decls.Symbol, class string) bool {
+	declared := r.Scope(function.File).Lookup(r, class)
+	isRecord := func(s *decls.Symbol) bool { return s.Kind == syntax.Record }
+	return slices.ContainsFunc(declared, isRecord) && !mayReleaseAtEnd(r, function, class) &&
+		!slices.ContainsFunc(declared, func(s *decls.Symbol) bool { return isRecord(s) && interp.IsDerived(s) })
+}
+
+// mayReleaseAtEnd reports whether what is in sight of a class has a way to release something: a destructor that calls, or a smart pointer.
+func mayReleaseAtEnd(r *decls.Reader, function *decls.Symbol, class string) bool {
+	mayRelease := func(s *decls.Symbol) bool {
+		if s.Is(syntax.Destructor) {
+			r.UseBody(s)
+			isDefaulted := syntax.HasName(s.Text, "default")
+			return !isDefaulted && (s.Kind == syntax.Prototype || len(syntax.CallsIn(s.Text[s.BodyAt:])) > 0 || slices.ContainsFunc(syntax.Names(s.Text[s.BodyAt:]), model.MayEmptyObject))
+		}
+		return s.Kind == syntax.Alias && s.Name == class || s.Kind == syntax.Variable && (syntax.HasName(s.Text, "unique_ptr") || syntax.HasName(s.Text, "shared_ptr"))
+	}
+	scope := r.Scope(function.File)
+	return slices.ContainsFunc(scope.Lookup(r, class), mayRelease) || slices.ContainsFunc(scope.Lookup(r, decls.MembersKey(class)), mayRelease)
+}
