@@ -1,5 +1,6 @@
 #include "common.cuh"
 #include <cooperative_groups.h>
+#include <library.cuh>
 #include <utility>
 #define ITEMS 1000
 
@@ -527,6 +528,115 @@ __global__ void firstBehindReturn(const int* ends, int* out, int count) {
         if (run >= count) break;
         out[run] = ends[run] - last;
     }
+}
+
+__global__ void warpForEachRow(float* sums, int stride) {
+    int row = blockIdx.x * (blockDim.x / 32) + threadIdx.x / 32;
+    if (threadIdx.x % 32 == 0) sums[row] = stride;  // WANT
+}
+__global__ void warpForEachGuardedRow(float* sums, int rows) {
+    int row = blockIdx.x * (blockDim.x / 32) + threadIdx.x / 32;
+    if (threadIdx.x % 32 == 0 && row < rows) sums[row] = 0;
+}
+__global__ void walksItsTile(float* out, int n) {
+    for (int i = blockIdx.x * 1024 + threadIdx.x; i < (blockIdx.x + 1) * 1024; i += 256) out[i] = n;  // WANT
+}
+__global__ void unpacksWholeTiles(float* out) {
+    for (int i = blockIdx.x * 1024 + threadIdx.x; i < (blockIdx.x + 1) * 1024; i += 256) out[i] = 0;
+}
+__global__ void testsOnlyItsHalo(const float* in, float* out, int n, int reach) {
+    int x = blockIdx.x * 128 + threadIdx.x;
+    float sum = 0;
+    for (int k = 0; k < reach; k++) sum += x + k + 1 < n ? in[x + k + 1] : 0;
+    out[x] = sum;  // WANT
+}
+__global__ void skipsStoppedColumns(float* out, const bool* stopped, int cols, int pitch) {
+    int i = INDEX;
+    if (!stopped[i % cols]) out[i / cols * pitch + i % cols] = 0;  // WANT
+}
+void launchesItems(float* a, float* b, bool* flags, int n, int cols) {
+    warpForEachRow<<<CEIL_DIV(n, 8), 256>>>(a, cols);
+    warpForEachGuardedRow<<<CEIL_DIV(n, 8), 256>>>(a, n);
+    walksItsTile<<<CEIL_DIV(n, 1024), 256>>>(a, n);
+    unpacksWholeTiles<<<CEIL_DIV(n, 1024), 256>>>(a);
+    testsOnlyItsHalo<<<CEIL_DIV(n, 128), 128>>>(a, b, n, 3);
+    skipsStoppedColumns<<<CEIL_DIV(n * cols, 256), 256>>>(a, flags, cols, 64);
+}
+
+__global__ void unseenPlace(float* sums, int num_rows) { sums[place::global_warp_id()] = 0; }  // WANT
+__global__ void unseenPlaceInBlock(float* sums, int num_rows) { sums[place::local_warp_id()] = 0; }
+__global__ void unseenPlaceTestedLate(const int* starts, int* out, int num_rows) {
+    auto row = place::global_warp_id();
+    int start = starts[row];  // WANT
+    if (row >= num_rows) return;
+    out[row] = start;
+}
+template <class T> struct flat_span {
+    __device__ T& operator[](int i) const;
+    __device__ int size() const;
+};
+__global__ void neverAsksItsSpan(flat_span<int> in, int* total) {
+    auto value = in[INDEX / 32];  // WANT
+    atomicAdd(total, value);
+}
+__global__ void asksItsSpan(flat_span<int> in, int* total) {
+    if (INDEX / 32 < in.size()) atomicAdd(total, in[INDEX / 32]);
+}
+__global__ void sliceOfWholeBlocks(float* out, int width, int blocksInSlice) {
+    int z = blockIdx.x / blocksInSlice, x = (blockIdx.x - z * blocksInSlice) * blockDim.x + threadIdx.x;
+    out[z * width + x] = 0;  // WANT
+}
+
+struct Packed {
+    __device__ void load(const float* from, int at);
+    __device__ void store(float* to, int at) const;
+};
+__global__ void loadsAPackEarly(const float* in, float* out, int n) {
+    Packed pack;
+    pack.load(in, INDEX * 4);  // WANT
+    if (INDEX * 4 >= n) return;
+    pack.store(out, INDEX * 4);
+}
+__global__ void looksUpItsRowEarly(const int* rowOrder, float* out, int n, int cols) {
+    int i = INDEX;
+    int row = rowOrder[i / cols];  // WANT
+    if (i >= n) return;
+    out[row * cols + i % cols] = 0;
+}
+__global__ void looksUpItsColumnEarly(const int* columnOrder, float* out, int n, int cols) {
+    int i = INDEX;
+    int column = columnOrder[i % cols];
+    if (i >= n) return;
+    out[i / cols * cols + column] = 0;
+}
+__global__ void clearsAheadOfItsGuard(float* sums, const float* in, int n) {
+    sums[INDEX] = 0;  // WANT
+    if (INDEX < n) sums[INDEX] += in[INDEX];
+}
+__global__ void clearsItsPadding(float* padded, const float* in, int n) {
+    padded[INDEX] = 0;
+    if (INDEX < n) padded[INDEX] = in[INDEX];
+}
+__global__ void readsAheadOfTheLastGap(const int* marks, int* gaps, int n) {
+    int mark = marks[INDEX];  // WANT
+    if (INDEX >= n - 1) return;
+    gaps[INDEX] = marks[INDEX + 1] - mark;
+}
+__global__ void guardsAGapOfItsOwn(const int* marks, int* gaps, int n) {
+    if (INDEX >= n) return;
+    int mark = marks[INDEX];
+    if (INDEX >= n - 1) return;
+    gaps[INDEX] = marks[INDEX + 1] - mark;
+}
+__device__ void addToColumn(float* sums, const float* in, int column, int cols) {
+    float value = column < cols ? in[column] : 0;
+    atomicAdd(sums + column, value);
+}
+__global__ void halfGuardedInAHelper(float* sums, const float* in, int cols) { addToColumn(sums, in, INDEX, cols); }  // WANT
+__global__ void halfGuardedAfterAnUnseenTest(float* sums, const float* in, int cols) {
+    if (table::count_of(0) == 0) return;
+    float value = INDEX < cols ? in[INDEX] : 0;
+    atomicAdd(sums + INDEX, value);  // WANT
 }
 
 __global__ void rowInWholeWarps(float* out, int cols) {

@@ -275,3 +275,60 @@ void dispatch(torch::Tensor t) {
         stagesFloats<scalar_t><<<1, 256, 256 * sizeof(scalar_t)>>>(t.data_ptr<scalar_t>());
     }));
 }
+
+template <class Shape>
+__global__ void onePassTooMany(const float* in, float* out, const int* wanted) {
+    if (!wanted[threadIdx.x]) return;
+    float held[Shape::items];
+    for (int k = 0; k <= Shape::items; k++) held[k] = in[k];  // WANT
+    out[threadIdx.x] = held[0];
+}
+template <class Shape>
+__global__ void lastPassHeldBack(const float* in, float* out, int used) {
+    float held[Shape::items];
+    for (int k = 0; k <= Shape::items; k++)
+        if (k < used) held[k] = in[k];
+    out[threadIdx.x] = held[0];
+}
+__global__ void lengthAsASubscript(float* out, const int* wanted) {
+    float corners[4] = {};
+    if (wanted[threadIdx.x]) out[threadIdx.x] = corners[4];  // WANT
+}
+template <int Threads>
+__global__ void halvesWithEveryThread(const float* in, float* out) {
+    __shared__ float sums[Threads];
+    sums[threadIdx.x] = in[threadIdx.x];
+    for (int step = Threads / 2; step > 0; step >>= 1) {
+        __syncthreads();
+        sums[threadIdx.x] += sums[threadIdx.x + step];  // WANT
+    }
+    *out = sums[0];
+}
+template <int Length>
+__global__ void halvesTwoForEachThread(const float* in, float* out) {
+    __shared__ float sums[Length];
+    sums[threadIdx.x] = in[threadIdx.x];
+    sums[threadIdx.x + Length / 2] = 0;
+    for (int step = Length / 2; step > 0; step >>= 1) {
+        __syncthreads();
+        sums[threadIdx.x] += sums[threadIdx.x + step];
+    }
+    *out = sums[0];
+}
+__global__ void shortArrayOfLiveBlocks(const int* live, float* out) {
+    __shared__ float tile[64];
+    if (!live[blockIdx.x]) return;
+    tile[threadIdx.x] = 1;  // WANT
+    __syncthreads();
+    out[threadIdx.x] = tile[0];
+}
+__global__ void shortArrayOfLiveThreads(const int* live, float* out) {
+    __shared__ float tile[64];
+    if (live[threadIdx.x]) tile[threadIdx.x] = 1;
+    __syncthreads();
+    out[threadIdx.x] = tile[0];
+}
+void launchesLiveOnes(const int* live, float* out) {
+    shortArrayOfLiveBlocks<<<4, 128>>>(live, out);
+    shortArrayOfLiveThreads<<<4, 128>>>(live, out);
+}

@@ -275,3 +275,30 @@ __global__ void sumsOfPairs(const int* pairs, int pairs_size, int* out) {
     int i = 2 * X;
     if (i < pairs_size) out[i / 2] = pairs[i] + pairs[i + 1];
 }
+
+template <class Span>
+__global__ void upToItsOwnSize(Span marks, const int* wanted, int* out) {
+    int at = wanted[blockIdx.x];
+    if (at <= marks.size()) out[blockIdx.x] = marks[at];  // WANT
+}
+__global__ void warpPastTheLastRow(float* sums, int R) {
+    int row = blockIdx.x * (blockDim.x / 32) + threadIdx.x / 32;
+    if (row > R) return;  // WANT
+    sums[row] = 0;
+}
+__global__ void upToTheLastRow(float* sums, int lastRow) {
+    if (X <= lastRow) sums[X] = 0;
+}
+__global__ void inclusiveWithABorder(float* out, int cols) {
+    int x = X;
+    if (x > cols) return;  // WANT
+    out[x] = x == cols - 1;
+}
+__global__ void oneMoreForTheTotal(const int* in, int* out, int count) {
+    int i = X;
+    if (i <= count) out[i] = i < count ? in[i] : 0;
+}
+__global__ void eitherAxisOfABatch(float* out, int cols, int rows, int pitch, int blocksInRow) {
+    int batch = blockIdx.x / blocksInRow, x = (blockIdx.x - batch * blocksInRow) * blockDim.x + threadIdx.x;
+    if (x < cols || Y < rows) out[(batch * rows + Y) * pitch + x] = 0;  // WANT
+}

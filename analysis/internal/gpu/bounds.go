@@ -158,7 +158,7 @@ func (s *scene) findOverrun(access *trace.Event) (Overrun, bool) {
 		s.answered(solve.Answer{Why: "the size is not known"}, aboutBounds, access)
 		return Overrun{}, false
 	}
-	path := v.reaches(access.Path)
+	path := v.reachesWithBlock(access, c.extent)
 	if why := cmp.Or(whyNotOfOneBuild(access), s.whyNotJudged(c.extent, path)); why != "" {
 		s.answered(solve.Answer{Why: why}, aboutBounds, access)
 		return Overrun{}, false
@@ -195,6 +195,23 @@ func (s *scene) findOverrun(access *trace.Event) (Overrun, bool) {
 		Latent: s.guessed && needsWideBlock, Positional: isPositional,
 		InAnyLaunch: !isPositional && !s.kernel.Trace.IsInput(access.Object) && !access.Object.Dynamic && len(s.inputsIn(about...)) == 0,
 	}, true
+}
+
+// reachesWithBlock returns the conditions of an access, without those on loaded data that the whole block meets on its way to a barrier.
+// They cannot pick the threads that stay inside an array of fixed size, at a subscript that the thread's place alone decides.
+func (v *view) reachesWithBlock(access *trace.Event, at extent) []expr {
+	path := v.reaches(access.Path)
+	isFixed := access.Object.Bytes != nil && !access.Site.InCallee() && len(v.inputsIn(at.offset, at.bytes)) == len(v.inputsIn(at.size))
+	if !isFixed || v.whyUnknown(path...) == "" {
+		return path
+	}
+	for _, step := range access.Path.Since(nil) {
+		isCommon := step.Condition != nil && step.Condition.Poly.Has(symbolic.Data) && !step.Condition.Poly.Has(symbolic.Thread|symbolic.Scattered)
+		if isCommon && v.kernel.guardsBarrier(step) && !step.Condition.Poly.SharesUnknown(access.Args[0].Poly) {
+			path = slices.DeleteFunc(path, func(e expr) bool { return e == v.step(step) })
+		}
+	}
+	return path
 }
 
 // whyNotOfOneBuild has a reason if the build chooses an access's subscript or its array's size. The launch may make the same choice in its own way.

@@ -3,7 +3,9 @@ package gpu
 import (
 	"slices"
 
+	"cuda-lsp/analysis/internal/model"
 	"cuda-lsp/analysis/internal/symbolic"
+	"cuda-lsp/analysis/internal/syntax"
 	"cuda-lsp/analysis/internal/trace"
 )
 
@@ -13,7 +15,11 @@ type Exposure struct {
 	index, count symbolic.Poly
 	// besides is a comparison that the asker has judged.
 	besides *trace.Value
-	known   map[*trace.Path]bool
+	// shared is the way to a test of the index.
+	shared *trace.Path
+	// isUntested is set if the function neither tests the index nor hands it on.
+	isUntested bool
+	known      map[*trace.Path]bool
 }
 
 // ExposureOf prepares for questions about an index. The count is 0 if the kernel does not have it.
@@ -26,6 +32,15 @@ func (x *Exposure) Besides(comparison *trace.Value) *Exposure {
 	x.besides = comparison
 	return x
 }
+
+// Towards passes over what is not understood on the way to a test of the index. If that bounded the index, the test would be idle.
+func (x *Exposure) Towards(test *trace.Path) *Exposure {
+	x.shared = test
+	return x
+}
+
+// Untested passes over the conditions on loaded data, where no test and no call can have made those depend on the index.
+func (x *Exposure) Untested() { x.isUntested = true }
 
 // IsComputed reports whether a value is made of a thread's place, of loop counters and of numbers that the block has in common.
 func (k *Kernel) IsComputed(p symbolic.Poly) bool {
@@ -54,6 +69,8 @@ func (x *Exposure) At(path *trace.Path) bool {
 	}
 	if path.Condition == nil {
 		exposed = x.At(path.Either[0]) && x.At(path.Either[1])
+	} else if x.isPassedOver(path) {
+		exposed = x.At(path.Before)
 	} else {
 		exposed = x.At(path.Before) && !x.mayBound(path.Condition, path.Holds, 0)
 	}
@@ -62,6 +79,14 @@ func (x *Exposure) At(path *trace.Path) bool {
 	}
 	x.known[path] = exposed
 	return exposed
+}
+
+func (x *Exposure) isPassedOver(step *trace.Path) bool {
+	condition := step.Condition.Poly
+	if !x.index.Has(symbolic.Block) || condition.Has(x.index.Sources()&symbolic.Block) || x.kernel.IsComputed(condition) {
+		return false
+	}
+	return x.shared != nil && step.IsOn(x.shared) || x.isUntested && condition.Has(symbolic.Data) && !condition.Has(symbolic.Thread|symbolic.Iteration)
 }
 
 // mayBound is false only of a condition that is understood, and lets an index past the count through.
@@ -77,6 +102,8 @@ func (x *Exposure) mayBound(condition *trace.Value, holds bool, depth int) bool 
 		return x.mayBound(c.Args[0], !holds, depth+1)
 	case c.Op == "&&" || c.Op == "||":
 		return x.mayBound(c.Args[0], holds, depth+1) || x.mayBound(c.Args[1], holds, depth+1)
+	case x.picksLeaderOfGroup(c):
+		return false
 	case !x.kernel.IsComputed(c.Poly) || c.Poly.Any(x.isRemainderOfCount):
 		return true
 	case !c.Poly.Has(x.index.Sources()&(symbolic.Thread|symbolic.Block)) && !c.Poly.Any(x.changesIndex):
@@ -90,8 +117,12 @@ func (x *Exposure) mayBound(condition *trace.Value, holds bool, depth int) bool 
 	switch index := r.Left.Poly; {
 	case isNumber && limit <= 1 && (r.Op[0] == '>' || r.Op == "!=") && index.IsPositiveSum():
 		return false
-	case x.isLaneOfItsOwn(index):
+	case x.isLaneOfItsOwn(index), isBeside(x.index, index):
 		return false
+	case r.Op == "!=" && (r.Right.Poly.Has(symbolic.Block) || r.Right.Poly.Is(0)):
+		return false
+	case x.index.Has(symbolic.Block) && index.Has(symbolic.Block) && !index.Sub(r.Right.Poly).Has(symbolic.Block):
+		return false // a loop over the block's own tile
 	case index.Has(symbolic.Thread) && x.index.Has(symbolic.Block) && !c.Poly.Has(symbolic.Block):
 		return x.picksFirstThread(r) || r.Right.Poly.SharesUnknown(x.count)
 	case !c.Poly.Has(symbolic.Thread | symbolic.Block):
@@ -107,6 +138,18 @@ func (x *Exposure) mayBound(condition *trace.Value, holds bool, depth int) bool 
 // picksFirstThread reports whether a relation leaves the index no more than the start of a block, which a grid seldom has to spare.
 func (x *Exposure) picksFirstThread(r trace.Relation) bool {
 	return r.Op == "==" && r.Left.Poly.Has(x.index.Sources()&symbolic.Thread)
+}
+
+// picksLeaderOfGroup reports whether a condition is "group.thread_rank() == 0" for a group that is out of sight, where the index numbers groups.
+func (x *Exposure) picksLeaderOfGroup(c *trace.Value) bool {
+	if c.Op != "==" || !c.Args[1].Poly.Is(0) || !x.index.Has(symbolic.Block) {
+		return false
+	}
+	rank := c.Args[0].Uncast()
+	isRank := x.kernel.placeNamedBy(rank) == model.PlaceInWarp || rank.Op == "" && rank.Site.Node.Callee().IsOp(syntax.Name, "thread_rank")
+	return isRank && x.index.Any(func(atom *symbolic.Atom) bool {
+		return isPlaceInGrid(atom) || isQuotient(atom) && atom.Has(symbolic.Thread)
+	})
 }
 
 // isLaneOfItsOwn reports whether a value is a thread's place in a group, where the index only tells the groups apart.
@@ -138,12 +181,9 @@ func CoefficientOf(offset, index symbolic.Poly) (scale, rest symbolic.Poly) {
 			}
 		}
 	}
-	// Blocks that are folded into one axis are told apart by a quotient, which is also the index of another dimension.
-	isFold := func(atom *symbolic.Atom) bool {
-		return atom.Op() == "/" && !atom.Has(symbolic.Thread|symbolic.Iteration)
-	}
+	// The number of a batch is also the index of another dimension.
 	if index.Has(symbolic.Thread) {
-		own = slices.DeleteFunc(own, isFold)
+		own = slices.DeleteFunc(own, isBatch)
 	}
 	if len(own) == 0 || !offset.Any(own[0].Same) {
 		return symbolic.Int(0), offset
@@ -155,7 +195,7 @@ func CoefficientOf(offset, index symbolic.Poly) (scale, rest symbolic.Poly) {
 	isInRest := func(term symbolic.Term) bool {
 		return slices.ContainsFunc(term.Atoms, func(atom *symbolic.Atom) bool { return slices.ContainsFunc(own, atom.Same) })
 	}
-	hasEveryTerm := len(rest.Terms())+len(scale.Mul(index).Terms()) <= len(offset.Terms()) || !index.Any(isFold)
+	hasEveryTerm := len(rest.Terms())+len(scale.Mul(index).Terms()) <= len(offset.Terms()) || !index.Any(isBatch)
 	if !isExact || !hasEveryTerm || slices.ContainsFunc(rest.Terms(), isInRest) {
 		return symbolic.Int(0), offset
 	}

@@ -143,7 +143,9 @@ func (k *Kernel) HasPlace(v *trace.Value) bool {
 		return false
 	}
 	named := k.lanesIn(v).named
-	return named != nil && v.Poly.Any(func(atom *symbolic.Atom) bool { return named[atom.Hash()] != 0 && named[atom.Hash()] != model.SizeOfBlock })
+	return named != nil && v.Poly.Any(func(atom *symbolic.Atom) bool {
+		return named[atom.Hash()] != 0 && named[atom.Hash()] != model.SizeOfBlock
+	})
 }
 
 // PlaceTest returns a condition as a relation that has a thread's place on the left, and none on the right.

@@ -5,6 +5,7 @@ import (
 
 	"cuda-lsp/analysis/internal/program"
 	"cuda-lsp/analysis/internal/symbolic"
+	"cuda-lsp/analysis/internal/syntax"
 	"cuda-lsp/analysis/internal/trace"
 )
 
@@ -29,12 +30,25 @@ func LeavesThreadsOver(host *trace.Trace, q Quotient) bool {
 	}
 	for at := host; at != nil; at = at.Caller {
 		if slices.ContainsFunc(at.Remainders, func(test *trace.Event) bool {
-			return test.Site.Node != q.remainder && sameCount(test, q.Count) && !isAboutPacking(test, q) && !isAboutShapes(test, q)
+			return test.Site.Node != q.remainder && sameCount(test, q.Count) && !isAboutPacking(test, q) && !isAboutShapes(test, q) && !roundsUp(test)
 		}) {
 			return false
 		}
 	}
 	return true
+}
+
+// roundsUp reports whether a remainder only adds a block, as in "if (n % width) ++blocks" for some other grid.
+func roundsUp(remainder *trace.Event) bool {
+	statement := remainder.Site.Node.Statement()
+	if !statement.Is(syntax.If) || statement.Kid(2) != nil {
+		return false
+	}
+	body := statement.Kids[1]
+	if body.Is(syntax.Block) && len(body.Kids) == 1 {
+		body = body.Kids[0]
+	}
+	return body.Is(syntax.Expression) && body.Kid(0) != nil && body.Kids[0].Text == "++"
 }
 
 // isAboutPacking reports whether a remainder is by the few elements that one thread takes, and not by a block's worth.
@@ -46,7 +60,7 @@ func isAboutPacking(remainder *trace.Event, q Quotient) bool {
 	const widestPack = 16
 	few, isKnown := modulus.Int()
 	many, _ := q.Divisor.Poly.Int()
-	return isKnown && few <= widestPack && many > 2*widestPack && count.Equal(q.Count.Poly)
+	return isKnown && few <= widestPack && many > 2*widestPack
 }
 
 // isAboutShapes reports whether a remainder is by another size from memory, which the code cannot take for a multiple of its fixed block.

@@ -19,6 +19,31 @@ type GlobalIndex struct {
 // Source is the block index that the global index is computed from.
 func (g GlobalIndex) Source() symbolic.Sources { return symbolic.BlockX << g.Axis }
 
+// Indexes are what picks the element of an access.
+type Indexes struct {
+	// Global are the global indexes in its offset, and Rest is what they leave of that.
+	Global []GlobalIndex
+	Rest   symbolic.Poly
+	Items  []Item
+}
+
+// IndexesAt takes the offset of an access apart.
+func (k *Kernel) IndexesAt(access *trace.Event) Indexes {
+	offset := access.Args[0].Offset()
+	if !offset.Has(symbolic.Block) || !offset.Has(symbolic.Thread) {
+		return Indexes{Rest: offset}
+	}
+	indexes, known := k.indexes[offset.Hash()]
+	if !known {
+		indexes.Global, indexes.Rest = GlobalIndexesIn(offset)
+		if indexes.Items = ItemsIn(offset); k.indexes == nil {
+			k.indexes = map[uint64]Indexes{}
+		}
+		k.indexes[offset.Hash()] = indexes
+	}
+	return indexes
+}
+
 // GlobalIndexesIn finds the global indexes in a sum, and returns what is left of it.
 func GlobalIndexesIn(p symbolic.Poly) (found []GlobalIndex, rest symbolic.Poly) {
 	rest = p

@@ -48,6 +48,8 @@ type Kernel struct {
 	// MayWaitUnseen reports whether code out of sight is named like a barrier, which may be for some warps or for the grid.
 	MayWaitUnseen func() bool
 	subscripts    []*trace.Event
+	// indexes holds what each subscript is made of, by the hash of its offset.
+	indexes map[uint64]Indexes
 	// counters tells, by its atom, whether a variable of a loop has a formula.
 	counters map[uint64]bool
 }

@@ -22,7 +22,7 @@ func (k *Kernel) Subscripts() []*trace.Event {
 			case e.Kind == trace.Access && isBuffer(e.Object) && !bindsARow(e):
 				list.events = append(list.events, e)
 			case e.Kind == trace.Test && e.Site.Node.Is(syntax.Index):
-				list.addAccessor(e, e.Site.Node.Kids[0], e.Args)
+				list.addAccessor(k.Trace, e, e.Site.Node.Kids[0], e.Args)
 			case e.Kind == trace.Call && !e.Followed && e.Site.Node.Is(syntax.Call):
 				list.addCall(k.Trace, e)
 			}
@@ -39,7 +39,7 @@ func isBuffer(object *trace.Object) bool {
 // bindsARow is true of "auto row = table[i][j]", which may read nothing if the table is an accessor.
 func bindsARow(access *trace.Event) bool {
 	n := access.Site.Node
-	return n.Is(syntax.Index) && n.Kids[0].Is(syntax.Index) && access.Args[0].Type.Pointee() == nil && !usesElement(n)
+	return n.Is(syntax.Index) && n.Kids[0].Is(syntax.Index) && access.Args[0].Type.Pointee() == nil && !usesElement(n, false)
 }
 
 type subscriptList struct {
@@ -62,9 +62,15 @@ func (l *subscriptList) addCall(t *trace.Trace, call *trace.Event) {
 	callee := call.Site.Node.Kids[0].Bare()
 	switch {
 	case callee.Is(syntax.Field) && model.IsSubscript(call.Name):
-		l.addAccessor(call, callee.Kids[0], call.Args)
+		l.addAccessor(t, call, callee.Kids[0], call.Args)
 	case call.Name == "" && callee.Is(syntax.Name) && (isAssigned(call.Site.Node) || isView(t, callee.Text)):
-		l.addAccessor(call, callee, call.Args)
+		l.addAccessor(t, call, callee, call.Args)
+	case (call.Name == "load" || call.Name == "store") && callee.Is(syntax.Field) && isPointerAndValue(t, call.Args) && len(ItemsIn(call.Args[1].Poly)) > 0:
+		start, index := call.Args[0], call.Args[1]
+		element := &trace.Value{Poly: start.Poly.Add(index.Poly), Type: start.Type, Op: "[]", Args: call.Args, Object: start.Object}
+		l.add(call, element, call.Name == "store", "")
+	case strings.HasPrefix(call.Name, "store") && callee.Is(syntax.Name) && isPointerAndValue(t, call.Args):
+		l.add(call, call.Args[0], true, "")
 	case mover.MatchString(call.Name) && !slices.ContainsFunc(call.Args, func(v *trace.Value) bool { return v.Object == nil }):
 		// With pointers alone it is given no count and no predicate.
 		for i, pointer := range call.Args {
@@ -77,14 +83,20 @@ func (l *subscriptList) addCall(t *trace.Trace, call *trace.Event) {
 	}
 }
 
+func isPointerAndValue(t *trace.Trace, args []*trace.Value) bool {
+	return len(args) == 2 && args[0].Object != nil && t.IsInput(args[0].Object) && args[1].Object == nil
+}
+
 // isView reports whether a parameter's type is named like a view of an array. Any other may be a function of an index.
 func isView(t *trace.Trace, name string) bool {
 	return slices.ContainsFunc(t.Tree.Params, func(param *syntax.Node) bool { return param.Text == name && viewClass.MatchString(param.Type.Name) })
 }
 
-func (l *subscriptList) addAccessor(use *trace.Event, accessor *syntax.Node, indexes []*trace.Value) {
+func (l *subscriptList) addAccessor(t *trace.Trace, use *trace.Event, accessor *syntax.Node, indexes []*trace.Value) {
 	n := use.Site.Node
-	if isRow := use.Name == "ptr"; !usesElement(n) || isRow && !isSubscripted(n) {
+	isRow := use.Name == "ptr"
+	givesElement := !isRow && model.IsSubscript(use.Name) || isFlat(t, accessor)
+	if !usesElement(n, givesElement) || isRow && !isSubscripted(n) {
 		return
 	}
 	name := use.Site.At(accessor).Text()
@@ -122,13 +134,22 @@ func isAssigned(n *syntax.Node) bool {
 	return n.Parent.Is(syntax.Assign) && n.Parent.Kids[0] == n
 }
 
-// usesElement is false where a chain of subscripts may give just an address, a reference or a row.
-func usesElement(n *syntax.Node) bool {
+// isFlat reports whether an accessor is a parameter whose class is named like a span or an iterator, and so has no rows.
+func isFlat(t *trace.Trace, accessor *syntax.Node) bool {
+	return accessor.Is(syntax.Name) && slices.ContainsFunc(t.Tree.Params, func(param *syntax.Node) bool {
+		class := param.Type.Name
+		return param.Text == accessor.Text && (class == "span" || strings.HasSuffix(class, "_span") || strings.Contains(class, "Iter"))
+	})
+}
+
+// usesElement is false where a chain of subscripts may give just an address or a reference, or else a row, unless it is known to give an element.
+func usesElement(n *syntax.Node, givesElement bool) bool {
 	switch user := program.WholeElement(n).Outer().Parent; {
 	case user.Is(syntax.Var):
-		return user.Type != nil && user.Type.Name != "auto" && !user.Type.Reference && user.Type.Pointers == 0 && !viewClass.MatchString(user.Type.Name)
+		isCopy := user.Type != nil && !user.Type.Reference
+		return isCopy && (givesElement || user.Type.Name != "auto" && user.Type.Pointers == 0 && !viewClass.MatchString(user.Type.Name))
 	case user.Is(syntax.Field):
-		return !user.Parent.Is(syntax.Call) || user.Parent.Kids[0] != user
+		return givesElement || !user.Parent.Is(syntax.Call) || user.Parent.Kids[0] != user
 	default:
 		return !user.IsOp(syntax.Unary, "&")
 	}

@@ -44,6 +44,9 @@ func (m *interpreter) opaqueCall(n *syntax.Node, name string, candidates []*decl
 		typ = m.resolveType(candidates[0].Signature().Result)
 	}
 	result := m.unknown(typ, symbolic.Data)
+	if m.trace.Device && len(candidates) == 0 && len(args.values) == 0 && n.Kids[0].Is(syntax.Name) && model.NamesPlaceInGrid(name, len(n.Kids[0].Kids) > 0) {
+		result = m.valueOf(m.derivedPoly(symbolic.ThreadX|symbolic.BlockX), typ, true)
+	}
 	result.Site = e.Site
 	return result
 }

@@ -31,7 +31,7 @@ func isTimer(name string) bool {
 
 func isCeilingDivision(name string) bool {
 	name = strings.ToLower(strings.ReplaceAll(name, "_", ""))
-	return containsAny(name, "ceildiv", "divceil", "divroundup") || strings.HasSuffix(name, "divup") ||
+	return containsAny(name, "ceildiv", "divceil", "divroundup", "divroundingup") || strings.HasSuffix(name, "divup") ||
 		strings.HasSuffix(name, "divideup") || name == "roundupdiv" || name == "cdiv"
 }
 

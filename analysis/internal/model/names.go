@@ -66,6 +66,14 @@ func PlaceNamed(name string) Place {
 	return 0
 }
 
+// NamesPlaceInGrid reports whether a function with no arguments is named after the number of a thread or a warp in the whole grid.
+// One that is told the shape of the grid by template arguments needs no word for the grid. It is asked where the function is out of sight.
+func NamesPlaceInGrid(name string, hasTemplateArgs bool) bool {
+	name = plainWords(name)
+	isPlace := containsAny(name, "threadid", "threadindex", "warpid", "warpindex") && !containsAny(name, "local", "block", "lane")
+	return isPlace && (containsAny(name, "global", "grid", "flat") || hasTemplateArgs && strings.HasPrefix(name, "get"))
+}
+
 // NamesWarpSize reports whether a constant is named after the lanes of a warp. It is asked where the value is out of sight.
 func NamesWarpSize(name string) bool {
 	name = strings.TrimPrefix(plainWords(name), "k")

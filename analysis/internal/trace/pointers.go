@@ -7,8 +7,8 @@ import (
 	"cuda-lsp/analysis/internal/symbolic"
 )
 
-// bytesOp marks a part of a pointer's offset that is in bytes, as it is no whole number of elements.
-const bytesOp = "bytes"
+// OpBytes marks a part of a pointer's offset that is in bytes, as it is no whole number of elements.
+const OpBytes = "bytes"
 
 // Offset returns how many elements into its object a pointer points.
 func (v *Value) Offset() symbolic.Poly { return v.Poly.Sub(v.Object.Base) }
@@ -17,7 +17,7 @@ func (v *Value) Offset() symbolic.Poly { return v.Poly.Sub(v.Object.Base) }
 func (v *Value) ByteOffset() symbolic.Poly {
 	elements, bytes := v.Offset(), symbolic.Int(0)
 	for _, term := range v.Offset().Terms() {
-		if atom := term.Atoms[0]; atom.Op() == bytesOp {
+		if atom := term.Atoms[0]; atom.Op() == OpBytes {
 			elements, bytes = elements.Sub(atom.Poly()), bytes.Add(atom.Args()[0])
 		}
 	}
@@ -37,10 +37,10 @@ func (v *Value) AddressAs(element *Type) symbolic.Poly {
 }
 
 // InBytes returns the offset that is a number of bytes, whatever the pointer's type.
-func InBytes(bytes symbolic.Poly) symbolic.Poly { return symbolic.Apply(bytesOp, bytes) }
+func InBytes(bytes symbolic.Poly) symbolic.Poly { return symbolic.Apply(OpBytes, bytes) }
 
 // IsInBytes reports whether an atom is such an offset.
-func IsInBytes(atom *symbolic.Atom) bool { return atom.Op() == bytesOp }
+func IsInBytes(atom *symbolic.Atom) bool { return atom.Op() == OpBytes }
 
 // ElementType returns what a pointer points to, looking through a cast to void.
 func (v *Value) ElementType() *Type {

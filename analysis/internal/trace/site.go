@@ -18,6 +18,14 @@ func (f *Frame) Root() *Frame {
 	return f
 }
 
+// IsWithin reports whether the frame is another, or was entered from it.
+func (f *Frame) IsWithin(outer *Frame) bool {
+	for f != nil && f != outer {
+		f = f.Caller.Frame
+	}
+	return f != nil
+}
+
 // MacroArg is an argument of a macro, evaluated wherever the body names it.
 type MacroArg struct {
 	Nodes []*syntax.Node

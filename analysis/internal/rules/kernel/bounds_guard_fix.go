@@ -16,9 +16,9 @@ import (
 )
 
 // indexVariable returns the kernel's assignment of a global index to a variable, or nil.
-func indexVariable(p *rules.Pass, index gpu.GlobalIndex) *trace.Event {
+func indexVariable(p *rules.Pass, index symbolic.Poly) *trace.Event {
 	for _, store := range p.Trace.Of(trace.Store) {
-		if store.Site.IsOwn() && store.Local && store.Args[0].Poly.Equal(index.Poly) &&
+		if store.Site.IsOwn() && store.Local && store.Args[0].Poly.Equal(index) &&
 			store.Site.Node.Statement().Parent == p.Trace.Tree.Body {
 			return store
 		}
@@ -28,7 +28,7 @@ func indexVariable(p *rules.Pass, index gpu.GlobalIndex) *trace.Event {
 
 // indexText returns how the kernel spells a global index, and the top-level statement that defines it, if one does.
 func indexText(p *rules.Pass, index gpu.GlobalIndex) (text string, definition *syntax.Node) {
-	if variable := indexVariable(p, index); variable != nil {
+	if variable := indexVariable(p, index.Poly); variable != nil {
 		return variable.Name, variable.Site.Node.Statement()
 	}
 	if index.Width.Equal(trace.BlockDim[index.ThreadAxis]) {
@@ -184,7 +184,7 @@ func offerGuard(p *rules.Pass, finding *rules.Finding, overruns []overrun) {
 
 // keepFromWrapping widens the product in an index that is meant to be 64-bit, since a guard cannot stop one that has wrapped.
 func keepFromWrapping(p *rules.Pass, index gpu.GlobalIndex) []rules.Edit {
-	variable := indexVariable(p, index)
+	variable := indexVariable(p, index.Poly)
 	if variable == nil || index.Axis > 0 || !variable.Args[0].Type.IsWide() {
 		return nil
 	}

@@ -73,7 +73,9 @@ func gravestSplit(p *rules.Pass, kernel *gpu.Kernel, barrier *trace.Event, g *tr
 		if isInDoubt && assertsWholeBlocks(p, split.Launch, g) {
 			continue
 		}
-		isPlain := func() bool { return endsWithinABlock(p, barrier, split, g) || lanes == nil && picksSomeThreads(p, kernel, split, g) }
+		isPlain := func() bool {
+			return endsWithinABlock(p, barrier, split, g) || lanes == nil && picksSomeThreads(p, kernel, split, g)
+		}
 		if split.Latent = barrier.Maybe || isInDoubt && !isPlain(); !split.Latent {
 			return split, true
 		}

@@ -168,7 +168,9 @@ func assertsWholeBlocks(p *rules.Pass, launch *program.Binding, g *trace.Guard) 
 	}
 	count := launch.Resolve(p.Trace, relation.Right.Poly)
 	fixesCount := func(test *trace.Event) bool {
-		isNumber := func(v *trace.Value) bool { return v.Poly.IsConstant() && !v.Poly.Is(0) && v.Poly.Constant()%model.WarpSize == 0 }
+		isNumber := func(v *trace.Value) bool {
+			return v.Poly.IsConstant() && !v.Poly.Is(0) && v.Poly.Constant()%model.WarpSize == 0
+		}
 		return test.InAssert && test.Name == "==" && slices.ContainsFunc(test.Args, isNumber)
 	}
 	return gpu.TakesRemainder(launch.Host, gpu.Quotient{Count: &trace.Value{Poly: count}}) || slices.ContainsFunc(launch.Host.Of(trace.Test), fixesCount)

@@ -21,7 +21,7 @@ var missingBoundsGuard = &rules.Rule{
 	ID: "missing-bounds-guard", Summary: "A kernel subscripts a buffer with a global index that nothing bounds",
 	Severity: diag.Warning, Fixable: true,
 	OnKernel: func(p *rules.Pass, kernel *gpu.Kernel) {
-		if p.IsKernel() && (checkGlobalIndexes(p) || checkRows(p) || checkHandedIndex(p) || checkOtherAxis(p) || checkAgainstNeighbours(p)) {
+		if p.IsKernel() && (checkGlobalIndexes(p) || checkItems(p) || checkRows(p) || checkHandedIndex(p)) {
 			return
 		}
 		if len(kernel.Subscripts()) > 0 && !checkAgainstSiblings(p) && !checkTileLoops(p) && !checkSeeds(p) && !checkAheadOfExit(p) {
@@ -49,8 +49,9 @@ func checkGlobalIndexes(p *rules.Pass) bool {
 	if first == nil {
 		return false
 	}
-	finding := reportOverrun(p, first, overruns[0]).Related(first.Site, "The access is made here").
+	finding := reportOverrun(p, first, overruns[0]).
 		HintIf(!slices.ContainsFunc(overruns, func(o overrun) bool { return !o.latent }) || overruns[0].launch == nil && onlyPrints(p))
+	relateAccess(p, finding, first, overruns[0].index.Poly)
 	offerGuard(p, finding, overruns)
 	return true
 }
@@ -73,7 +74,8 @@ type overrun struct {
 }
 
 func overrunsOf(p *rules.Pass, access *trace.Event) (found []overrun) {
-	indexes, rest := gpu.GlobalIndexesIn(access.Args[0].Offset())
+	at := p.Kernel().IndexesAt(access)
+	indexes, rest := at.Global, at.Rest
 	for _, index := range indexes {
 		if gpu.IsBoundedAt(access, index) {
 			continue
@@ -106,7 +108,10 @@ func overrunsOf(p *rules.Pass, access *trace.Event) (found []overrun) {
 // hasUnseenLaunch reports whether a function launches something that may be this kernel.
 func hasUnseenLaunch(p *rules.Pass) bool {
 	callers, _ := program.Callers(p.Reader, p.Symbol)
-	return slices.ContainsFunc(callers, func(caller *decls.Symbol) bool { return p.TraitsOf(caller)&trace.UsesCUDA != 0 })
+	return slices.ContainsFunc(callers, func(caller *decls.Symbol) bool {
+		isNamesake := p.Symbol.Is(syntax.Template) && !p.Reader.Scope(caller.File).Sees(p.Symbol.File)
+		return !isNamesake && p.TraitsOf(caller)&trace.UsesCUDA != 0
+	})
 }
 
 // mayHaveBlockPerRow reports whether the blocks look like rows of the data, which leaves no thread over:
@@ -306,7 +311,7 @@ func paramWithValue(p *rules.Pass, value symbolic.Poly) string {
 
 func reportOverrun(p *rules.Pass, access *trace.Event, o overrun) *rules.Finding {
 	index := "the index"
-	if variable := indexVariable(p, o.index); variable != nil {
+	if variable := indexVariable(p, o.index.Poly); variable != nil {
 		index = rules.Quote(variable.Name)
 	}
 	if o.launch == nil {

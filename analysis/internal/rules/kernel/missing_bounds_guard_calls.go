@@ -17,7 +17,7 @@ func checkHandedIndex(p *rules.Pass) bool {
 		return false
 	}
 	for call := range p.Own(trace.Call) {
-		index, isHanded := globalIndexAmong(call.Args)
+		index, isHanded := itemAmong(call.Args)
 		if !isHanded || call.Followed || call.Path != nil || !call.Site.Node.Outer().Parent.Is(syntax.Expression) {
 			continue
 		}
@@ -33,19 +33,20 @@ func checkHandedIndex(p *rules.Pass) bool {
 	return false
 }
 
-func globalIndexAmong(args []*trace.Value) (gpu.GlobalIndex, bool) {
+// itemAmong returns the first argument that is the number of an item.
+func itemAmong(args []*trace.Value) (gpu.Item, bool) {
 	for _, arg := range args {
-		if indexes, _ := gpu.GlobalIndexesIn(arg.Poly); len(indexes) == 1 && indexes[0].Poly.Equal(arg.Poly) {
-			return indexes[0], true
+		if items := gpu.ItemsIn(arg.Poly); len(items) == 1 && items[0].Poly.Equal(arg.Poly) {
+			return items[0], true
 		}
 	}
-	return gpu.GlobalIndex{}, false
+	return gpu.Item{}, false
 }
 
 // ignoredCount returns the parameter that gets the count from which a launch rounds up, if the kernel never names it and no other argument has it.
-func ignoredCount(p *rules.Pass, b program.Binding, index gpu.GlobalIndex) (name string) {
-	q, covered := gpu.Coverage(b, p.Trace, index)
-	if !covered || q.Count.Poly.IsConstant() || q.Count.Poly.Has(symbolic.Iteration) || !gpu.LeavesThreadsOver(b.Host, q) {
+func ignoredCount(p *rules.Pass, b program.Binding, item gpu.Item) (name string) {
+	q, isQuotient := gpu.RoundingOf(b.Config.Grid[item.Axis])
+	if !isQuotient || !q.Divisor.Poly.Equal(b.Resolve(p.Trace, item.Width)) || q.Count.Poly.IsConstant() || q.Count.Poly.Has(symbolic.Iteration) || !gpu.LeavesThreadsOver(b.Host, q) {
 		return ""
 	}
 	for i, param := range p.Trace.Tree.Params[:min(len(b.Args), len(p.Trace.Tree.Params))] {

@@ -11,41 +11,34 @@ import (
 	"cuda-lsp/analysis/internal/trace"
 )
 
-var sizesClass = regexp.MustCompile(`(?i)dim|size|shape|extent|accessor`)
+var (
+	sizesClass = regexp.MustCompile(`(?i)dim|size|shape|extent|accessor|span|view|param|sz`)
+	viewClass  = regexp.MustCompile(`(?i)(span|view|sz)$`)
+)
 
-// checkAgainstNeighbours reports a kernel whose grid is out of sight, which is given a count
-// and never tests its global index, though the kernels around it in its file all do.
-func checkAgainstNeighbours(p *rules.Pass) bool {
-	mayHoldCount := func(param *syntax.Node) bool {
+// sizedViewOf returns a kernel's first parameter whose class is named like a pointer with a size, or "".
+func sizedViewOf(p *rules.Pass) string {
+	for _, param := range p.Trace.Tree.Params {
+		if param.Type.Pointers == 0 && viewClass.MatchString(param.Type.Name) {
+			return param.Text
+		}
+	}
+	return ""
+}
+
+// takesSizes reports whether a kernel is given a count, or a class that is named as if it held one.
+func takesSizes(p *rules.Pass) bool {
+	return slices.ContainsFunc(p.Trace.Tree.Params, func(param *syntax.Node) bool {
 		return param.Type.Pointers == 0 && (isCountName(param.Text, 0) || param.Type.Name != "size_t" && sizesClass.MatchString(param.Type.Name))
-	}
-	if !slices.ContainsFunc(p.Trace.Tree.Params, mayHoldCount) {
-		return false
-	}
-	for _, access := range p.Kernel().Subscripts() {
-		indexes, _ := gpu.GlobalIndexesIn(access.Args[0].Offset())
-		if !access.Write || len(indexes) == 0 || !indexes[0].Width.Equal(trace.BlockDim[indexes[0].ThreadAxis]) {
-			continue
-		}
-		index := indexes[0]
-		if comparedAxes.Of(p)[index.Axis] || p.Trace.UsesGridSize || mayHaveBlockPerRow(p, index) || !hasGridOutOfSight(p, index.Axis) {
-			return false
-		}
-		guard := guardOfNeighbours(p)
-		if guard == nil {
-			return false
-		}
-		blamedOnGuard.Of(p)[access] = true
-		p.Report(access.Site, "Surplus threads %s past %s: nothing bounds the index, though the kernels beside this one all guard theirs",
-			verbOrUpdate(access), rules.BufferOf(access)).Related(guard.Condition.Site.Own(), "Another kernel's guard")
-		return true
-	}
-	return false
+	})
 }
 
 // guardOfNeighbours returns the guard of one of the nearest kernels, if several use a global index and all of those bound it.
 func guardOfNeighbours(p *rules.Pass) (example *trace.Guard) {
 	const reach, fewest = 8, 3
+	if !takesSizes(p) {
+		return nil
+	}
 	symbols := p.Symbol.File.Symbols
 	at, _ := slices.BinarySearchFunc(symbols, p.Symbol, func(a, b *decls.Symbol) int { return a.Offset - b.Offset })
 	guarding := 0
@@ -70,8 +63,8 @@ func guardOfNeighbours(p *rules.Pass) (example *trace.Guard) {
 // firstIndexGuard returns the test that bounds a kernel's first subscript by a global index, if one does.
 func firstIndexGuard(kernel *trace.Trace) (guard *trace.Guard, usesIndex bool) {
 	for _, access := range kernel.Of(trace.Access) {
-		indexes, _ := gpu.IndexesOf(kernel, access)
-		if len(indexes) == 0 {
+		indexes := gpu.ItemsIn(access.Args[0].Offset())
+		if len(indexes) == 0 || !kernel.IsInput(access.Object) {
 			continue
 		}
 		for g := range access.Guard.All() {

@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"slices"
+	"strings"
 
 	"cuda-lsp/analysis/internal/gpu"
 	"cuda-lsp/analysis/internal/rules"
@@ -23,7 +24,7 @@ type rangeTest struct {
 // rangeTests lists a function's first tests of the form "index < count".
 var rangeTests = rules.Fact[[]rangeTest]{Compute: func(p *rules.Pass) []rangeTest {
 	return firstTests(p, func(g *trace.Guard, r trace.Relation) bool {
-		return r.Op == "<" && isCount(r.Right) && !isLoopOver(g, r)
+		return r.Op == "<" && (isCount(r.Right) || isLastOfCount(r)) && !isLoopOver(g, r)
 	})
 }}
 
@@ -65,6 +66,12 @@ func isCount(v *trace.Value) bool {
 		!v.Poly.Has(positions|symbolic.Scattered|symbolic.BlockSize|symbolic.GridSize)
 }
 
+// isLastOfCount is true of "i < n - 1" for the number of an item.
+func isLastOfCount(r trace.Relation) bool {
+	difference := r.Right.Uncast()
+	return difference.Op == "-" && difference.Args[1].Poly.Is(1) && isCount(difference.Args[0]) && len(gpu.ItemsIn(r.Left.Poly)) == 1
+}
+
 // isLoopOver reports whether a test just ends the loop in which its index advances, with no other operand before it.
 func isLoopOver(g *trace.Guard, r trace.Relation) bool {
 	written := r.Source.Site.Node.Outer()
@@ -90,6 +97,22 @@ func checkAgainstSiblings(p *rules.Pass) bool {
 		}
 	}
 	return false
+}
+
+// isCalleesOwn reports whether a test is in a followed function that computes the index itself, and is judged there.
+func isCalleesOwn(test rangeTest) bool {
+	return test.Source.Site.InCallee() && isComputedIn(test.Left, test.Source.Site)
+}
+
+// isComputedIn reports whether the function of a site reads the thread's and the block's place for a value itself, and is not handed them.
+func isComputedIn(v *trace.Value, site trace.Site) bool {
+	function := site.OutsideMacros().Frame
+	for part := range v.Parts() {
+		if part.Site.Node != nil && part.Poly.Has(symbolic.Thread|symbolic.Block) && !part.Site.Frame.IsWithin(function) {
+			return false
+		}
+	}
+	return true
 }
 
 // isOfPosition reports whether the index is a thread's or a block's place, and not a number from memory, from a caller or of a search.
@@ -126,14 +149,15 @@ type indexUses struct {
 func usesOf(p *rules.Pass, test rangeTest) (uses indexUses, ok bool) {
 	uses.rangeTest = test
 	index := test.Left.Poly
-	exposure := p.Kernel().ExposureOf(index, test.Right.Poly)
+	exposure := p.Kernel().ExposureOf(index, test.Right.Poly).Towards(test.first.Path)
+	isJudgedInCallee := isCalleesOwn(test) || !test.isOfPosition(p)
 	for _, access := range p.Kernel().Subscripts() {
 		offset := access.Args[0].Offset()
 		if offset.Sources()&index.Sources() != index.Sources() {
 			continue
 		}
 		scale, rest := gpu.CoefficientOf(inPassesOf(test.first.Loop, offset, access.Loop), index)
-		if readsFlagOf(access, index) {
+		if scale.Is(0) && (readsFlagOf(access, index) || test.isOfSameRow(offset)) {
 			scale, rest = symbolic.Int(1), symbolic.Int(0)
 		}
 		if scale.Is(0) {
@@ -145,7 +169,8 @@ func usesOf(p *rules.Pass, test rangeTest) (uses indexUses, ok bool) {
 			return uses, false
 		case side == "<":
 			uses.covered = append(uses.covered, use)
-		case !mayPad(access, test.Relation) && !isInOtherMode(access, test) && !rules.WithinOneCallee(access.Site, test.Source.Site) && exposure.At(access.Path):
+		case isJudgedInCallee && rules.WithinOneCallee(access.Site, test.Source.Site):
+		case exposure.At(access.Path) && !isInOtherMode(access, test) && !mayPad(p, access, test.Relation):
 			uses.exposed = append(uses.exposed, use)
 		}
 	}
@@ -159,6 +184,21 @@ func readsFlagOf(access *trace.Event, index symbolic.Poly) bool {
 		return false
 	}
 	return word.Args()[0].Equal(index) && (word.Args()[1].Is(8) || word.Args()[1].Is(32))
+}
+
+// isOfSameRow reports whether an offset is by the row "i / width" of a test "i < count", or by the i of a test "i / width < rows".
+func (t rangeTest) isOfSameRow(offset symbolic.Poly) bool {
+	isRow := func(atom *symbolic.Atom) bool {
+		return atom != nil && atom.Op() == "/" && !atom.Args()[1].IsConstant() && !atom.Args()[1].Has(symbolic.BlockSize) && len(gpu.ItemsIn(atom.Args()[0])) == 1
+	}
+	if row := t.Left.Poly.Atom(); isRow(row) {
+		return offset.Equal(row.Args()[0])
+	}
+	return slices.ContainsFunc(offset.Terms(), func(term symbolic.Term) bool {
+		return term.Coefficient > 0 && slices.ContainsFunc(term.Atoms, func(row *symbolic.Atom) bool {
+			return isRow(row) && row.Args()[0].Equal(t.Left.Poly)
+		})
+	})
 }
 
 // inPassesOf restates an offset in one loop by the counter of another, if the two count alike.
@@ -229,6 +269,8 @@ func (u indexUses) isMeantForPosition(p *rules.Pass, use indexUse, spare spare) 
 	switch {
 	case !isGlobal && !p.IsKernel() && !leavesLater:
 		return false
+	case u.Right.Poly.Constant() != 0:
+		return leavesLater || spare == someSpare
 	case u.coversTheSameElement(use):
 		return true
 	case index.Constant() != 0, isRemainder && !leavesLater:
@@ -240,16 +282,7 @@ func (u indexUses) isMeantForPosition(p *rules.Pass, use indexUse, spare spare) 
 	}
 	// The buffer has as many elements as the count, or rows of that length. Any other may be padded to whole blocks.
 	isSizedByCount := use.scale.Is(1) && use.rest.Is(0) || !use.rest.Is(0) && use.rest.DivisibleBy(u.Right.Poly.Mul(use.scale))
-	return isSizedByCount || isGlobal && (spare == someSpare || u.guardsOtherRows(use))
-}
-
-// guardsOtherRows reports whether a write picks a row by the index, and the test covers the rows of two other buffers.
-func (u indexUses) guardsOtherRows(use indexUse) bool {
-	isRow := func(other indexUse) bool { return !other.scale.IsConstant() }
-	first := slices.IndexFunc(u.covered, isRow)
-	return use.access.Write && isRow(use) && first >= 0 && slices.ContainsFunc(u.covered, func(other indexUse) bool {
-		return isRow(other) && other.access.Object != u.covered[first].access.Object
-	})
+	return isSizedByCount || isGlobal && !use.rest.Has(symbolic.GridSize)
 }
 
 func (u indexUses) coversTheSameElement(use indexUse) bool {
@@ -272,23 +305,21 @@ func reportBesideTest(p *rules.Pass, test rangeTest, access *trace.Event) {
 	if !test.isOfPosition(p) {
 		who = "This may"
 	}
-	p.Report(access.Site, "%s %s past %s: %s %s %s", who, verbOrUpdate(access), rules.BufferOf(access), rules.Shown(test.Source.Site), rules.OnLine, test.failing(access)).
-		Related(test.Source.Site, "The guard").Related(access.Site, "The access is made here")
+	finding := p.Report(access.Site, "%s %s past %s: %s %s %s", who, verbOrUpdate(access), rules.BufferOf(access), rules.Shown(test.Source.Site), rules.OnLine, test.failing(access)).
+		Related(test.Source.Site, "The guard")
+	relateAccess(p, finding, access, test.Left.Poly)
 }
 
-// mayPad reports whether a write fills the elements past the bound on purpose: with a constant, or with a choice that the bound makes.
-func mayPad(access *trace.Event, bound trace.Relation) bool {
-	if !access.Write || access.Atomic {
+// mayPad reports whether a write fills the elements past the bound on purpose: with a choice that the bound makes,
+// or with a constant, in a buffer that is named as padded or whose size is in sight.
+func mayPad(p *rules.Pass, access *trace.Event, bound trace.Relation) bool {
+	if !access.Write || access.Atomic || access.Stored == nil {
 		return false
 	}
-	stored := access.Stored
-	if stored == nil {
-		return false
-	}
-	if !stored.Poly.Has(symbolic.Data | symbolic.Opaque) {
+	if !access.Stored.Poly.Has(symbolic.Data|symbolic.Opaque) && (strings.Contains(strings.ToLower(rules.BufferOf(access)), "pad") || isSized(p, access)) {
 		return true
 	}
-	for part := range stored.Parts() {
+	for part := range access.Stored.Parts() {
 		if part == bound.Source {
 			return true
 		}

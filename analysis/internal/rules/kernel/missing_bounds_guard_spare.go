@@ -47,9 +47,9 @@ func spareIn(b program.Binding, index, count symbolic.Poly) (most spare) {
 		q, isQuotient := gpu.RoundingOf(size)
 		switch {
 		case isQuotient && !gpu.LeavesThreadsOver(b.Host, q):
-		case isQuotient && (q.Count.Poly.Equal(count) || !count.IsConstant() && q.Count.Poly.DivisibleBy(count)):
+		case isQuotient && (q.Count.Poly.Equal(count) || q.Count.Poly.Equal(count.Plus(1)) || !count.IsConstant() && q.Count.Poly.DivisibleBy(count)):
 			return someSpare
-		case isQuotient && !q.Count.Poly.SharesUnknown(count) && !count.IsConstant():
+		case isQuotient && !count.IsConstant() && !count.DivisibleBy(q.Count.Poly):
 			most = maybeSpare // it may be the same count by another name
 		case !isQuotient && isOutOfSight(b, size) && !size.Poly.SharesUnknown(count):
 			most = maybeSpare

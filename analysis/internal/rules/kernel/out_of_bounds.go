@@ -26,6 +26,11 @@ var outOfBounds = &rules.Rule{
 				reportOutOfBounds(p, access, overrun)
 			}
 		}
+		for _, access := range p.Trace.Of(trace.Access) {
+			if !isExplained(access) && checkPlainOverrun(p, access) {
+				reported[access.Object] = true
+			}
+		}
 	},
 }
 

@@ -20,11 +20,13 @@ var wrongBoundsGuard = &rules.Rule{
 	OnKernel: func(p *rules.Pass, kernel *gpu.Kernel) {
 		blamed := blamedOnGuard.Of(p)
 		for _, access := range kernel.Subscripts() {
-			if p.IsKernel() || !access.Site.InCallee() {
+			if p.IsKernel() {
 				checkGuardsOfIndexes(p, access)
 			}
+			if p.IsKernel() || !access.Site.InCallee() {
+				checkLogic(p, access)
+			}
 			if !blamed[access] && !access.Site.InCallee() {
-				checkInclusiveBound(p, access)
 				checkCrossedBounds(p, access)
 				checkLaterElements(p, access)
 				checkClamp(p, access)
@@ -32,9 +34,7 @@ var wrongBoundsGuard = &rules.Rule{
 			}
 		}
 		checkLogicOfCalls(p)
-		if p.IsKernel() {
-			checkInclusiveCounts(p)
-		}
+		checkInclusiveCounts(p)
 		for access := range p.Own(trace.Access) {
 			if !blamed[access] && !access.Object.Local {
 				checkBraces(p, access)
@@ -46,13 +46,11 @@ var wrongBoundsGuard = &rules.Rule{
 }
 
 func checkGuardsOfIndexes(p *rules.Pass, access *trace.Event) {
-	indexes, rest := gpu.GlobalIndexesIn(access.Args[0].Offset())
-	for _, index := range indexes {
-		g := guarded{p, access, index, rest}
-		if bounds, understood := g.upperBounds(); len(bounds) == 1 && understood && p.IsKernel() {
-			g.checkBound(bounds[0], index.Axis == indexes[len(indexes)-1].Axis)
-		} else if len(bounds) == 0 {
-			g.checkLogic()
+	indexes := p.Kernel().IndexesAt(access)
+	for _, index := range indexes.Global {
+		g := guarded{p, access, index, indexes.Rest}
+		if bounds, understood := g.upperBounds(); len(bounds) == 1 && understood {
+			g.checkBound(bounds[0], index.Axis == indexes.Global[len(indexes.Global)-1].Axis)
 		}
 	}
 }
@@ -107,13 +105,6 @@ func (g guarded) hasLowerBound() bool {
 
 func (g guarded) checkBound(b bound, outermost bool) {
 	launches, _ := g.LaunchesOfKernel()
-	if len(launches) == 0 && b.Op == "<=" && g.rest.Constant() >= 0 && !g.hasLowerBound() && b.Left.Poly.Equal(g.index.Poly) &&
-		!hasUnseenLaunch(g.Pass) {
-		if name := paramWithValue(g.Pass, b.Right.Poly); isCountName(name, g.index.Axis) &&
-			!rules.HoldsBoundaries(g.access) && !mayHaveOneMore(g.Pass, b.Right.Poly) {
-			g.reportOffByOne(b, trace.Site{})
-		}
-	}
 	for _, launch := range launches {
 		for _, call := range launch.Calls {
 			q, covered := gpu.Coverage(call, g.Trace, g.index)
@@ -147,7 +138,11 @@ func (g guarded) admitsOneTooMany(b bound, call program.Binding, limit symbolic.
 
 func (g guarded) reportOffByOne(b bound, launch trace.Site) {
 	site := b.Source.Site
-	g.blame()
+	for _, access := range g.Kernel().Subscripts() {
+		if sideOf(access, rangeTest{Relation: b.Relation}) == "<=" {
+			blamedOnGuard.Of(g.Pass)[access] = true
+		}
+	}
 	finding := g.Report(site, "%s lets one thread too many through: it goes on to %s past %s",
 		rules.Shown(site), rules.VerbOf(g.access), rules.BufferOf(g.access)).
 		Related(g.access.Site.Own(), "The access that overruns").Related(launch, "The launch")
@@ -220,7 +215,7 @@ func (g guarded) fillsFromTheStart() bool {
 // widenGuard rewrites "i < n" or "i >= n" to cover every neighbour that the kernel reads under it.
 func (g guarded) widenGuard(b bound) []rules.Edit {
 	site := b.Source.Site
-	variable := indexVariable(g.Pass, g.index)
+	variable := indexVariable(g.Pass, g.index.Poly)
 	if !site.IsOwn() || variable == nil || !site.Node.Kids[0].IsOp(syntax.Name, variable.Name) || !site.Node.Parent.Is(syntax.If) ||
 		!g.index.Scale.Is(1) ||
 		b.Op != "<" || len(g.Trace.Of(trace.Barrier))+len(g.Trace.Of(trace.Collective)) > 0 {

@@ -1,12 +1,10 @@
 package kernel
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"cuda-lsp/analysis/internal/gpu"
-	"cuda-lsp/analysis/internal/model"
 	"cuda-lsp/analysis/internal/program"
 	"cuda-lsp/analysis/internal/rules"
 	"cuda-lsp/analysis/internal/symbolic"
@@ -15,104 +13,6 @@ import (
 )
 
 // The checks of this file need no launch: the guard disagrees with the subscript, or with the way that it is laid out.
-
-// checkInclusiveBound reports "if (row > rows) return" for an index that starts at 0.
-func checkInclusiveBound(p *rules.Pass, access *trace.Event) {
-	offset := access.Args[0].Offset()
-	for g := range access.Guard.All() {
-		r, ok := indexRelation(g)
-		if !ok || r.Op != "<=" || g.Exit == trace.ByStop || !isCount(r.Right) || !startsAtZero(p, r.Left.Poly) {
-			continue
-		}
-		scale, rest := gpu.CoefficientOf(offset, r.Left.Poly)
-		if scale.Is(0) || rest.Constant() < 0 || !namesACount(r) {
-			continue
-		}
-		readsLastBoundary := rules.HoldsBoundaries(access) && rest.Constant() == 0
-		if isMeant := readsLastBoundary || isTestedAgain(p, r) || mayHaveOneMore(p, r.Right.Poly); !isMeant && !isNeverReached(p, r) {
-			guarded{Pass: p, access: access}.reportOffByOne(bound{Relation: r}, trace.Site{})
-		}
-	}
-}
-
-// isNeverReached reports whether the index is a block's or a thread's, and every launch has just as many of those as the count.
-func isNeverReached(p *rules.Pass, r trace.Relation) bool {
-	at, launches := slices.IndexFunc(slices.Concat(trace.BlockIdx[:], trace.ThreadIdx[:]), r.Left.Poly.Equal), p.AllBindings()
-	return at >= 0 && len(launches) > 0 && !slices.ContainsFunc(launches, func(b program.Binding) bool {
-		return !slices.Concat(b.Config.Grid[:], b.Config.Block[:])[at].Poly.Equal(b.Resolve(p.Trace, r.Right.Poly))
-	})
-}
-
-// startsAtZero reports whether an index is 0 in the first thread of the first block.
-func startsAtZero(p *rules.Pass, index symbolic.Poly) bool {
-	isPosition := index.Has(symbolic.Thread|symbolic.Block) && p.Kernel().IsComputed(index)
-	return isPosition && index.Part(positions).Equal(index)
-}
-
-var extentName = regexp.MustCompile(`^(dims|shape|extent|sizes|capacity|n[a-z]{3,})$`)
-
-// namesACount reports whether the bound of a comparison is a variable or a member that is named like a count.
-func namesACount(r trace.Relation) bool {
-	comparison := r.Source.Site.Node
-	if !comparison.Is(syntax.Binary) {
-		return false
-	}
-	return isNamedAsCount(comparison.Kids[slices.Index(r.Source.Args, r.Right)].Uncast())
-}
-
-func isNamedAsCount(written *syntax.Node) bool {
-	if written.IsOp(syntax.Binary, "*") {
-		return isNamedAsCount(written.Kids[0].Uncast()) && isNamedAsCount(written.Kids[1].Uncast())
-	}
-	if written.Is(syntax.Call) || written.Is(syntax.Index) {
-		written = written.Kids[0]
-	}
-	if written.Is(syntax.Field) {
-		written = written.Kids[1]
-	}
-	isCount := isCountName(written.Text, 0) || isCountName(written.Text, 1) || model.NamesCount(written.Text) ||
-		model.NamesExtent(written.Text) || extentName.MatchString(written.Text)
-	return written.Is(syntax.Name) && isCount && !strings.Contains(strings.ToLower(written.Text), "max")
-}
-
-// isTestedAgain reports whether the kernel compares an index with its count or with the first places in another way too.
-func isTestedAgain(p *rules.Pass, r trace.Relation) bool {
-	return slices.ContainsFunc(p.Trace.Of(trace.Test), func(test *trace.Event) bool {
-		isOther := test.Site.Node != r.Source.Site.Node && symbolic.IsComparison(test.Name)
-		if !isOther {
-			return false
-		}
-		for i, side := range test.Args {
-			_, isIndex := side.Poly.Exceeds(r.Left.Poly)
-			if counter := side.Uncast().Counter(); counter != nil && counter.Start.Poly.Equal(r.Left.Poly) {
-				isIndex = true
-			}
-			_, isCount := test.Args[1-i].Poly.Exceeds(r.Right.Poly)
-			isAlike := test.Name == r.Source.Op && test.Args[1-i].Poly.Equal(r.Right.Poly)
-			if isIndex && !isAlike && (isCount || test.Args[1-i].Poly.IsConstant()) {
-				return true
-			}
-		}
-		return false
-	})
-}
-
-// mayHaveOneMore reports whether the kernel adds 1 to a count anywhere, or a launch does, as for a table with a border.
-func mayHaveOneMore(p *rules.Pass, count symbolic.Poly) bool {
-	adds := func(v *trace.Value, count symbolic.Poly) bool {
-		for part := range v.Parts() {
-			if excess, isNear := part.Poly.Exceeds(count); isNear && (excess == 1 || excess == 2) {
-				return true
-			}
-		}
-		return false
-	}
-	inKernel := slices.ContainsFunc(p.Trace.Of(trace.Access), func(e *trace.Event) bool { return adds(e.Args[0], count) || e.Args[0].Offset().Equal(count) })
-	return inKernel || slices.ContainsFunc(p.AllBindings(), func(b program.Binding) bool {
-		given := b.Resolve(p.Trace, count)
-		return given.Constant() < 0 || slices.ContainsFunc(b.Config.Grid[:], func(blocks *trace.Value) bool { return adds(blocks, given) })
-	})
-}
 
 // checkCrossedBounds reports "row < width && column < height" around the subscript "row * width + column".
 func checkCrossedBounds(p *rules.Pass, access *trace.Event) {

@@ -12,19 +12,15 @@ import (
 )
 
 // checkLogic reports two bounds joined so that passing one is enough.
-func (g guarded) checkLogic() {
-	condition := looseGuardOf(g.access, g.index)
-	// A function's own guard is reported there, and not in each kernel that calls it.
-	if condition == nil || rules.WithinOneCallee(condition.Site, g.access.Site) && isOfOwnIndexes(condition) {
-		return
+func checkLogic(p *rules.Pass, access *trace.Event) {
+	for _, item := range p.Kernel().IndexesAt(access).Items {
+		condition := looseGuardOf(access, item)
+		// A function's own guard is reported there, and not in each kernel that calls it.
+		if condition != nil && (!rules.WithinOneCallee(condition.Site, access.Site) || !isComputedIn(condition, condition.Site)) {
+			blamedOnGuard.Of(p)[access] = true
+			reportLooseGuard(p, condition, rules.VerbOf(access)+" past "+rules.BufferOf(access)).Related(access.Site.Own(), "The access that overruns")
+		}
 	}
-	g.blame()
-	reportLooseGuard(g.Pass, condition, rules.VerbOf(g.access)+" past "+rules.BufferOf(g.access)).Related(g.access.Site.Own(), "The access that overruns")
-}
-
-// isOfOwnIndexes reports whether the function that has a condition reads the block's index itself.
-func isOfOwnIndexes(condition *trace.Value) bool {
-	return syntax.HasName(condition.Site.OutsideMacros().Frame.Symbol.Text, "blockIdx")
 }
 
 // checkLogicOfCalls is like checkLogic, where the indexes of two axes are handed to a function that is not followed.
@@ -33,12 +29,12 @@ func checkLogicOfCalls(p *rules.Pass) {
 		if call.Followed || call.Guard == nil {
 			continue
 		}
-		first, isHanded := globalIndexAmong(call.Args)
+		first, isHanded := itemAmong(call.Args)
 		if !isHanded {
 			continue
 		}
 		others := slices.DeleteFunc(slices.Clone(call.Args), func(v *trace.Value) bool { return v.Poly.Has(first.Source()) })
-		second, isPair := globalIndexAmong(others)
+		second, isPair := itemAmong(others)
 		if condition := looseGuardOf(call, first); isPair && condition != nil && condition == looseGuardOf(call, second) {
 			reportLooseGuard(p, condition, "use its indexes").Related(call.Site.Own(), "They are handed on here")
 			return
@@ -47,7 +43,7 @@ func checkLogicOfCalls(p *rules.Pass) {
 }
 
 // looseGuardOf returns the only condition on an index at an event, if it joins range tests so that passing one is enough.
-func looseGuardOf(e *trace.Event, index gpu.GlobalIndex) *trace.Value {
+func looseGuardOf(e *trace.Event, index gpu.Item) *trace.Value {
 	for guard := range e.Guard.All() {
 		condition := guard.Condition
 		if condition.Op != "&&" && condition.Op != "||" || guard.Weak {
@@ -78,17 +74,22 @@ func reportLooseGuard(p *rules.Pass, condition *trace.Value, harm string) *rules
 	return finding
 }
 
-// isRangeTest reports whether a relation keeps a global index within the data, rather than picking out a border.
+// isRangeTest reports whether a relation keeps an item or a block within the data, rather than picking out a border.
 func isRangeTest(relation trace.Relation) bool {
 	const widestBorder = 8
-	indexes, rest := gpu.GlobalIndexesIn(relation.Left.Poly)
+	items := gpu.ItemsIn(relation.Left.Poly)
+	isPlace := len(items) == 1 && relation.Left.Poly.Sub(items[0].Poly).IsConstant() || slices.ContainsFunc(trace.BlockIdx[:], relation.Left.Poly.Equal)
 	limit, known := relation.Right.Poly.Int()
 	isUpper := strings.HasPrefix(relation.Op, "<") && (!known || limit > widestBorder)
-	return len(indexes) == 1 && rest.IsConstant() && (isUpper || relation.Op == ">=" && known && limit == 0)
+	return isPlace && (isUpper || relation.Op == ">=" && known && limit == 0)
 }
 
-func isComparedElsewhere(e *trace.Event, index gpu.GlobalIndex, parts []*trace.Value) bool {
+func isComparedElsewhere(e *trace.Event, index gpu.Item, parts []*trace.Value) bool {
 	for guard := range e.Guard.All() {
+		r, isComparison := indexRelation(guard)
+		if isComparison && (index.IsBeside(r.Left.Poly) || r.Right.Poly.Has(symbolic.Block)) {
+			continue
+		}
 		if guard.Condition.Poly.Has(index.Source()) && !slices.Contains(operandsOf(guard.Condition, guard.Condition.Op), parts[0]) {
 			return true
 		}

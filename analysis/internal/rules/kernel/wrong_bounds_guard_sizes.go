@@ -8,27 +8,33 @@ import (
 	"cuda-lsp/analysis/internal/trace"
 )
 
-// checkOwnSize reports a subscript past the index that a guard holds against the buffer's own size, as in "i < a.size()" around "a[i + 1]".
+// checkOwnSize reports a subscript past the index that a guard holds against the buffer's own size, as in "i < a.size()" around "a[i + 1]",
+// and "i <= a.size()" around "a[i]".
 func checkOwnSize(p *rules.Pass, access *trace.Event) {
 	offset := access.Args[0].Offset()
-	if offset.Constant() <= 0 || blamedOnGuard.Of(p)[access] {
+	if offset.Constant() < 0 || blamedOnGuard.Of(p)[access] {
 		return
 	}
 	for g := range access.Guard.All() {
 		r, ok := indexRelation(g)
-		if !ok || r.Op != "<" || g.Exit == trace.ByStop || r.Right.Poly.Atom() == nil {
+		if !ok || r.Op[0] != '<' || g.Exit == trace.ByStop || r.Right.Poly.Atom() == nil {
 			continue
 		}
 		further, isNear := offset.Exceeds(r.Left.Poly)
-		if !isNear || further <= 0 || !takesEveryValue(r.Left) || !isSizeOf(p, r.Right, rules.BufferOf(access)) {
+		if !isNear || further < 0 || further == 0 && r.Op == "<" || further > 0 && !takesEveryValue(r.Left) || !isSizeOf(p, r.Right, rules.BufferOf(access)) {
 			continue
 		}
-		if p.Kernel().ExposureOf(r.Left.Poly, r.Right.Poly).Besides(r.Source).At(access.Path) {
+		switch {
+		case !p.Kernel().ExposureOf(r.Left.Poly, r.Right.Poly).Besides(r.Source).At(access.Path):
+			continue
+		case further == 0:
+			guarded{Pass: p, access: access}.reportOffByOne(bound{Relation: r}, trace.Site{})
+		default:
 			blamedOnGuard.Of(p)[access] = true
 			p.Report(access.Site, "The last index goes on to %s past %s: %s holds it against the buffer's own size, and this element is %d further on",
 				rules.VerbOf(access), rules.BufferOf(access), rules.Shown(r.Source.Site), further).Related(r.Source.Site, "The guard")
-			return
 		}
+		return
 	}
 }
 

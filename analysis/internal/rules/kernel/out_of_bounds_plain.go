@@ -1,0 +1,104 @@
+package kernel
+
+import (
+	"slices"
+
+	"cuda-lsp/analysis/internal/rules"
+	"cuda-lsp/analysis/internal/symbolic"
+	"cuda-lsp/analysis/internal/trace"
+)
+
+// The overruns of this file show in an array's declaration and its subscript. They need no witness, and so no launch and no known way to the access.
+
+// element is a subscript of an array that the function declares.
+type element struct {
+	*trace.Event
+	index, length symbolic.Poly
+}
+
+// checkPlainOverrun reports an access that leaves its array whenever it is made, in the last pass of its loop, or in the upper half of a block.
+func checkPlainOverrun(p *rules.Pass, access *trace.Event) bool {
+	e, isElement := elementAt(access)
+	if !isElement {
+		return false
+	}
+	verb, name := rules.VerbOf(access), arrayName(access)
+	var finding *rules.Finding
+	if excess, isNear := e.index.Exceeds(e.length); isNear && excess >= 0 {
+		finding = p.Report(access.Site, "This %ss past the end of %s: the subscript is not less than the array's length", verb, name)
+	} else if test, overruns := e.overrunsInLastPass(); overruns {
+		finding = p.Report(access.Site, "The last pass %ss past the end of %s: %s %s lets the subscript reach the array's length",
+			verb, name, rules.Shown(test), rules.OnLine).Related(test, "The loop's test")
+	} else if e.overrunsInUpperHalf(p) {
+		finding = p.Report(access.Site, "The upper half of the block %ss past the end of %s: nothing keeps the threads below the reduction's step", verb, name)
+	} else {
+		return false
+	}
+	finding.Related(access.Object.Site, "It gets its size here")
+	return true
+}
+
+// elementAt returns the first subscript of an access to an array of fixed size, if both are in the function's own text.
+func elementAt(access *trace.Event) (element, bool) {
+	object := access.Object
+	if object.Bytes == nil || !object.Array || access.Maybe || access.Scratch || object.Site.InCallee() || access.Site.InCallee() {
+		return element{}, false
+	}
+	address := access.Args[0].Whole()
+	for address.Op == "[]" && address.Args[0].Op == "[]" {
+		address = address.Args[0]
+	}
+	array := object.Bytes.Measured()
+	if address.Op != "[]" || address.Args[0].From() != nil || !address.Args[0].Offset().Is(0) || !array.IsArray() {
+		return element{}, false
+	}
+	e := element{access, address.Args[1].Poly, array.Count()}
+	return e, !e.length.Is(0) && !e.length.Is(trace.OpenRow) && !e.length.Has(symbolic.Build) && !e.index.Has(symbolic.Build)
+}
+
+// overrunsInLastPass returns the test of a loop that counts the subscript up to the length, with no other condition in the way.
+func (e element) overrunsInLastPass() (trace.Site, bool) {
+	for loop := e.Loop; loop != nil; loop = loop.Outer {
+		if !loop.Changes(e.index) || loop.HasOtherExit || loop.Guard == nil || !loop.Guard.IsLoop() {
+			continue
+		}
+		test, ok := indexRelation(loop.Guard)
+		if !ok || test.Op[0] != '<' {
+			break
+		}
+		counter := test.Left.Uncast().Counter()
+		if counter == nil || counter.Op != "+" || !counter.Step.Poly.Is(1) || !counter.Start.Poly.IsConstant() {
+			break
+		}
+		limit, isBound := test.Limit(e.index)
+		excess, isNear := limit.Exceeds(e.length)
+		dependsOnPass := func(step *trace.Path) bool {
+			return step.Condition == nil || step.Condition.Poly.Has(symbolic.Data) || loop.Changes(step.Condition.Poly)
+		}
+		return test.Source.Site, isBound && isNear && excess > 0 && !loop.NeverRuns() && !slices.ContainsFunc(e.Path.Since(loop.Inside), dependsOnPass)
+	}
+	return trace.Site{}, false
+}
+
+// overrunsInUpperHalf reports whether every thread takes "a[thread + step]" in a reduction whose step starts at half the length.
+// Each thread stores just its own element, so the block has as many threads as the array has elements.
+func (e element) overrunsInUpperHalf(p *rules.Pass) bool {
+	thread := trace.ThreadIdx[0]
+	if e.Loop == nil || e.Object.Local || !slices.ContainsFunc(e.Loop.Counters, func(c *trace.Counter) bool {
+		return (c.Op == ">>" || c.Op == "/") && e.index.Equal(thread.Add(c.Head.Poly)) && isHalfOf(c.Start.Poly, e.length)
+	}) {
+		return false
+	}
+	storesElsewhere := slices.ContainsFunc(p.Trace.Uses(e.Object), func(use *trace.Event) bool {
+		if use.Kind != trace.Access || !use.Write {
+			return use.Kind != trace.Access
+		}
+		stored, isElement := elementAt(use)
+		return !isElement || !stored.index.Equal(thread)
+	})
+	return !storesElsewhere && p.Kernel().ExposureOf(thread, symbolic.Int(0)).At(e.Path)
+}
+
+func isHalfOf(half, whole symbolic.Poly) bool {
+	return half.Equal(symbolic.Fold("/", whole, symbolic.Int(2))) || half.Equal(symbolic.Fold(">>", whole, symbolic.Int(1)))
+}
