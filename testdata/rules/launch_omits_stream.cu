@@ -225,3 +225,12 @@ void reset(Queue* queue) { queue->chosenStream = nullptr; }
 void choose(Queue* queue, cudaStream_t s) { queue->chosenStream = s; }
 static void getsAChosenOne(float* d, cudaStream_t s) { scale<<<1, 32>>>(d, 4); }  // WANT
 void passesTheChosenStream(Queue* queue, float* d) { getsAChosenOne(d, queue->chosenStream); }
+
+static void waitsThenLaunches(float* d, cudaStream_t s) {
+    CHECK(cudaStreamSynchronize(s));
+    scale<<<1, 32, 0, s>>>(d, 4);
+}
+void followsAHelperThatGoesOn(float* d, float* e, cudaStream_t s) {
+    waitsThenLaunches(d, s);
+    scale<<<1, 32>>>(e, 4);  // WANT
+}

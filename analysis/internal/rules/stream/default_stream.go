@@ -29,6 +29,8 @@ func weakestOrder(p *rules.Pass, w work) (weakest order) {
 		return orderOf(p, &trace.Value{Text: model.PerThreadStream})
 	case wrapsDefaultStream(p.Reader, w.stream):
 		return blocking
+	case isUsersOwn(p, w.stream):
+		return unordered
 	case w.value == nil:
 		return orderOfVariable(p, program.Declaration(w.stream))
 	}
@@ -37,14 +39,14 @@ func weakestOrder(p *rules.Pass, w work) (weakest order) {
 		contexts = contextsInUse(p)
 	}
 	if len(contexts) == 0 {
-		return orderIn(p, p.Trace, w.value.Uncast())
+		return orderOf(p, w.value.Uncast())
 	}
 	for _, context := range contexts {
 		i := slices.IndexFunc(context.Events, func(e *trace.Event) bool { return e.Kind == w.Kind && e.Site.Node == w.Site.Node })
 		if i < 0 {
 			weakest = max(weakest, orderOf(p, w.value.Uncast()))
 		} else if stream := workAt(p.Reader, context.Events[i]).value; stream != nil {
-			weakest = max(weakest, orderIn(p, context, stream.Uncast()))
+			weakest = max(weakest, orderOf(p, stream.Uncast()))
 		}
 	}
 	return weakest
@@ -99,16 +101,19 @@ func isOfUnknownKind(p *rules.Pass, stream trace.Site) bool {
 
 // orderOfVariable does the same for a parameter or a local variable.
 func orderOfVariable(p *rules.Pass, variable *syntax.Node) (weakest order) {
+	if variable != nil && isUsersOwn(p, p.Trace.Site(variable)) {
+		return unordered
+	}
 	i := slices.Index(p.Trace.Tree.Params, variable)
 	if i < 0 {
 		return orderInFile(p.Reader, p.Symbol.File)
 	}
 	contexts := contextsInUse(p)
 	if len(contexts) == 0 {
-		contexts = []*trace.Trace{p.Trace}
+		return orderInFile(p.Reader, p.Symbol.File)
 	}
 	for _, context := range contexts {
-		weakest = max(weakest, orderIn(p, context, context.Params[i].Uncast()))
+		weakest = max(weakest, orderOf(p, context.Params[i].Uncast()))
 	}
 	return weakest
 }
@@ -120,12 +125,37 @@ func outermost(context *trace.Trace) *trace.Trace {
 	return context
 }
 
-// orderIn judges a stream in one call. That which a library's user passes may be of any kind, however the file makes its own.
-func orderIn(p *rules.Pass, context *trace.Trace, stream *trace.Value) order {
-	if entry := outermost(context); slices.Contains(entry.Params, stream) && !p.Reader.HasProgramIn(entry.Function.File.Dir()) {
-		return unordered
+// isUsersOwn reports whether a library gets a stream from its user, by way of parameters. It may be of any kind, however the file makes its own.
+func isUsersOwn(p *rules.Pass, stream trace.Site) bool {
+	if !comesFromParameter(stream, 0) || p.Reader.HasProgramIn(p.Symbol.File.Dir()) {
+		return false
 	}
-	return orderOf(p, stream)
+	isHandedOn := func(context *trace.Trace) bool {
+		entry := outermost(context)
+		return slices.ContainsFunc(entry.Tree.Params, func(param *syntax.Node) bool {
+			return holdsStream(entry.Site(param)) || param.Type != nil && model.CarriesStream(param.Type.Scope, param.Type.Name)
+		})
+	}
+	contexts := contextsInUse(p)
+	return len(contexts) == 0 || slices.ContainsFunc(contexts, isHandedOn)
+}
+
+// comesFromParameter recognises a parameter, what a getter takes from one, and a variable that starts as either.
+func comesFromParameter(stream trace.Site, depth int) bool {
+	const deepest = 3
+	variable := stream.Node
+	if !variable.Is(syntax.Var) {
+		root := program.Root(stream.Node)
+		if root == nil || !isGiven(stream, 0) {
+			return false
+		}
+		if args := root.Parent.Args(); root.Parent.Callee() == root && len(args) == 1 {
+			root = program.Root(args[0])
+		}
+		variable = program.Declaration(stream.At(root))
+	}
+	value := program.InitialValue(variable)
+	return program.IsParam(variable) || value != nil && depth < deepest && comesFromParameter(stream.At(value), depth+1)
 }
 
 func orderOf(p *rules.Pass, stream *trace.Value) order {

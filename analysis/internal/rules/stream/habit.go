@@ -1,7 +1,6 @@
 package stream
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -234,23 +233,39 @@ func habitAmong(p *rules.Pass, counts func(supply) bool) (sibling user, isHabit 
 	return sibling, followers >= 2*(others+1) || isOnlyException
 }
 
-// siblingThatFollowsCaller returns a function of the file, or else of one nearby, that works on its caller's stream, if next to all that launch do.
-func siblingThatFollowsCaller(p *rules.Pass) (sibling *decls.Symbol) {
-	const perException = 5
-	followers, exceptions := 0, 1
+// siblingThatFollowsCaller returns a function of the file, or else of one nearby, that works on its caller's stream, if all others that launch do.
+func siblingThatFollowsCaller(p *rules.Pass) *decls.Symbol {
+	const fewest = 5
+	var followers []*decls.Symbol
+	var streamless []*decls.File
 	for _, file := range nearbyFiles(p) {
-		for _, other := range usersIn(p.Reader, file) {
+		users := usersIn(p.Reader, file)
+		if len(users) == 0 {
+			streamless = append(streamless, file)
+		}
+		for _, other := range users {
 			if other.followsCaller {
-				followers, sibling = followers+1, cmp.Or(sibling, other.function)
+				followers = append(followers, other.function)
 			} else if other.keepsToDefault && other.function != p.Symbol {
-				exceptions++
+				return nil
 			}
 		}
-		if followers >= perException*exceptions {
-			return sibling
+		if file == p.Symbol.File && len(followers) >= fewest {
+			break
 		}
 	}
-	return nil
+	if len(followers) < fewest || slices.ContainsFunc(streamless, func(file *decls.File) bool { return hasOtherLauncher(p, file) }) {
+		return nil
+	}
+	return followers[0]
+}
+
+func hasOtherLauncher(p *rules.Pass, file *decls.File) bool {
+	p.Reader.UseEveryHead()
+	return slices.ContainsFunc(file.Symbols, func(s *decls.Symbol) bool {
+		p.Reader.UseBody(s)
+		return s != p.Symbol && s.Is(syntax.Launches)
+	})
 }
 
 // nearbyFiles returns the function's file and some others of its folder. The programs of one folder share no habits.

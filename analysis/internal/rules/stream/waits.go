@@ -77,8 +77,18 @@ func followsWait(p *rules.Pass, w work) bool {
 	const farthest = 2000
 	return p.Trace.HasAny(max(from, w.Seq-farthest), w.Seq, func(e *trace.Event) bool {
 		holdsUpAnother := e.Does(model.FollowsEvent) && rules.UsesStream(e)
-		return isPlainWait(e) && !holdsUpAnother && !e.Guard.Contradicts(w.Guard) && !isOnlyForDefaultStream(e)
+		return isPlainWait(e) && !holdsUpAnother && !e.Guard.Contradicts(w.Guard) && !isOnlyForDefaultStream(e) && !precedesLaunchInCallee(p, e)
 	}, trace.API, trace.Check, trace.Call)
+}
+
+// precedesLaunchInCallee reports whether a wait lies in a helper that goes on to launch on a stream.
+func precedesLaunchInCallee(p *rules.Pass, wait *trace.Event) bool {
+	for e := range p.Trace.Until(wait, func(e *trace.Event) bool { return e.Site.Node != nil && !rules.WithinOneCallee(wait.Site, e.Site) }) {
+		if e.Kind == trace.Launch && rules.UsesStream(e) && e.Guard.Implies(wait.Guard) {
+			return true
+		}
+	}
+	return false
 }
 
 // followsHelpersWait reports whether the last work on a stream before a helper or a blocking call is a call that itself waits.
