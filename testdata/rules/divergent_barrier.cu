@@ -82,7 +82,7 @@ __global__ void dropsSpareThreads(float* a, int used) {
 __global__ void afterAStore(int* p) {
     int a = p[0];
     p[0] = a + 1;
-    if (p[0] != a && threadIdx.x < 5) __syncthreads();  // WANT strict
+    if (p[0] != a && threadIdx.x < 5) __syncthreads();  // WANT
 }
 __global__ void halvedRoundingUp(float* a) {
     for (int active = 100; active > 1; active = (active + 1) / 2)
@@ -254,4 +254,36 @@ __global__ void onlyKeepsPace(float* o, int n) {
         o[i] = 0;
         __syncthreads();  // optional, for locality // WANT hint
     }
+}
+struct Stage {
+    __device__ void finish() { __syncthreads(); }
+};
+struct Pipeline : Stage {
+    __device__ void firstFewFinish() {
+        if (threadIdx.x < 5) finish();  // WANT
+    }
+    __device__ void allFinish() { this->finish(); }
+};
+template <typename T> __device__ T shareFirst(T v, T* slot) { if (threadIdx.x == 0) *slot = v; __syncthreads(); return *slot; }
+template <typename T> __device__ T shareFirst(T* v, T* slot) { if (threadIdx.x == 0) *slot = *v; __syncthreads(); return *slot; }
+__global__ void eitherOverloadWaits(float* o, int n) {
+    __shared__ float slot;
+    int i = blockIdx.x * 256 + threadIdx.x;
+    if (i < n) o[i] = shareFirst(o[i], &slot);  // WANT
+}
+__device__ void stepsFromAGivenPlace(float* sums, int n, int tid) {
+    for (int i = tid; i < n; i += blockDim.x) {
+        sums[i] = 1;
+        __syncthreads();  // WANT
+    }
+}
+__global__ void leavesBinsUncleared(const int* keys, int* counts, int n) {
+    __shared__ int bins[16];
+    int i = blockIdx.x * 256 + threadIdx.x;
+    if (i >= n) return;  // WANT
+    if (threadIdx.x < 16) bins[threadIdx.x] = 0;
+    __syncthreads();
+    atomicAdd(&bins[keys[i]], 1);
+    __syncthreads();
+    if (threadIdx.x < 16) atomicAdd(&counts[threadIdx.x], bins[threadIdx.x]);
 }

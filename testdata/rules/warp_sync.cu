@@ -1,4 +1,6 @@
 #include "common.cuh"
+#include <cooperative_groups.h>
+#include <library.cuh>
 
 __global__ void tail(float* a) {
     __shared__ float s[64];
@@ -288,3 +290,39 @@ struct Cursor {
         return all;
     }
 };
+__global__ void transposesThroughAReference(float* o) {
+    __shared__ float tile[32];
+    auto at = [&](int row, int column) -> float& { return tile[row * 8 + column]; };
+    at(threadIdx.x / 8, threadIdx.x % 8) = o[threadIdx.x];
+    o[threadIdx.x] = tile[threadIdx.x % 4 * 8 + threadIdx.x / 4];  // WANT
+}
+void launchOneTransposingWarp(float* o) { transposesThroughAReference<<<1, 32>>>(o); }
+__global__ void waitsOnlyOnce(int* o) {
+    __shared__ volatile int s[64];
+    s[threadIdx.x] = o[threadIdx.x];
+    __syncwarp();
+    int left = s[threadIdx.x ^ 1];
+    s[32 + threadIdx.x] = left;
+    o[threadIdx.x] = s[32 + (threadIdx.x ^ 2)];  // WANT
+}
+void launchOneWaitingWarp(int* o) { waitsOnlyOnce<<<1, 32>>>(o); }
+__global__ void anUnseenHelperOfValues(const int* keys, int* o) {
+    __shared__ int first[8];
+    auto tile = cooperative_groups::tiled_partition<32>(cooperative_groups::this_thread_block());
+    if (tile.thread_rank() == 0) first[tile.meta_group_rank()] = keys[0];
+    int total = tile_total(tile, keys[threadIdx.x]);
+    o[threadIdx.x] = first[tile.meta_group_rank()] + total;  // WANT
+}
+__device__ void theFirstLaneSetsUp(int* s_state, int* o, int t) {
+    if (!t) *s_state = o[0];
+    int flag = __shfl_sync(~0u, t, 0);
+    o[t] = *s_state + flag;  // WANT
+}
+__global__ void updatesBetweenBarriers(float* o, int rounds) {
+    __shared__ float s[33];
+    for (int round = 0; round < rounds; ++round) {
+        s[threadIdx.x] = s[threadIdx.x + 1] + o[round];
+        __syncwarp();
+    }
+}
+void launchOneUpdatingWarp(float* o, int rounds) { updatesBetweenBarriers<<<1, 32>>>(o, rounds); }

@@ -5,5 +5,6 @@ namespace util { __device__ int div_up(int count, int divisor); }
 namespace codec { __device__ int select_bits(const void* words, int i); }
 namespace place { __device__ int global_warp_id(); __device__ int local_warp_id(); }
 namespace table { __device__ int count_of(int key); }
+template <typename Tile> __device__ int tile_total(const Tile& tile, int value);
 
 #define LOG_DEBUG(format, ...) (void)0

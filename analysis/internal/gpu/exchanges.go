@@ -192,7 +192,7 @@ func (k *Kernel) changesHands(write, use *trace.Event) bool {
 		return false // each lane may have a slice of its own
 	}
 	// In global memory, only a row that the group has to itself is known to hold both elements.
-	if write.Object.Space != model.SharedMemory && k.uses.IsKernel() && !h.common.Has(symbolic.Thread|symbolic.Scattered) {
+	if write.Object.Space != model.SharedMemory && k.uses.IsKernel() && !h.common.Has(symbolic.Thread|symbolic.Data) {
 		return false
 	}
 	switch written {

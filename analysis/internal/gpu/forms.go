@@ -30,6 +30,9 @@ func (k *Kernel) lanesIn(values ...*trace.Value) laneTerms {
 	l := laneTerms{Kernel: k}
 	for _, v := range values {
 		for part := range v.Parts() {
+			if counter := part.Counter(); counter != nil {
+				part = counter.Start.Uncast()
+			}
 			if place := k.placeNamedBy(part); place != 0 {
 				if l.named == nil {
 					l.named = map[uint64]model.Place{}

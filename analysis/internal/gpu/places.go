@@ -19,7 +19,7 @@ func (k *Kernel) placeNamedBy(x *trace.Value) model.Place {
 		return model.PlaceNamed(x.Args[0].Text)
 	case x.Op != "":
 		return 0
-	case k.isCallersValue(atom) && x.Text == "t" && x.Type.IsInteger() && k.hasBlockBarrier() && !k.usesAxis(symbolic.ThreadX):
+	case k.isCallersValue(atom) && x.Text == "t" && x.Type.IsInteger() && (k.hasBlockBarrier() || k.thinksInWarps()) && !k.usesAxis(symbolic.ThreadX):
 		return model.PlaceInBlock
 	case k.isCallersValue(atom):
 		return model.PlaceNamed(x.Text)

@@ -88,7 +88,8 @@ func (m *interpreter) call(n *syntax.Node) *trace.Value {
 		return m.constructWith(typ, args, n)
 	}
 	var this *trace.Value
-	if len(candidates) > 0 && candidates[0].Owner == m.frame.Owner {
+	isInherited := m.trace.Device && callee.Scope == "" && len(candidates) > 0 && candidates[0].Owner != ""
+	if isInherited || len(candidates) > 0 && candidates[0].Owner == m.frame.Owner {
 		this = m.frame.This
 	}
 	result := m.invoke(n, name, candidates, args, this)
@@ -175,6 +176,11 @@ func (m *interpreter) methodCall(n, callee *syntax.Node) *trace.Value {
 		candidates = m.accepting(callables, len(args.values), func(s *decls.Symbol) bool {
 			return s.Owner != "" && (anyClass || s.Owner == receiver.typ.Name)
 		})
+		if len(candidates) == 0 && !anyClass && callee.Kids[0].IsOp(syntax.Name, "this") {
+			if inherited := m.inherited(callables, receiver.typ.Name, len(args.values)); len(inherited) > 0 {
+				return m.invoke(n, name, inherited, args, m.frame.This)
+			}
+		}
 	}
 	if len(candidates) > 0 && receiver.typ != nil && candidates[0].Owner == receiver.typ.Name {
 		return m.invoke(n, name, candidates, args, m.addressOf(receiver, n))

@@ -13,19 +13,46 @@ import (
 // noteHiddenBarrier records what a device call that is not followed may do with other threads, and reports whether it may hold a barrier.
 func (m *interpreter) noteHiddenBarrier(call *trace.Event) bool {
 	n := call.Site.Node
+	if onlyShuffles(call) {
+		m.emit(trace.Event{Kind: trace.Collective, Site: call.Site, Name: "shfl"})
+		return false
+	}
 	hides := slices.ContainsFunc(call.Candidates, func(callee *decls.Symbol) bool { return mayHideBarrier(m.reader, callee) })
 	if len(call.Candidates) == 0 {
 		hides = call.Name == "" || n.Callee() == nil || !involvesNoBarrier(model.Member(n.Callee().Scope, call.Name))
 	}
 	isSeen := hasBody(call.Candidates) && !looksLikeGetter(call)
 	if hides && (isSeen || mayCooperate(n) || slices.ContainsFunc(call.Args, isForCooperation)) {
-		m.barrier(n, call.Name, 0).Traits = call.Traits
+		barrier := m.barrier(n, call.Name, 0)
+		barrier.Traits, barrier.Maybe = call.Traits, call.Traits&trace.HasBlockBarrier == 0 || !m.allWait(call.Candidates)
 		return true
 	}
 	if call.Traits&trace.HasCollective != 0 {
 		m.emit(trace.Event{Kind: trace.Collective, Site: call.Site, Name: call.Name})
 	}
 	return false
+}
+
+// onlyShuffles is true of a call that gives a result from a tile and some values: it is handed no memory that it could order.
+func onlyShuffles(call *trace.Event) bool {
+	isTile := func(v *trace.Value) bool { return classOf(v) == model.TileGroup }
+	mayLeadToMemory := func(v *trace.Value) bool { return v.Object != nil }
+	return call.Traits&trace.HasBarrier == 0 && call.Site.Node.Kids[0].Is(syntax.Name) && !call.Site.Node.Outer().Parent.Is(syntax.Expression) &&
+		slices.ContainsFunc(call.Args, isTile) && !slices.ContainsFunc(call.Args, mayLeadToMemory)
+}
+
+// allWait reports whether each of some functions has a barrier of the block that stands under no "if".
+func (m *interpreter) allWait(functions []*decls.Symbol) bool {
+	waits := func(n *syntax.Node) bool {
+		if !n.Is(syntax.Call) || !n.Kids[0].Is(syntax.Name) {
+			return false
+		}
+		barrier, _ := model.Find[model.Sync](model.Lookup(n.Kids[0].Text))
+		return barrier.Scope == model.Block && n.Enclosing(syntax.If) == nil
+	}
+	return len(functions) > 0 && !slices.ContainsFunc(functions, func(function *decls.Symbol) bool {
+		return function.Kind != syntax.Function || calleesOf(m.reader, function).traits&trace.HasBlockBarrier == 0 || !m.treeOf(function).Body.Any(waits)
+	})
 }
 
 // looksLikeGetter is true of a call such as "column.element(i)". That some method of that name calls code out of sight says little of it.

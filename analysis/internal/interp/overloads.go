@@ -21,6 +21,9 @@ func (m *interpreter) overloads(callables []*decls.Symbol, qualifier string, cou
 	if members := m.accepting(callables, count, isMember); len(members) > 0 {
 		return members
 	}
+	if inherited := m.inherited(callables, m.frame.Owner, count); qualifier == "" && len(inherited) > 0 {
+		return inherited
+	}
 	return m.accepting(callables, count, func(s *decls.Symbol) bool {
 		if s.Kind == syntax.Macro && m.isExpanding(s) {
 			return false // it names a function of its own name
@@ -28,6 +31,19 @@ func (m *interpreter) overloads(callables []*decls.Symbol, qualifier string, cou
 		return s.Owner == "" && (qualifier == "" || m.isInNamespace(s, qualifier)) ||
 			qualifier == "" && s.Owner != "" && s.Owner == m.frame.Symbol.Namespace
 	})
+}
+
+// inherited returns the device methods that a class has from a base, which its head names also where that is a template's default.
+func (m *interpreter) inherited(callables []*decls.Symbol, class string, count int) []*decls.Symbol {
+	isMethod := func(s *decls.Symbol) bool { return s.Owner != "" && !s.Is(syntax.Constructor) }
+	if !m.trace.Device || class == "" || !slices.ContainsFunc(callables, isMethod) {
+		return nil
+	}
+	record := m.record(class)
+	if record == nil || !IsDerived(record) {
+		return nil
+	}
+	return m.accepting(callables, count, func(s *decls.Symbol) bool { return isMethod(s) && s.Owner != class && syntax.HasName(record.Text, s.Owner) })
 }
 
 // isInNamespace reports whether a declaration outside classes is in a namespace. The outline does not show one that a macro opens,

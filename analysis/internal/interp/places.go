@@ -64,6 +64,9 @@ func (m *interpreter) place(n *syntax.Node) place {
 		if p, ok := m.unwrapped(n); ok {
 			return p
 		}
+		if m.trace.Device && isWritten(n) {
+			return m.returnedPlace(n)
+		}
 	default:
 	}
 	return valuePlace(m.eval(n))

@@ -34,3 +34,21 @@ func (m *interpreter) launchArguments(launch *syntax.Node) (values, referred []*
 	}
 	return args.values, referred
 }
+
+// returnedPlace evaluates a call that is assigned to. The element that the callee seems to read last is the one that it refers to.
+func (m *interpreter) returnedPlace(call *syntax.Node) place {
+	v := m.eval(call)
+	if v.Op != trace.OpLoad || len(v.Args) == 0 {
+		return valuePlace(v)
+	}
+	m.unread(v)
+	return place{address: v.Args[0], typ: v.Type}
+}
+
+// unread notes that what has just been loaded may only be bound or converted.
+func (m *interpreter) unread(loaded *trace.Value) {
+	const latest = 16
+	for _, e := range m.trace.Events[max(0, len(m.trace.Events)-latest):] {
+		e.Maybe = e.Maybe || e.Kind == trace.Access && e.Site == loaded.Site
+	}
+}

@@ -101,14 +101,9 @@ func (m *interpreter) convertedWrapper(v *trace.Value, pointer *trace.Type) *tra
 	if declared := wrapper.Object.Site.Node; !declared.Is(syntax.Var) || len(declared.Type.Args) == 0 || wrapper.Op != "" {
 		return nil // it may be an alias of a pointer
 	}
-	for _, e := range slices.Backward(m.trace.Events[max(0, len(m.trace.Events)-latestReads):]) {
-		e.Maybe = e.Maybe || e.Kind == trace.Access && e.Site == v.Site
-	}
+	m.unread(v)
 	return elementsOf(wrapper, pointer)
 }
-
-// latestReads bounds the events among which the read of an argument is looked for.
-const latestReads = 16
 
 // unwrapped returns what "storage.get()" or "storage.data()" stands for, where storage is in shared memory.
 func (m *interpreter) unwrapped(call *syntax.Node) (p place, found bool) {

@@ -18,9 +18,10 @@ func endsWithinABlock(p *rules.Pass, barrier *trace.Event, split gpu.Split, g *t
 	if !ok || relation.Op[0] != '<' {
 		return false
 	}
-	index := relation.Left.Poly
+	index, startsAtPlace := relation.Left.Poly, false
 	if counter := relation.Left.Uncast().Counter(); counter != nil {
 		index = counter.Start.Poly
+		startsAtPlace = !index.Has(symbolic.Thread) && index.Atom() != nil && p.Kernel().HasPlace(counter.Start)
 	}
 	// A plain "threadIdx.x < n" often has n threads.
 	hasOffset := index.Has(symbolic.Block) || index.Has(symbolic.Iteration|symbolic.Data) && needsWholeBlock(barrier)
@@ -28,7 +29,7 @@ func endsWithinABlock(p *rules.Pass, barrier *trace.Event, split gpu.Split, g *t
 	if group := index.Part(symbolic.ThreadX).Atom(); isNumberOfGroup(group) && g.Exit != trace.ByReturn && needsWholeBlock(barrier) {
 		index = group.Args()[0]
 	}
-	if !isShared || !relation.Left.Poly.Has(symbolic.Thread) && !g.IsLoop() || split.Arrives == "" && !risesWithThread(index) {
+	if !isShared || !relation.Left.Poly.Has(symbolic.Thread) && !g.IsLoop() || split.Arrives == "" && !risesWithThread(index) && !startsAtPlace {
 		return false
 	}
 	if comesInWholeBlocks(p, relation) {
@@ -64,9 +65,10 @@ func picksSomeThreads(p *rules.Pass, kernel *gpu.Kernel, split gpu.Split, g *tra
 	}
 	limit := test.Right.Uncast()
 	hasFixedBlock := split.Launch != nil && split.Launch.Config.Threads().IsConstant()
-	isOneWarp := limit.Poly.IsConstant() && limit.Poly.Constant() <= model.WarpSize
+	lanes, isKnown := limit.Int()
+	isWithinWarp := isKnown && split.Launch == nil && (lanes < model.WarpSize || lanes == model.WarpSize && allMeetElsewhere(p, g))
 	isLeftOver := limit.Op == "min" || limit.Poly.Has(symbolic.Iteration)
-	return isLeftOver && !g.IsLoop() || hasFixedBlock && isFreeCount(p, limit, 0) || isOneWarp && split.Launch == nil && allMeetElsewhere(p, g)
+	return isLeftOver && !g.IsLoop() || hasFixedBlock && isFreeCount(p, limit, 0) || isWithinWarp
 }
 
 // othersHaveBarriers reports whether threads that fail a test of their place have barriers of their own, as warps with different roles do.
@@ -87,7 +89,7 @@ func allMeetElsewhere(p *rules.Pass, g *trace.Guard) bool {
 	return slices.ContainsFunc(p.Trace.Of(trace.Barrier), func(barrier *trace.Event) bool { return needsWholeBlock(barrier) && !barrier.Guard.Implies(g) })
 }
 
-// handsOnShared reports whether the threads for which a condition holds write their own part of a shared array, and read another's.
+// handsOnShared reports whether the threads for which a condition holds write their own part of a shared array, and read or add to another's.
 func handsOnShared(p *rules.Pass, g *trace.Guard) bool {
 	written := map[*trace.Object]symbolic.Poly{}
 	for _, e := range p.Trace.Of(trace.Access) {
@@ -95,7 +97,7 @@ func handsOnShared(p *rules.Pass, g *trace.Guard) bool {
 			continue
 		}
 		place := e.Args[0].Poly.Part(symbolic.Thread)
-		if own, isWritten := written[e.Object]; isWritten && !e.Write && (!place.Equal(own) || e.Args[0].Poly.Has(symbolic.Iteration)) {
+		if own, isWritten := written[e.Object]; isWritten && (!e.Write || e.Atomic) && (!place.Equal(own) || e.Args[0].Poly.Has(symbolic.Iteration)) {
 			return true
 		}
 		if e.Write && !place.Is(0) && e.Guard.Implies(g) {

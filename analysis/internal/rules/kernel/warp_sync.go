@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -18,63 +19,68 @@ var warpSync = &rules.Rule{
 	Severity: diag.Warning, Formerly: "missing-barrier",
 	OnKernel: func(p *rules.Pass, kernel *gpu.Kernel) {
 		checkMasks(p, kernel)
-		if p.Trace.Dialect.Platform().Lockstep {
-			return
-		}
-		matters := func(c gpu.Conflict) bool {
-			return reliesOnLockstep(c) && !racedObjects.Of(p)[c.Second.Object] && barrierWouldHelp(kernel, c)
-		}
-		for race := range kernel.Races(model.Warp, matters) {
-			reportLanes(p, race, "")
-		}
-		for _, exchange := range kernel.Exchanges() {
-			if !matters(exchange.Conflict) {
-				continue
-			}
-			race := gpu.Race{Conflict: exchange.Conflict, NextPass: exchange.Around != nil}
-			if exchange.Vote == nil {
-				reportLanes(p, race, "")
-			} else if !isBound(exchange.Conflict) && !strings.Contains(p.Symbol.Text, "__threadfence") {
-				reportLanes(p, race, ", as "+exchange.Vote.Name+" orders no memory")
-			}
+		if !p.Trace.Dialect.Platform().Lockstep {
+			checkLockstep(p, kernel)
 		}
 	},
 }
 
-func reportLanes(p *rules.Pass, race gpu.Race, why string) {
-	if isJudgedInCaller(p, race) {
-		return
+func checkLockstep(p *rules.Pass, kernel *gpu.Kernel) {
+	racedBetweenWarps, blamed := maps.Clone(racedObjects.Of(p)), map[*trace.Event]bool{}
+	matters := func(c gpu.Conflict) bool {
+		return reliesOnLockstep(p, c) && !racedBetweenWarps[c.Second.Object] && barrierWouldHelp(kernel, c)
 	}
-	race.MayBeOneWarp = false
-	racedObjects.Of(p)[race.Second.Object] = true
-	if isBound(race.Conflict) {
-		why = ", as volatile does not keep the lanes in step"
+	report := func(race gpu.Race, why string) {
+		if isJudgedInCaller(p, race) {
+			return
+		}
+		if race.MayBeOneWarp = false; isBound(race.Conflict) {
+			why = ", as volatile does not keep the lanes in step"
+		}
+		racedObjects.Of(p)[race.Second.Object], blamed[race.First], blamed[race.Second] = true, true, true
+		reportRace(p, race, "__syncwarp()"+why).HintIf(isBound(race.Conflict) && !lanesMayPart(p, race))
 	}
-	reportRace(p, race, "__syncwarp()"+why).HintIf(isBound(race.Conflict) && !lanesHaveParted(p, race))
+	for race := range kernel.Races(model.Warp, matters) {
+		report(race, "")
+	}
+	for _, exchange := range kernel.Exchanges() {
+		race := gpu.Race{Conflict: exchange.Conflict, NextPass: exchange.Around != nil}
+		switch {
+		case blamed[race.First] || blamed[race.Second] || !matters(race.Conflict):
+		case exchange.Vote == nil:
+			report(race, "")
+		case !isBound(race.Conflict) && !strings.Contains(p.Symbol.Text, "__threadfence"):
+			report(race, ", as "+exchange.Vote.Name+" orders no memory")
+		}
+	}
 }
 
 // isBound reports whether volatile holds the compiler to the order of two accesses.
 func isBound(c gpu.Conflict) bool { return gpu.IsVolatile(c.First) && gpu.IsVolatile(c.Second) }
 
 // reliesOnLockstep is false of a read and a later write that the same lanes make in a straight line, which no compiler or GPU reorders.
-func reliesOnLockstep(c gpu.Conflict) bool {
+func reliesOnLockstep(p *rules.Pass, c gpu.Conflict) bool {
 	switch {
 	case c.First.Scratch || c.Second.Scratch, isForOldGPUs(c.Second):
 		return false
 	case c.First.Write:
 		return !c.Second.Write || gpu.Clears(c.First) && c.First.Path != c.Second.Path
 	}
-	return c.First.CommonLoop(c.Second) != nil || !c.Second.Path.IsOn(c.First.Path) && c.Second.Args[0].Poly.Equal(c.First.Args[0].Poly)
+	loop, isStraight := c.First.CommonLoop(c.Second), c.Second.Path.IsOn(c.First.Path)
+	mayBeInTwoPasses := c.Around != nil || loop != nil && (!isStraight || !slices.ContainsFunc(p.Trace.Of(trace.Barrier), loop.Holds))
+	return mayBeInTwoPasses || !isStraight && c.Second.Args[0].Poly.Equal(c.First.Args[0].Poly)
 }
 
-// lanesHaveParted reports whether only some lanes write, in code for GPUs on which the others need not wait for them.
-func lanesHaveParted(p *rules.Pass, race gpu.Race) bool {
+// lanesMayPart reports whether a write may come late although it is volatile: the function has a barrier of the warp elsewhere,
+// or only some lanes write, in code for GPUs on which the others need not wait for them.
+func lanesMayPart(p *rules.Pass, race gpu.Race) bool {
 	picksLanes := func(step *trace.Path) bool {
 		return step.Condition != nil && step.Condition.Poly.Has(symbolic.Thread|symbolic.Scattered)
 	}
-	isSynced := func(e *trace.Event) bool { return strings.HasSuffix(e.Name, "_sync") || e.Name == "__syncwarp" }
-	return race.First.Write && slices.ContainsFunc(race.First.Path.Since(race.First.Path.Common(race.Second.Path)), picksLanes) &&
-		(slices.ContainsFunc(p.Trace.Of(trace.Collective), isSynced) || slices.ContainsFunc(p.Trace.Of(trace.Barrier), isSynced))
+	isSynced := func(e *trace.Event) bool { return strings.HasSuffix(e.Name, "_sync") }
+	waitsElsewhere := slices.ContainsFunc(p.Trace.Of(trace.Barrier), func(e *trace.Event) bool { return e.Scope == model.Warp })
+	isBySome := slices.ContainsFunc(race.First.Path.Since(race.First.Path.Common(race.Second.Path)), picksLanes)
+	return race.First.Write && (waitsElsewhere || isBySome && slices.ContainsFunc(p.Trace.Of(trace.Collective), isSynced))
 }
 
 // isForOldGPUs reports whether an access is in the #else of a test for a later architecture: there the warps run in step.
