@@ -301,3 +301,24 @@ __global__ void addsUnderMutex(Mutex mutex, int* visited) {
         mutex.unlock();
     }
 }
+
+__global__ void sumsInLastBlock(const float* in, float* partial, unsigned* done, float* total) {
+    if (threadIdx.x != 0) return;
+    partial[blockIdx.x] = in[blockIdx.x];
+    if (atomicInc(done, gridDim.x) != gridDim.x - 1) return;  // WANT
+    for (int block = 0; block < gridDim.x; block++) total[block] = partial[block];
+}
+
+__global__ void sumsInLastBlockAfterFence(const float* in, float* partial, unsigned* done, float* total) {
+    if (threadIdx.x != 0) return;
+    partial[blockIdx.x] = in[blockIdx.x];
+    __threadfence();
+    if (atomicInc(done, gridDim.x) != gridDim.x - 1) return;
+    for (int block = 0; block < gridDim.x; block++) total[block] = partial[block];
+}
+
+__global__ void resetsInLastBlock(const float* in, float* partial, unsigned* done) {
+    if (threadIdx.x != 0) return;
+    partial[blockIdx.x] = in[blockIdx.x];
+    if (atomicAdd(done, 1) == gridDim.x - 1) *done = 0;
+}

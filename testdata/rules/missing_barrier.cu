@@ -1073,3 +1073,56 @@ __global__ void foldsWideBlock(float* data) {
         if (threadIdx.x < 256) data[threadIdx.x] = sums[threadIdx.x + 256];  // WANT
     }
 }
+
+template <class Packet, class Stage>
+__global__ void mirrorsPastCalls(float* data, Packet packet, Stage stage) {
+    __shared__ float tile[256];
+    tile[threadIdx.x] = data[threadIdx.x];
+    stage.run();
+    data[threadIdx.x] = tile[255 - threadIdx.x];
+    packet.store(data + 256);
+    tile[threadIdx.x] = 1;  // WANT
+}
+
+__global__ void skipsEmptyTiles(const float* mask, float* out, int tiles) {
+    __shared__ float masked[128];
+    for (int tile = 0; tile < tiles; tile++) {
+        if (mask) {
+            masked[threadIdx.x] = mask[tile * 128 + threadIdx.x];  // WANT
+            __syncthreads();
+            bool isEmpty = true;
+            for (int i = threadIdx.x % 32; i < 128; i += 32) isEmpty = isEmpty && masked[i] == 0;
+            if (__all_sync(~0u, isEmpty)) continue;
+        }
+        out[tile * 128 + threadIdx.x] = tile;
+        __syncthreads();
+    }
+}
+
+__global__ void sumsTwiceWithRaft(const float* in, float* out) {
+    extern __shared__ char scratch[];
+    float sum = raft::blockReduce(in[threadIdx.x], scratch);
+    float other = raft::blockReduce(in[256 + threadIdx.x], scratch + 128);
+    float squares = raft::blockReduce(in[threadIdx.x] * in[threadIdx.x], scratch + 128);  // WANT
+    out[threadIdx.x] = sum + other + squares;
+}
+
+template <class Room>
+__device__ int scansTwiceInRoom(Room* room, int value) {
+    cub::BlockScan<int, 128>(*room).InclusiveSum(value, value);
+    cub::BlockScan<int, 128>(*room).InclusiveSum(value, value);  // WANT
+    return value + threadIdx.x;
+}
+
+struct Broadcaster {
+    __device__ float fromFirst(float value) {
+        __shared__ float slot;
+        if (threadIdx.x == 0) slot = value;
+        __syncthreads();
+        return slot;
+    }
+    __device__ float ratio(float above, float below) {
+        float top = fromFirst(above);
+        return top / fromFirst(below);  // WANT
+    }
+};

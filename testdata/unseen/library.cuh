@@ -4,6 +4,7 @@
 namespace util { __device__ int div_up(int count, int divisor); }
 namespace codec { __device__ int select_bits(const void* words, int i); }
 namespace place { __device__ int global_warp_id(); __device__ int local_warp_id(); }
+namespace raft { __device__ float blockReduce(float value, char* scratch); }
 namespace table { __device__ int count_of(int key); }
 template <typename Tile> __device__ int tile_total(const Tile& tile, int value);
 

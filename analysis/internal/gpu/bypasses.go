@@ -92,18 +92,27 @@ func continuesPast(access, barrier *trace.Event, loop *trace.Loop) bool {
 		return false
 	}
 	common := trace.CommonGuard(access.Guard, barrier.Guard)
-	for own := range access.Guard.Since(common) {
-		if !own.Condition.Poly.Has(symbolic.Thread|symbolic.Iteration) || own.Condition.Poly.Has(symbolic.Data) {
-			return false // the access may be made only in the passes that go on
-		}
-	}
 	for g := range barrier.Guard.Since(common) {
 		mayDiffer := g.Condition.Poly.Has(symbolic.Thread | symbolic.Scattered)
-		if g.Exit == trace.ByJump && !g.Weak && !mayDiffer && g.Condition.Poly.Has(symbolic.Data) && endsInContinue(g.Statement.Node) {
+		if g.Exit == trace.ByJump && !mayDiffer && g.Condition.Poly.Has(symbolic.Data) && endsInContinue(g.Statement.Node) && precedesExit(access, common, g) {
 			return true
 		}
 	}
 	return false
+}
+
+// precedesExit is false if an access may be made only in the passes that do not leave at a test.
+func precedesExit(access *trace.Event, since, exit *trace.Guard) bool {
+	isInOneBranch := false
+	for own := range access.Guard.Since(since) {
+		switch condition := own.Condition.Poly; {
+		case own.Statement.Frame == exit.Statement.Frame && own.Exit == trace.NoExit && own.Statement.Node.Kid(1).Holds(exit.Statement.Node):
+			isInOneBranch = true
+		case !condition.Has(symbolic.Thread|symbolic.Iteration) || condition.Has(symbolic.Data):
+			return false
+		}
+	}
+	return !exit.Weak || isInOneBranch
 }
 
 // endsInContinue reports whether the first arm of a branch ends in "continue".

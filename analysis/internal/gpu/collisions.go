@@ -53,6 +53,7 @@ func (k *Kernel) collide(first, second *trace.Event, acrossBlocks bool, passed s
 			secondPassed = symbolic.Scattered // whichever threads the data picks, they all come to this one element
 		}
 		given := slices.Concat(one.reachesPast(first.Path, passed), other.reachesPast(second.Path, secondPassed), []expr{apart})
+		given = append(given, one.isInEarlyBlock(), other.isInEarlyBlock())
 		if entry := TableEntryOf(first); entry != nil {
 			given = append(given, s.Binary("==", one.value(entry), other.value(entry)))
 		}
@@ -65,6 +66,12 @@ func (k *Kernel) collide(first, second *trace.Event, acrossBlocks bool, passed s
 		}
 	}
 	return Collision{}, false
+}
+
+// isInEarlyBlock keeps a witness from the blocks whose indexes overflow under a sample's large sizes.
+func (v *view) isInEarlyBlock() expr {
+	const early = 256
+	return v.Binary("<", v.blockIdx[0], v.number(early))
 }
 
 // TableEntryOf returns the address from which the pointer of an access was loaded, or nil.

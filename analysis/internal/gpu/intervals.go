@@ -47,9 +47,10 @@ func isSameMemory(a, b *trace.Object) bool { return a == b || a.Dynamic && b.Dyn
 func (s *scene) timelineOf(scope model.Scope, object *trace.Object, accesses []*trace.Event) *timeline {
 	t := &timeline{scene: s, scope: scope, object: object, dividers: s.dividers(scope), members: make(map[*trace.Event]string, len(accesses))}
 	t.leaders = map[*trace.Event]bool{}
+	hasOneAxis := s.blockDim[1] == s.number(1) && s.blockDim[2] == s.number(1)
 	for _, e := range accesses {
 		t.members[e] = e.Args[0].Members()
-		if s.isForFirstThread(e) {
+		if hasOneAxis && s.kernel.IsForFirstThread(e) {
 			t.leaders[e] = true
 		}
 	}

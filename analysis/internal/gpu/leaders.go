@@ -73,13 +73,10 @@ func variablesFrom(value *syntax.Node) (names []string) {
 	return names
 }
 
-// isForFirstThread reports whether an event is under "threadIdx.x == 0" or "!threadIdx.x", in a block with one axis.
-func (s *scene) isForFirstThread(e *trace.Event) bool {
-	if s.blockDim[1] != s.number(1) || s.blockDim[2] != s.number(1) {
-		return false
-	}
+// IsForFirstThread reports whether an event is under "threadIdx.x == 0", "!threadIdx.x" or the like, and not under a test of the lane.
+func (k *Kernel) IsForFirstThread(e *trace.Event) bool {
 	isPlace := func(v *trace.Value) bool {
-		return v.Poly.Equal(trace.ThreadIdx[0]) || s.kernel.placeNamedBy(v.Uncast()) == model.PlaceInBlock
+		return v.Poly.Part(symbolic.ThreadX).Equal(trace.ThreadIdx[0]) && v.Poly.IsPositiveSum() || k.placeNamedBy(v.Uncast()) == model.PlaceInBlock
 	}
 	for g := range e.Guard.All() {
 		r, isRelation := trace.RelationOf(g.Condition, g.Holds, symbolic.Thread)

@@ -39,7 +39,9 @@ func (m *interpreter) applyOnDevice(c *libraryCall, effect any) *trace.Value {
 	case model.Fence:
 		m.emit(trace.Event{Kind: trace.Fence, Site: m.site(c.node), Name: c.name})
 	case model.Scratch:
-		if c.object == nil {
+		if storage := c.arg(effect.Storage); storage.Space() == model.SharedMemory {
+			c.object = &trace.Value{Type: &trace.Type{Name: c.name}, Detail: &trace.Detail{Fields: trace.Fields{{Name: storageField, Value: storage}}}}
+		} else if c.object == nil {
 			return nil
 		}
 		if m.useStorage(c, effect); effect.InFirstThread {
@@ -181,6 +183,9 @@ const storageField = "storage"
 func (m *interpreter) withStorage(class *trace.Type, storage *syntax.Node) *trace.Value {
 	object := m.unknown(class, 0)
 	if address := m.place(storage).address; address != nil && address.Object != nil {
+		if address.Object.Param > 0 && m.trace.Call == nil && !m.trace.Kernel {
+			address.Object.Space = model.SharedMemory // whatever the parameter is called
+		}
 		object.Detail = &trace.Detail{Fields: trace.Fields{{Name: storageField, Value: address}}}
 	}
 	return object

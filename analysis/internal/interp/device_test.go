@@ -65,7 +65,8 @@ func TestBarriersAndCollectives(t *testing.T) {
 
 		{long("f(float x)", "x = expf(x);"), "f(n);", ""},
 		{long("f(float x)", "x = __shfl_xor_sync(~0u, x, 1);"), "f(n);", "collective"},
-		{long("f(float x)", "unseen(x);"), "f(n);", "block?"},
+		{long("f(float x)", "unseen(x);"), "f(n);", ""},
+		{"", "unseen.store(n); unseenBlock.store(n);", "block?"},
 		{long("f(float x)", "x = unseen(x);"), "f(n);", ""},
 		{long("f(float x)", "x = unseenReduce(x);"), "f(n);", "block?"},
 		{"", "n = unseen(s); n = unseen(n); static_assert(unseen);", "block?"},
@@ -73,7 +74,7 @@ func TestBarriersAndCollectives(t *testing.T) {
 		{"__device__ float f(float);", "f(n);", "block?"},
 		{long("f(float x, float *p)", "p[0] = x;"), "f(n, s);", "write"},
 		{long("f(float x, float &r)", "r = x;"), "f(n, s[t]);", "read? write"},
-		{long("f(float x)", ""), "f(s[t]); unseen(s[t]); sqrtf(s[t]);", "read read? block? read"},
+		{long("f(float x)", ""), "f(s[t]); unseen(s[t]); unseen(s[t / 32]); sqrtf(s[t]);", "read read block? read? block? read"},
 
 		{"", "auto b = cg::this_thread_block(); b.sync(); cg::sync(b); cg::this_grid().sync(); cg::this_cluster().sync();", "block block grid cluster"},
 		{"", "cg::thread_block::sync(); cg::coalesced_threads().sync();", "block warp"},

@@ -18,13 +18,17 @@ func (m *interpreter) noteHiddenBarrier(call *trace.Event) bool {
 		return false
 	}
 	hides := slices.ContainsFunc(call.Candidates, func(callee *decls.Symbol) bool { return mayHideBarrier(m.reader, callee) })
-	if len(call.Candidates) == 0 {
-		hides = call.Name == "" || n.Callee() == nil || !involvesNoBarrier(model.Member(n.Callee().Scope, call.Name))
+	isSolitary := call.Name != "" && n.Callee() != nil && involvesNoBarrier(model.Member(n.Callee().Scope, call.Name))
+	if len(call.Candidates) == 0 || isSolitary && call.Traits&trace.HasBarrier == 0 {
+		hides = !isSolitary
 	}
 	isSeen := hasBody(call.Candidates) && !looksLikeGetter(call)
 	if hides && (isSeen || mayCooperate(n) || slices.ContainsFunc(call.Args, isForCooperation)) {
 		barrier := m.barrier(n, call.Name, 0)
 		barrier.Traits, barrier.Maybe = call.Traits, call.Traits&trace.HasBlockBarrier == 0 || !m.allWait(call.Candidates)
+		if barrier.Maybe && len(call.Args) > 0 && scopeOf(call.Args[0]) == model.Warp {
+			barrier.Scope = model.Warp // it is told which threads take part
+		}
 		return true
 	}
 	if call.Traits&trace.HasCollective != 0 {
@@ -61,12 +65,14 @@ func looksLikeGetter(call *trace.Event) bool {
 	return isMethod && len(call.Args) <= 1 && call.Traits&trace.HasBarrier == 0
 }
 
-// mayCooperate is false of a call that is made for its result and has an innocent name, such as "image.ptr(y)" or "op(a, b)".
+// mayCooperate is false of a call that is made for its result and has an innocent name, such as "image.ptr(y)" or "op(a, b)", and of one like "v.store(p)".
 // If its definition is out of sight, it is presumed to hold no barrier.
 func mayCooperate(call *syntax.Node) bool {
-	if call.Outer().Parent.Is(syntax.Expression) {
-		return true
-	}
+	isStatement := call.Outer().Parent.Is(syntax.Expression)
+	return isStatement && (call.Callee() == nil || !model.SuggestsOwnWork(call.Callee().Text)) || isNamedForCooperation(call)
+}
+
+func isNamedForCooperation(call *syntax.Node) bool {
 	for n := range call.Kids[0].All() {
 		if n.Is(syntax.Name) && model.SuggestsCooperation(n.Scope+n.Text) {
 			return true
@@ -101,18 +107,17 @@ func involvesNoBarrier(known *model.Function) bool {
 	return known.Is(model.OneThread) || exchanges && exchange.Group == "" || model.Has[model.MakeGroup](known)
 }
 
-// mayHideBarrier reports whether a function can reach a barrier, or anything that is out of sight.
+// mayHideBarrier reports whether a function can reach a barrier, or something out of sight that is named like work of several threads.
 func mayHideBarrier(r *decls.Reader, function *decls.Symbol) bool {
 	if function.Kind == syntax.Prototype || TraitsOf(r, function)&trace.HasBarrier != 0 {
 		return true
 	}
 	return decls.SummaryOf[bool](function, decls.HidesBarrierMemo).Get(r, func(r *decls.Reader) bool {
-		reached := Reachable(r, function)
-		return len(reached) == mostReachable || slices.ContainsFunc(reached, func(s *decls.Symbol) bool { return callsUnseen(r, s) })
+		return slices.ContainsFunc(Reachable(r, function), func(s *decls.Symbol) bool { return callsUnseen(r, s) })
 	})
 }
 
-// callsUnseen reports whether a function's or macro's own text runs something that may be a barrier for all that is known.
+// callsUnseen reports whether a function's or macro's own text runs such a thing.
 func callsUnseen(r *decls.Reader, function *decls.Symbol) bool {
 	return decls.SummaryOf[bool](function, decls.CallsUnseenMemo).Get(r, func(r *decls.Reader) bool {
 		tree := r.Tree(function)
@@ -121,7 +126,7 @@ func callsUnseen(r *decls.Reader, function *decls.Symbol) bool {
 		}
 		scope := r.Scope(function.File)
 		for n := range tree.Body.All() {
-			if n.Is(syntax.Asm) && model.AsmMaySync(n.Text) || n.Is(syntax.Call) && mayCooperate(n) && isUnseenCallee(r, n.Callee(), tree, scope) {
+			if n.Is(syntax.Asm) && model.AsmMaySync(n.Text) || n.Is(syntax.Call) && isNamedForCooperation(n) && isUnseenCallee(r, n.Callee(), tree, scope) {
 				return true
 			}
 		}

@@ -22,8 +22,9 @@ type instance struct {
 // once returns the address of a variable. One in shared memory is the same in every call of its function.
 func (m *interpreter) once(n *syntax.Node, declare func() *trace.Value) *trace.Value {
 	function := m.frame.Symbol
-	// A class's template arguments are not known, and each use of a macro declares a variable of its own.
-	if n.Type.Flags&syntax.Shared == 0 || function.Kind != syntax.Function || function.Owner != "" {
+	// Another object's template arguments are not known, and each use of a macro declares a variable of its own.
+	isOfOtherClass := function.Owner != "" && (function.Owner != m.trace.Function.Owner || m.frame.This != m.trace.Frame.This)
+	if n.Type.Flags&syntax.Shared == 0 || function.Kind != syntax.Function || isOfOtherClass {
 		return declare()
 	}
 	key := instance{declaration: n}

@@ -18,7 +18,7 @@ func (m *interpreter) isCallersShared(declared *syntax.Node, typ *trace.Type) bo
 	}
 	isConstantNumber := declared.Type.Flags&syntax.Const != 0 && typ.IsScalar()
 	return (typ.IsPointer() || declared.Type.Reference && !isConstantNumber) &&
-		(model.SuggestsShared(declared.Text) || model.SuggestsShared(declared.Type.Name))
+		(model.SuggestsShared(declared.Text) || declared.Type.Reference && strings.HasSuffix(declared.Text, "storage") || model.SuggestsShared(declared.Type.Name))
 }
 
 // callersShared returns the place of such a parameter or member.

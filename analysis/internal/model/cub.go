@@ -33,6 +33,7 @@ var cubRows = []Row{
 	{Name: "cub::Shuffle*", Does: Effects{Exchange{}}},
 	{Name: "cub::Sum cub::Max cub::Min cub::ArgMax cub::ArgMin cub::Equality cub::Inequality cub::Difference cub::KeyValuePair " +
 		"cub::LaneId cub::LoadDirect* cub::StoreDirect* cub::Thread*", Is: OneThread},
+	{Name: "raft::blockReduce", Params: "value storage ...", Does: Effects{Scratch{Storage: "storage"}}},
 	// Other libraries name their collectives in the same way.
 	{Name: "Block* Warp*", Is: Cooperative},
 }

@@ -131,6 +131,8 @@ type (
 	// Scratch is a collective of the block that uses the storage which its object was given.
 	// Where that depends on the template argument at Algorithm, Uses and Skips list its values.
 	Scratch struct {
+		// Storage points to the memory, if the collective is a function.
+		Storage Param
 		Algorithm            Arg
 		Default, Uses, Skips string
 		// InFirstThread is set if no other gets a result.

@@ -107,6 +107,12 @@ func SuggestsCooperation(name string) bool {
 		"broadcast", "bcast", "prefix", "vote", "collect", "coop", "share", "smem", "next", "fetch", "rank", "select", "top")
 }
 
+// SuggestsOwnWork reports whether a function's name begins with a verb for what a thread does with its own values.
+func SuggestsOwnWork(name string) bool {
+	name = strings.ToLower(name)
+	return slices.ContainsFunc([]string{"load", "store", "set", "fill", "clear", "add"}, func(verb string) bool { return strings.HasPrefix(name, verb) })
+}
+
 // SuggestsWaiting reports whether a function's name speaks of a barrier, which may be one for only some warps.
 func SuggestsWaiting(name string) bool {
 	name = strings.ToLower(name)

@@ -20,6 +20,7 @@ var dataRace = &rules.Rule{
 			return
 		}
 		checkBlockAtomics(p)
+		checkLastBlock(p, kernel)
 		reported := map[*trace.Object]bool{}
 		for _, write := range p.Trace.Of(trace.Access) {
 			if write.Atomic && write.Loop != nil && mayBeALock(write) {

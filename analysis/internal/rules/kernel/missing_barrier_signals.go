@@ -13,7 +13,7 @@ import (
 // checkSignals reports one thread that tells other blocks, by a fence and an atomic, that its whole block's results are there.
 func checkSignals(p *rules.Pass, kernel *gpu.Kernel) {
 	for _, fence := range p.Trace.Of(trace.Fence) {
-		signal := signalAfter(p.Trace, fence)
+		signal := signalAfter(kernel, fence)
 		if signal == nil {
 			continue
 		}
@@ -34,28 +34,17 @@ func holdsBlock(e *trace.Event) bool {
 }
 
 // signalAfter returns the atomic of one thread on global memory that comes straight after a fence, or nil.
-func signalAfter(t *trace.Trace, fence *trace.Event) *trace.Event {
-	for e := range t.Until(fence, holdsBlock) {
+func signalAfter(kernel *gpu.Kernel, fence *trace.Event) *trace.Event {
+	for e := range kernel.Trace.Until(fence, holdsBlock) {
 		if e.Kind == trace.Access && e.Atomic {
 			isCount := e.Is(model.Sums) && e.Object.Space != model.SharedMemory && !e.Args[0].Poly.Has(symbolic.Thread)
-			if !isCount || !e.Guard.Implies(fence.Guard) || !isForFirstThread(e) {
+			if !isCount || !e.Guard.Implies(fence.Guard) || !kernel.IsForFirstThread(e) {
 				return nil
 			}
 			return e
 		}
 	}
 	return nil
-}
-
-// isForFirstThread reports whether an event is under "threadIdx.x == 0" or the like, and not under a test of the lane.
-func isForFirstThread(e *trace.Event) bool {
-	for g := range e.Guard.All() {
-		r, ok := trace.RelationOf(g.Condition, g.Holds, symbolic.Thread)
-		if ok && r.Op == "==" && r.Right.Poly.Is(0) && r.Left.Poly.Part(symbolic.ThreadX).Equal(trace.ThreadIdx[0]) {
-			return true
-		}
-	}
-	return false
 }
 
 // othersWriteBefore returns the last write to global memory before a fence, if it is made by other threads than the signal's and no barrier follows it.
