@@ -119,7 +119,8 @@ func mayBothRun(write, use *trace.Event) bool {
 		one, other := write.Path.Since(common), use.Path.Since(common)
 		return len(one) > 0 && len(other) > 0 && one[len(one)-1].Condition != nil && one[len(one)-1].Condition == other[len(other)-1].Condition
 	}
-	return !(isChosen(write) && isChosen(use)) && !areOnTwoSides() && !write.Guard.Contradicts(use.Guard) && !write.Loop.NeverRuns() && !use.Loop.NeverRuns()
+	mayExclude := isChosen(write) && isChosen(use) || areOnTwoSides() || write.Guard.Contradicts(use.Guard)
+	return !mayExclude && !write.Loop.NeverRuns() && !use.Loop.NeverRuns()
 }
 
 // isLeadersWord reports whether one lane writes an element that the others of its group use as well.

@@ -43,7 +43,9 @@ func (m *interpreter) inherited(callables []*decls.Symbol, class string, count i
 	if record == nil || !IsDerived(record) {
 		return nil
 	}
-	return m.accepting(callables, count, func(s *decls.Symbol) bool { return isMethod(s) && s.Owner != class && syntax.HasName(record.Text, s.Owner) })
+	return m.accepting(callables, count, func(s *decls.Symbol) bool {
+		return isMethod(s) && s.Owner != class && syntax.HasName(record.Text, s.Owner)
+	})
 }
 
 // isInNamespace reports whether a declaration outside classes is in a namespace. The outline does not show one that a macro opens,
