@@ -180,7 +180,7 @@ func (o omission) report(p *rules.Pass) *rules.Finding {
 	var finding *rules.Finding
 	if o.beside != nil {
 		finding = p.Report(o.Site, "%s on the default stream, but the work %s uses %s: %s", o.subject(), rules.OnLine, name, consequence).
-			Related(o.beside.Site, "This is ordered on %s", name).HintIf(!o.returnsAtOnce() && isSetting(o.meant) || o.isSeldomUsedSetting(p))
+			Related(o.beside.Site.Own(), "This is ordered on %s", name).HintIf(!o.returnsAtOnce() && isSetting(o.meant) || o.isSeldomUsedSetting(p))
 	} else {
 		finding = p.Report(o.Site, "%s on the default stream, but the function is to work on %s: %s", o.subject(), name, consequence).
 			Related(o.meant, "This is that stream").HintIf(isGlobalSetting(o.meantText()))
