@@ -220,3 +220,8 @@ template <typename Value> void besideASizeof(Workspace* workspace, int m, int k,
 }
 template <typename Real> void clearsReals(Real* values, int n) { CHECK(cudaMemset(values, 0, n * sizeof(float))); }  // WANT
 template <typename Real> void passesOnItsType(Real* values) { clearsReals(values, 4); }
+void productsOfPlainNumbers(double* grid, int across, int down, int stride) {
+    CHECK(cudaMemset(grid, 0, across * down));  // WANT
+    CHECK(cudaMemset(grid, 0, across * down * 8));
+    CHECK(cudaMemset(grid, 0, stride * down));
+}

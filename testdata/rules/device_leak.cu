@@ -898,3 +898,65 @@ Placed& returnedByReference() {
     CHECK(cudaMallocManaged(&place, sizeof(Placed)));
     return *constructAt(place);
 }
+
+// Results of helpers, owners that are overwritten, and failures that forget what others remember.
+inline float* uploaded(const float* from, int n) {
+    float* copy = takeAlloc<float>(n);
+    CHECK(cudaMemcpy(copy, from, n * sizeof(float), cudaMemcpyHostToDevice));
+    return copy;
+}
+inline float* uploadedOnce(const float* from, int n) {
+    float* copy = takeAlloc<float>(n);
+    remembered = copy;
+    return copy;
+}
+float meanOf(const float* values, int n);
+float dropsAResult(const float* from, int n, cudaStream_t stream) {
+    float* rows = uploaded(from, n);  // WANT
+    float* cached = uploadedOnce(from, n);
+    addRows(rows, n, stream);
+    addRows(cached, n, stream);
+    return meanOf(rows, n);
+}
+void takesAnothersMemory(int n, bool shrinks) {
+    float* all = takeAlloc<float>(n);  // WANT
+    float* few = takeAlloc<float>(1);
+    scale<<<1, 32>>>(all, n);
+    if (shrinks) {
+        all = few;
+    }
+    takeFree(all);
+}
+enum Outcome { SOLVER_SUCCESS, SOLVER_DIVERGED };
+bool isSolved(int step);
+Outcome leavesInThreeWays(int step) {
+    float* forgotten = takeAlloc<float>(16);  // WANT
+    if (isSolved(step)) return SOLVER_SUCCESS;
+    takeFree(forgotten);
+    float* uneven = takeAlloc<float>(16);  // WANT
+    if (step > 8) {
+        takeFree(uneven);
+        return SOLVER_DIVERGED;
+    }
+    if (step < 0) return SOLVER_DIVERGED;
+    takeFree(uneven);
+    float* excused = takeAlloc<float>(16);
+    if (step == 4) return SOLVER_DIVERGED;
+    takeFree(excused);
+    return SOLVER_SUCCESS;
+}
+void filledTwice(int n) {
+    float* scratch = takeAlloc<float>(n);
+    takeFree(scratch);
+    scratch = takeAlloc<float>(2 * n);  // WANT
+    scale<<<1, 32>>>(scratch, n);
+    float* guarded = nullptr;
+    auto release = [&] { takeFree(guarded); };
+    guarded = takeAlloc<float>(n);
+    release();
+}
+template <typename T> struct PoolDeleter { int pool; void operator()(T* memory) const; };
+void givenToADeleter() {
+    float* scratch = takeAlloc<float>(16);
+    PoolDeleter<float>{0}(scratch);
+}

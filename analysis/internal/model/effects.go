@@ -132,7 +132,7 @@ type (
 	// Where that depends on the template argument at Algorithm, Uses and Skips list its values.
 	Scratch struct {
 		// Storage points to the memory, if the collective is a function.
-		Storage Param
+		Storage              Param
 		Algorithm            Arg
 		Default, Uses, Skips string
 		// InFirstThread is set if no other gets a result.

@@ -145,3 +145,13 @@ func MayEmptyObject(name string) bool {
 func NamesUniqueOwner(class string) bool {
 	return class == "uptr" || containsAny(class, "unique_ptr", "UniquePtr")
 }
+
+// OnlyPacks recognises the functions of Thrust and the standard library that put their arguments in an iterator or a tuple.
+func OnlyPacks(function string) bool {
+	return strings.HasPrefix(function, "make_") && (strings.HasSuffix(function, "_iterator") || function == "make_tuple")
+}
+
+// NamesSuccess reports whether a constant is named for a call that went well.
+func NamesSuccess(name string) bool {
+	return strings.HasSuffix(strings.ToLower(name), "success") || strings.HasSuffix(name, "_OK") || name == "kOk"
+}

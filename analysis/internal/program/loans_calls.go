@@ -1,6 +1,7 @@
 package program
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -14,7 +15,8 @@ import (
 func (b borrower) calleeBorrows(call *syntax.Node, position int) bool {
 	callee := call.Callee()
 	if callee == nil || position < 0 {
-		return position >= 0 && (b.loan.HasOwner || dropsResult(call))
+		isDeleter := model.LooksLikeRelease(b.function.Text[call.Kids[0].Start:call.Kids[0].End])
+		return position >= 0 && !isDeleter && (b.loan.HasOwner || b.dropsResult(call))
 	}
 	name, isMethod := callee.Text, call.Kids[0].Is(syntax.Field)
 	if table := b.localTableFilledBy(call); table != nil {
@@ -30,6 +32,8 @@ func (b borrower) calleeBorrows(call *syntax.Node, position int) bool {
 		return false
 	case model.NamesView(name):
 		return call.Parent.Is(syntax.Var) && !isStaticVariable(call.Parent) && !b.isReturned(call.Parent.Text) || b.isHarmless(call)
+	case model.OnlyPacks(name):
+		return b.isHarmless(call)
 	case model.NamesDeallocator(name), b.loan.IsHandle && model.NamesDestroyer(name):
 		return false
 	case model.Member(callee.Scope, name).Is(model.RunsKernels | model.SendsBuffer), model.NamesTransfer(name), model.Affirms(name), b.loan.IsHandle && model.NamesAllocator(name):
@@ -47,9 +51,7 @@ func (b borrower) calleeBorrows(call *syntax.Node, position int) bool {
 func (b borrower) overloadsBorrow(call *syntax.Node, position int) bool {
 	callee := call.Callee()
 	isOfLibrary := model.StatusOf(callee.Text) != model.NoFamily
-	// One handle among many arguments says where to work, also to a function that adds or sets something.
-	isToldWhere := b.loan.IsHandle && len(call.Args()) > 2 && !call.Kids[0].Is(syntax.Field) && !model.LooksLikeRelease(callee.Text) && dropsResult(call)
-	mayBeUser := (isToldWhere || !model.LooksLikeOwner(callee.Text)) && !b.isClass(callee.Text)
+	mayBeUser := (b.queuesWork(call) || !model.LooksLikeOwner(callee.Text)) && !b.isClass(callee.Text)
 	isResultIdle := mayBeUser && b.isIdle(call)
 	seemsToUse := isResultIdle || mayBeUser && (b.loan.IsHandle || b.loan.HasOwner || b.isTrusted)
 	hasBody := false
@@ -74,6 +76,16 @@ func (b borrower) overloadsBorrow(call *syntax.Node, position int) bool {
 	return hasBody || known.Action != model.Frees && !known.Is(model.Teardown) && (isConfigured || !known.Is(model.KeepsPointers))
 }
 
+// queuesWork recognises a free function that is told where to work, and fills no object. It may well be named for adding or setting.
+func (b borrower) queuesWork(call *syntax.Node) bool {
+	args := call.Args()
+	if len(args) <= 2 || call.Kids[0].Is(syntax.Field) || args[0].IsOp(syntax.Unary, "&") || model.LooksLikeRelease(call.Callee().Text) || !b.dropsResult(call) {
+		return false
+	}
+	last := args[len(args)-1]
+	return b.loan.IsHandle || model.NamesOneStream(cmp.Or(last.Callee(), last).Text)
+}
+
 // isIdle reports whether a call's result carries no argument on, also where it is but the policy or an iterator of an algorithm.
 func (b borrower) isIdle(call *syntax.Node) bool {
 	for call.Parent.Is(syntax.Field) && call.Parent.Parent.Is(syntax.Call) && !model.LooksLikeHandingOver(call.Parent.Kids[1].Text) {
@@ -82,7 +94,7 @@ func (b borrower) isIdle(call *syntax.Node) bool {
 	user := call.Outer().Parent
 	isForAlgorithm := user.Callee() != nil && model.Member(user.Callee().Scope, user.Callee().Text).Is(model.RunsKernels)
 	isForKernel := user.Is(syntax.List) && user.Parent.Is(syntax.Launch)
-	return dropsResult(call) || isForAlgorithm || isForKernel || user.Is(syntax.Return) && b.isResultIdle
+	return b.dropsResult(call) || isForAlgorithm || isForKernel || user.Is(syntax.Return) && b.isResultIdle
 }
 
 // configuresOwnHandle reports whether a library's function is first given a local handle that this function goes on to destroy.
@@ -124,7 +136,7 @@ func (b borrower) isTrustworthy(function *decls.Symbol) bool {
 // isLentLikeAnother reports whether a call that gives no object back also gets a variable of the same type, which the function goes on to release.
 func (b borrower) isLentLikeAnother(call, arg *syntax.Node) bool {
 	lent, callee := b.localNamed(arg.Uncast()), call.Callee()
-	if lent == nil || callee == nil || !dropsResult(call) || b.isClass(callee.Text) {
+	if lent == nil || callee == nil || !b.dropsResult(call) || b.isClass(callee.Text) {
 		return false
 	}
 	// A library's object keeps a stream only until it is destroyed itself.
@@ -194,17 +206,26 @@ func (b borrower) cannotOwn(position, count int) bool {
 }
 
 // dropsResult reports whether a call's result is unused, or serves only as a status or a number, and so does not carry an argument on.
-func dropsResult(call *syntax.Node) bool {
+func (b borrower) dropsResult(call *syntax.Node) bool {
 	switch user := call.Outer().Parent; user.Kind {
 	case syntax.Expression, syntax.If:
 		return true
 	case syntax.Binary, syntax.Unary:
 		return user.Text != "+" && !user.IsOp(syntax.Unary, "*") && !user.IsOp(syntax.Unary, "&")
 	case syntax.Var:
-		return user.Type.Pointers == 0 && trace.BuiltinTypes[user.Type.Name].IsScalar() || model.FamilyOfType(user.Type.Name) != model.NoFamily
+		return holdsNoAddress(user.Type)
+	case syntax.Assign:
+		target := b.declarationOf(user.Kids[0])
+		return target != nil && holdsNoAddress(target.Type)
+	case syntax.Return:
+		return user.Enclosing(syntax.Lambda) == nil && holdsNoAddress(b.reader.Tree(b.function).Result)
 	case syntax.Call:
 		return user.Callee() != nil && syntax.IsMacroStyle(user.Callee().Text) && user.Parent.Is(syntax.Expression)
 	default:
 		return false
 	}
+}
+
+func holdsNoAddress(typ *syntax.Type) bool {
+	return typ != nil && typ.Pointers == 0 && (trace.BuiltinTypes[typ.Name].IsScalar() || model.FamilyOfType(typ.Name) != model.NoFamily)
 }

@@ -46,8 +46,7 @@ func (b borrower) isHarmless(n *syntax.Node) bool {
 		if !slices.Contains([]string{"+", "-", "&", "|", ","}, parent.Text) {
 			return parent.Text != "<<" || n == parent.Kids[1] && !b.loan.IsHandle // no other operator leaves an address
 		}
-		isPartOfMember := b.loan.HasOwner && parent.Outer().Parent.Is(syntax.Assign)
-		return isPartOfMember || isGivenToUser(parent) || b.isHarmless(parent)
+		return b.loan.HasOwner || isGivenToUser(parent) || b.isHarmless(parent)
 	case syntax.Conditional:
 		return parent.Kids[0] == n || b.isHarmless(parent)
 	case syntax.Field:

@@ -132,7 +132,7 @@ func (t transfer) spelledCount(b buffer) trace.Site {
 	}
 	// A parameter "size_t n" is bytes as often as not, after malloc's.
 	isLikeMallocs := size.Node.IsOp(syntax.Name, "n") && t.bytes.Uncast().Type.IsWide() && program.IsParam(program.Declaration(size))
-	if isNamedAsCount(size.Node) && !isLikeMallocs && !t.isJudgedByCallers() {
+	if (isNamedAsCount(size.Node) && !isLikeMallocs || t.isPlainProduct(size)) && !t.isJudgedByCallers() {
 		return size
 	}
 	return trace.Site{}

@@ -5,6 +5,7 @@ import (
 
 	"cuda-lsp/analysis/internal/model"
 	"cuda-lsp/analysis/internal/program"
+	"cuda-lsp/analysis/internal/symbolic"
 	"cuda-lsp/analysis/internal/syntax"
 	"cuda-lsp/analysis/internal/trace"
 )
@@ -81,4 +82,18 @@ func sizesBuffer(count trace.Site, b buffer) bool {
 		}
 	}
 	return false
+}
+
+// isPlainProduct reports whether a size multiplies numbers of which none is named for bytes, or is a constant that could be the size of an element.
+func (t transfer) isPlainProduct(size trace.Site) bool {
+	product := size.Node.Uncast()
+	if !product.IsOp(syntax.Binary, "*") || t.bytes.Poly.IsConstant() || t.bytes.Poly.DivisibleBy(symbolic.Int(2)) || mayHoldBytes(size, product.Kids) {
+		return false
+	}
+	for n := range product.All() {
+		if n.Is(syntax.Call) || n.Is(syntax.Name) && syntax.IsMacroStyle(n.Text) {
+			return false
+		}
+	}
+	return true
 }

@@ -123,19 +123,13 @@ func handleMadeIn(p *rules.Pass, wrapper *decls.Symbol, fills bool) (handle mode
 			mayKeep := wrapper.Owner != "" || slices.ContainsFunc(wrapper.Refs, model.KeepsArgument) || syntax.HasName(wrapper.Text[wrapper.BodyAt:], "static")
 			found = program.IsParam(made) && made == tree.Params[0] && !mayKeep && !wrapper.RefersTo(handle.Release)
 		} else {
-			found = isOwnVariable(made) && tree.Result != nil && tree.Result.Name == made.Type.Name && isOnlyReturned(p, wrapper, made)
+			found = isOwnVariable(made) && tree.Result != nil && tree.Result.Name == made.Type.Name && isOnlyReturned(p, wrapper, made, program.Loan{Name: made.Text, IsHandle: true})
 		}
 		if found {
 			return handle, true
 		}
 	}
 	return handle, false
-}
-
-func isOnlyReturned(p *rules.Pass, wrapper *decls.Symbol, handle *syntax.Node) bool {
-	body := p.Reader.Tree(wrapper).Body
-	handOvers, complete := program.HandOvers(p.Reader, program.IndexNames(wrapper, body), handle, program.Loan{Name: handle.Text, IsHandle: true})
-	return complete && len(handOvers) == 1 && handOvers[0].Parent.Is(syntax.Return) && handOvers[0].Parent.Parent == body
 }
 
 // variableOf returns the declaration that a target is, or names.
@@ -169,7 +163,7 @@ func (h madeHandle) check() {
 
 func (h madeHandle) checkLocal(variable *syntax.Node, loan program.Loan) {
 	handOvers, complete := program.HandOvers(h.Reader, mentionsOf.Of(h.Pass), variable, loan)
-	if !complete || h.event != nil && isReleasedByMacro(h.Trace, h.Release, variable.Text) && len(handOvers) == 0 {
+	if handOvers = withoutEarlierReleases(handOvers, h.call.Own().Node); !complete || h.event != nil && isReleasedByMacro(h.Trace, h.Release, variable.Text) && len(handOvers) == 0 {
 		return
 	}
 	name, call := variable.Text, h.call.Own()

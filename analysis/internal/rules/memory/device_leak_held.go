@@ -155,13 +155,12 @@ func (m heldByMember) siblingRelease() (sibling trace.Site, releasesAll bool) {
 		if function.Kind != syntax.Function || function == m.Symbol {
 			continue
 		}
-		tree := m.Reader.Tree(function)
-		frame := &trace.Frame{Symbol: function, Tree: tree, Scope: m.Reader.Scope(function.File), Owner: function.Owner}
-		for n := range tree.Body.All() {
-			if n.Callee() != nil && model.Lookup(n.Callee().Text).Action == model.Resets {
+		body := bodyOfOther(m.Pass, function)
+		for n := range body.Node.All() {
+			if function.Is(syntax.Destructor) && n.Callee() != nil && model.Lookup(n.Callee().Text).Action == model.Resets {
 				return trace.Site{}, true
 			}
-			if call := (trace.Site{Node: n, Frame: frame}); sibling.Node == nil && m.releasesSibling(call) {
+			if call := body.At(n); sibling.Node == nil && m.releasesSibling(call) {
 				sibling = call
 			}
 		}

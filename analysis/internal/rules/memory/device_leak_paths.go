@@ -16,6 +16,7 @@ func checkLocalOwners(p *rules.Pass) {
 		return
 	}
 	checkTablesFromPools(p)
+	checkResultsOfHelpers(p)
 	for _, owner := range localOwners.Of(p) {
 		loan := program.Loan{Name: owner.variable.Text, Maker: owner.allocator()}
 		if owner.target.Node.Is(syntax.Field) {
@@ -27,9 +28,16 @@ func checkLocalOwners(p *rules.Pass) {
 			continue
 		}
 		if handOvers, complete := program.HandOvers(p.Reader, mentionsOf.Of(p), owner.variable, loan); complete {
-			life{p, owner, handOvers, wording{rules.Quote(owner.spelling()), "allocated", "freed", "its memory"}}.check(seen)
+			life{p, owner, withoutEarlierReleases(handOvers, owner.call.Node), wording{rules.Quote(owner.spelling()), "allocated", "freed", "its memory"}}.check(seen)
 		}
 	}
+}
+
+// withoutEarlierReleases drops the releases of what a variable held before a call filled it. One in a loop or a lambda may still come after.
+func withoutEarlierReleases(handOvers []*syntax.Node, call *syntax.Node) []*syntax.Node {
+	return slices.DeleteFunc(handOvers, func(use *syntax.Node) bool {
+		return use.End < call.Start && isReleased(use) && use.Enclosing(syntax.Lambda) == nil && use.Enclosing(loops...) == nil
+	})
 }
 
 // life is what becomes of a local owner's memory or handle.
@@ -57,7 +65,11 @@ func (l life) check(seen *trace.Event) {
 		return
 	}
 	if again := l.overwrite(block); again != nil {
-		l.Report(l.call, "%s is allocated again %s with no free between: its memory is lost", l.subject, rules.OnLine).Related(l.call.At(again), "It is overwritten here")
+		how := "allocated again"
+		if again.Is(syntax.Assign) {
+			how = "given other memory"
+		}
+		l.Report(l.call, "%s is %s %s with no free between: its memory is lost", l.subject, how, rules.OnLine).Related(l.call.At(again), "It is overwritten here")
 	} else {
 		l.checkPaths()
 	}
@@ -93,18 +105,41 @@ func isReleased(use *syntax.Node) bool {
 	return call != nil && (model.NamesDeallocator(call.Callee().Text) || model.NamesDestroyer(call.Callee().Text))
 }
 
-// overwrite returns a later allocation into the same place that nothing can have freed or saved the first by.
+// overwrite returns the next assignment to the owner, if that gives it other memory while nothing can have freed or saved the first.
 func (l life) overwrite(block *syntax.Node) *syntax.Node {
-	for _, other := range localOwners.Of(l.Pass) {
-		again := other.call.Node
-		if again.Start < l.call.Node.End || other.variable != l.variable || other.spelling() != l.spelling() {
+	isUsed := false
+	for _, use := range mentionsOf.Of(l.Pass).Of(l.variable) {
+		if l.target.Node.Is(syntax.Field) {
+			use = use.Parent
+		}
+		if use.Start < l.call.Node.End || !l.isNamedBy(use) {
+			continue
+		}
+		again := l.refill(use)
+		if again == nil {
+			isUsed = true
 			continue
 		}
 		// One in a branch may be a second try.
-		if again.Statement().Parent == block && !l.isHandedOverBy(again) && !l.isCopiedBefore(again) && !block.Parent.Is(syntax.Switch) && !isAssertedNull(l.call, l.variable.Text) {
+		branch := again.Statement().Parent.Parent
+		isSure := again.Statement().Parent == block || isUsed && branch.Is(syntax.If) && branch.Parent == block && branch.Text == "" && !l.testsOutcome(branch.Kids[0])
+		if isSure && !l.isHandedOverBy(again) && !l.isCopiedBefore(again) && !block.Parent.Is(syntax.Switch) && !isAssertedNull(l.call, l.variable.Text) {
 			return again
 		}
 		break
+	}
+	return nil
+}
+
+// refill returns the allocation, or the other local owner, by which a mention gets new memory, or nil.
+func (l life) refill(use *syntax.Node) *syntax.Node {
+	for _, other := range localOwners.Of(l.Pass) {
+		isSource := use.Parent.IsOp(syntax.Assign, "=") && use.Parent.Kids[0] == use && other.variable != l.variable && other.isNamedBy(use.Parent.Kids[1])
+		if other.target.Node == use {
+			return other.call.Node
+		} else if isSource {
+			return use.Parent
+		}
 	}
 	return nil
 }
@@ -125,12 +160,13 @@ var exits = rules.Fact[[]*syntax.Node]{Compute: func(p *rules.Pass) (found []*sy
 }}
 
 // earlyExit returns a statement after the allocation in its block that ends the variable's life while it holds the memory, and not for a failure.
+// A failure counts too where an earlier one releases the memory.
 func (l life) earlyExit(block *syntax.Node) *syntax.Node {
 	for _, n := range exits.Of(l.Pass) {
 		if n.Start < l.call.Node.End || !block.Holds(n) || !l.endsLife(n) {
 			continue
 		}
-		if !l.isHandedOverBy(n) && !l.meetsFailure(n, block) {
+		if !l.isHandedOverBy(n) && (!l.meetsFailure(n, block) || l.releaseOnOtherFailure(n) != nil) {
 			return n
 		}
 	}
@@ -203,9 +239,9 @@ func (l life) onlyBranch(block *syntax.Node) *syntax.Node {
 		return nil
 	}
 	isElsewhere := func(use *syntax.Node) bool { return !branch.Kids[1].Holds(use) || !isReleased(use) }
-	isUsedBefore := syntax.HasName(l.Symbol.Text[l.call.Node.End:branch.Start], l.variable.Text)
+	isUsedOutside := syntax.HasName(l.Symbol.Text[l.call.Node.End:branch.Start], l.variable.Text) || syntax.HasName(l.call.At(branch.Kid(2)).Text(), l.variable.Text)
 	mayFail := branch.Kid(2) != nil && l.complains(branch.Kid(2)) || l.complains(branch.Kids[1]) || l.isDeadEnd(branch.Kids[1])
-	if !isUsedBefore || mayFail || slices.ContainsFunc(l.handOvers, isElsewhere) || l.testsOutcome(branch.Kids[0]) || l.decidesSize(branch.Kids[0]) {
+	if !isUsedOutside || mayFail || slices.ContainsFunc(l.handOvers, isElsewhere) || l.testsOutcome(branch.Kids[0]) || l.decidesSize(branch.Kids[0]) {
 		return nil
 	}
 	return branch
@@ -244,57 +280,4 @@ func (l life) runsOut(block *syntax.Node) bool {
 	isOrdinaryEnd := last.Is(syntax.Expression) && !throws(last) && !l.complains(last)
 	return isOrdinaryEnd && block == program.ScopeOf(l.variable) && slices.ContainsFunc(l.handOvers, isReleased) &&
 		!slices.ContainsFunc(l.handOvers, func(use *syntax.Node) bool { return !isInBranch(use) }) && !l.isHandedOverBy(last)
-}
-
-// meetsFailure reports whether an exit, or a branch that leads to it from a block, is written as the handling of a failure is.
-func (l life) meetsFailure(exit, block *syntax.Node) bool {
-	if result := exit.Kid(0).Uncast(); result != nil && !l.isOrdinaryResult(result) {
-		return true
-	}
-	for at := exit; at != block; at = at.Parent {
-		switch branch := at.Parent; {
-		case branch.Is(syntax.Catch), branch.Is(syntax.Switch):
-			return true
-		case branch.Is(syntax.If) && (branch.Text != "" || l.testsOutcome(branch.Kids[0]) || l.complains(at)):
-			return true
-		}
-	}
-	return false
-}
-
-// isOrdinaryResult is true of zero, of success, and of an object that is computed.
-func (l life) isOrdinaryResult(result *syntax.Node) bool {
-	if result.Is(syntax.Number) || result.Is(syntax.Unary) {
-		return result.Text == "0" && l.call.Frame.Tree.Result.IsNumber()
-	}
-	if _, isSuccess := model.FamilyOfConstant(result.Text); result.Is(syntax.Name) && isSuccess {
-		return true
-	}
-	return !slices.ContainsFunc(syntax.Names(l.call.At(result).Text()), func(name string) bool { return model.SuggestsFailure(name) || syntax.IsMacroStyle(name) })
-}
-
-// testsOutcome reports whether a condition looks at a status, a pointer, what a function returns, or the size that was asked for.
-func (l life) testsOutcome(condition *syntax.Node) bool {
-	for n := range condition.All() {
-		switch {
-		case n.Is(syntax.Call) && len(n.Args()) > 0, n.Is(syntax.Opaque):
-			return true
-		case n.Is(syntax.Name):
-			variable := program.Declaration(l.call.At(n))
-			isPointer := variable != nil && variable.Type.Pointers > 0 && !n.Parent.Is(syntax.Index) && !n.Parent.Is(syntax.Field)
-			if isPointer || variable == l.variable || model.SuggestsFailure(n.Text) || syntax.HasName(l.call.Text(), n.Text) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-func (l life) complains(arm *syntax.Node) bool {
-	for n := range arm.All() {
-		if n.Is(syntax.String) || n.Is(syntax.Goto) {
-			return true
-		}
-	}
-	return false
 }

@@ -92,9 +92,14 @@ func bodyOf(p *rules.Pass) (body trace.Site, found bool) {
 	if p.Trace != nil {
 		return p.Trace.Site(p.Trace.Tree.Body), true
 	}
-	tree := p.Reader.Tree(p.Symbol)
-	frame := &trace.Frame{Symbol: p.Symbol, Tree: tree, Scope: p.Reader.Scope(p.Symbol.File), Owner: p.Symbol.Owner}
-	return trace.Site{Node: tree.Body, Frame: frame}, tree.Problem == "" && tree.Body != nil
+	body = bodyOfOther(p, p.Symbol)
+	return body, body.Frame.Tree.Problem == "" && body.Node != nil
+}
+
+// bodyOfOther returns the body of any function, in a frame that no trace has.
+func bodyOfOther(p *rules.Pass, function *decls.Symbol) trace.Site {
+	tree := p.Reader.Tree(function)
+	return trace.Site{Node: tree.Body, Frame: &trace.Frame{Symbol: function, Tree: tree, Scope: p.Reader.Scope(function.File), Owner: function.Owner}}
 }
 
 // whereUntraced runs a check that needs no trace on the functions that have none.
@@ -183,8 +188,9 @@ func fillsFirstArgument(p *rules.Pass, call trace.Site) bool {
 // givesPlainPointer reports whether all that a call may be of are declared to return a pointer, and not an owner.
 func givesPlainPointer(p *rules.Pass, call trace.Site) bool {
 	functions := call.Frame.Scope.Callables(p.Reader, call.Node.Callee().Text)
-	return len(functions) > 0 && !call.Node.Kids[0].Is(syntax.Field) && !slices.ContainsFunc(functions, func(s *decls.Symbol) bool {
-		return s.Kind == syntax.Macro || s.Signature().Result == nil || s.Signature().Result.Pointers == 0
+	isMethod := call.Node.Kids[0].Is(syntax.Field)
+	return len(functions) > 0 && !slices.ContainsFunc(functions, func(s *decls.Symbol) bool {
+		return s.Kind == syntax.Macro || isMethod && s.Owner == "" || s.Signature().Result == nil || s.Signature().Result.Pointers == 0
 	})
 }
 

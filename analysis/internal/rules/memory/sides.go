@@ -38,7 +38,7 @@ func containerNamed(p *rules.Pass, at trace.Site) (c declaredContainer) {
 		}
 	}
 	switch isOfHost := c.class == "vector" && scope == "std" || c.class == "host_vector" && scope == "thrust"; {
-	case model.IsDeviceContainer(c.class) && !(hasOwnAllocator && model.NamesThrustVector(c.class)):
+	case model.IsDeviceContainer(c.class) && (!hasOwnAllocator || !model.NamesThrustVector(c.class)):
 		c.space = model.DeviceMemory
 	case isOfHost && !hasOwnAllocator:
 		c.space = model.HostVariable

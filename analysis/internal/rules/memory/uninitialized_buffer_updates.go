@@ -138,7 +138,8 @@ func (f follower) isSurelyReached(use, block *syntax.Node) bool {
 	isConditional := false
 	for at := use.Parent; at != block; at = at.Parent {
 		isBranch := at.Is(syntax.If) || at.Is(syntax.Switch) || at.Is(syntax.Conditional)
-		if isConditional && slices.Contains(loops, at.Kind) || isBranch && f.depth > 0 && !(at.Is(syntax.If) && comparesSizes(at.Kids[0])) {
+		mayTestFlag := isBranch && (!at.Is(syntax.If) || !comparesSizes(at.Kids[0]))
+		if isConditional && slices.Contains(loops, at.Kind) || mayTestFlag && f.depth > 0 {
 			return false
 		}
 		isConditional = isConditional || isBranch
