@@ -70,3 +70,9 @@ void launchesAnyCount(float* in, float* sum, double* out, int rows, int cols) {
     afterAnyCount<<<1, 64, 4 * cols + 512>>>(out, cols);
     afterAnEvenCount<<<1, 64, 4 * cols + 516>>>(out, cols);
 }
+
+__global__ void pairInRegisters(const float2* in, float* out) {
+    float held[4] = {};
+    *reinterpret_cast<float2*>(&held[1]) = in[threadIdx.x];
+    out[threadIdx.x] = held[1] + held[2];
+}

@@ -587,6 +587,47 @@ __global__ void sliceOfWholeBlocks(float* out, int width, int blocksInSlice) {
     out[z * width + x] = 0;  // WANT
 }
 
+__global__ void storesAWholeTile(const float* in, float* out, int n) {
+    int start = blockIdx.x * 128, left = min(128, n - start);
+    float value = threadIdx.x < left ? in[start + threadIdx.x] : 0;
+    out[start + threadIdx.x] += value;  // WANT
+}
+__global__ void storesWhatIsLeft(const float* in, float* out, int n) {
+    int start = blockIdx.x * 128, left = n - start < 128 ? n - start : 128;
+    float value = threadIdx.x < left ? in[start + threadIdx.x] : 0;
+    if (left > threadIdx.x) out[start + threadIdx.x] += value;
+}
+__global__ void onlyLoopsOverWhatIsLeft(const float* in, float* out, int n) {
+    int start = blockIdx.x * 128, left = min(128, n - start);
+    float sum = 0;
+    for (int k = 0; k < left; k++) sum += in[start + k];
+    out[start + threadIdx.x] = sum;  // WANT
+}
+__global__ void tableOfEachBlock(const float* tables, float* total, int n) {
+    int left = min(128, n - (int)blockIdx.x * 128);
+    atomicAdd(total, tables[blockIdx.x * 32 + threadIdx.x] * left);
+}
+__global__ void swizzlesItsTile(float* out, int n) {
+    out[blockIdx.x * 128 + threadIdx.x % 4 * 48 + threadIdx.x / 4 * 3] = n;  // WANT
+}
+void launchesPartialTiles(float* a, float* b, int n) {
+    onlyLoopsOverWhatIsLeft<<<CEIL_DIV(n, 128), 128>>>(a, b, n);
+    tableOfEachBlock<<<CEIL_DIV(n, 128), 32>>>(a, b, n);
+    swizzlesItsTile<<<CEIL_DIV(n, 128), 32>>>(a, n);
+}
+__global__ void seedsItsShare(const int* in, int* most, int n, int share) {
+    int first = blockIdx.x * blockDim.x * share + threadIdx.x, end = min(first + share * blockDim.x, n);
+    int own = in[first];  // WANT
+    for (int i = first + blockDim.x; i < end; i += blockDim.x) own = max(own, in[i]);
+    atomicMax(most, own);
+}
+__global__ void seedsItsShareIfAny(const int* in, int* most, int n, int share) {
+    int first = blockIdx.x * blockDim.x * share + threadIdx.x, end = min(first + share * blockDim.x, n);
+    int own = first < end ? in[first] : 0;
+    for (int i = first + blockDim.x; i < end; i += blockDim.x) own = max(own, in[i]);
+    atomicMax(most, own);
+}
+
 struct Packed {
     __device__ void load(const float* from, int at);
     __device__ void store(float* to, int at) const;

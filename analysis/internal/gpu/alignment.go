@@ -29,6 +29,9 @@ func (k *Kernel) Misalignments() iter.Seq[Misalignment] {
 			if cast == nil || access.Maybe || reported[cast] || address.Whole().Members() != "." {
 				continue
 			}
+			if staysInRegisters := access.Object.Local && !address.Offset().Has(symbolic.Thread|symbolic.Block|symbolic.Data); staysInRegisters {
+				continue
+			}
 			if !k.Trace.IsInput(access.Object) && address.ByteOffset().DivisibleBy(symbolic.Int(alignment)) {
 				continue
 			}

@@ -21,7 +21,8 @@ func (i Item) Source() symbolic.Sources { return symbolic.BlockX << i.Axis }
 
 // FollowsBlockSize is false where the width is a fixed number or an argument, which may be the length of a row that each block has to itself.
 func (i Item) FollowsBlockSize() bool {
-	return i.Width.Has(symbolic.BlockSize) || !i.Member.Equal(trace.ThreadIdx[0]) && !i.Width.Has(symbolic.Data|symbolic.Opaque)
+	isGroup := i.Member.Atom() != nil && !i.Member.Equal(trace.ThreadIdx[0])
+	return i.Width.Is(0) || i.Width.Has(symbolic.BlockSize) || isGroup && !i.Width.Has(symbolic.Data|symbolic.Opaque)
 }
 
 // ItemsIn returns the items with which a sum grows.
@@ -95,6 +96,10 @@ func itemOf(p symbolic.Poly, block *symbolic.Atom, members []*symbolic.Atom) (be
 		if !found || best.Width.DivisibleBy(width) {
 			best, found = Item{withinBatch(p, block).Mul(width).Add(member.Poly()), axis, member.Poly(), width}, true
 		}
+	}
+	if member := p.Part(symbolic.Thread); !found && !isBatch(block) && stride.IsPositiveSum() && !stride.Has(varying) && !member.Has(symbolic.Block|symbolic.Data) {
+		// The threads are spread over the tile in some other way.
+		return Item{block.Poly().Mul(stride).Add(member), axis, member, stride}, !stride.Is(1) && member.Atom() == nil
 	}
 	return best, found
 }

@@ -100,7 +100,7 @@ func (f *freeItem) report() *rules.Finding {
 
 // isRoundedUpBy reports whether a launch rounds up from a count that no test holds the item against.
 func (f *freeItem) isRoundedUpBy(b program.Binding) bool {
-	if f.isTested && !f.Width.Has(symbolic.BlockSize) || hasSizeIn(f.Pass, b, f.access) {
+	if hasSizeIn(f.Pass, b, f.access) {
 		return false
 	}
 	return slices.ContainsFunc(gpu.RoundingsIn(b.Config.Grid[f.Axis]), func(q gpu.Quotient) bool {
@@ -122,13 +122,23 @@ func (f *freeItem) isCountedBy(b program.Binding, q gpu.Quotient) bool {
 	}
 	// A kernel with tiles of a fixed size that is not told the count may be meant for whole ones.
 	isToldCount := slices.ContainsFunc(b.Args, func(arg *trace.Value) bool { return arg.Fields() == nil && arg.Poly.SharesUnknown(q.Count.Poly) })
-	return q.Divisor.Poly.DivisibleBy(width) && (isToldCount || sizedViewOf(f.Pass) != "")
+	// Where the kernel does test its place, a narrower tile is more likely a table that each block has to itself.
+	isTile := q.Divisor.Poly.Equal(width) || !f.isTested && q.Divisor.Poly.DivisibleBy(width)
+	return isTile && (isToldCount || sizedViewOf(f.Pass) != "")
 }
 
-// escapesTests reports whether a warp's or a row's item is in a grid of whole blocks, and its tests are about another count.
+// escapesTests reports whether the tests that stand elsewhere are no reason to trust the access:
+// they only work out how much of the last tile is left, or the access is by a row and they are about another count.
 func (f *freeItem) escapesTests(b program.Binding, q gpu.Quotient) bool {
+	limitsThread := func(test *trace.Event) bool {
+		return f.MayLimit(test) && slices.ContainsFunc(test.Args, func(v *trace.Value) bool { return v.Poly.Has(f.Poly.Sources() & symbolic.Thread) })
+	}
+	if !stridesAlong(f.Pass, f.Poly) && !slices.ContainsFunc(testsOfPlaces.Of(f.Pass), limitsThread) {
+		return true
+	}
 	isRow := func(atom *symbolic.Atom) bool { return atom.Op() == "/" && atom.Args()[0].Equal(f.Poly) }
-	return f.access.Args[0].Offset().Any(isRow) && escapesComparisons(f.Pass, f.access, f.Poly, isCountIn(f.Pass, b, q))
+	return f.Width.Has(symbolic.BlockSize) && f.access.Args[0].Offset().Any(isRow) &&
+		escapesComparisons(f.Pass, f.access, f.Poly, isCountIn(f.Pass, b, q))
 }
 
 // hasOneInABlock is true where a block may well be one thread thick, so that the item is just the block's.

@@ -63,7 +63,7 @@ func guardOfNeighbours(p *rules.Pass) (example *trace.Guard) {
 // firstIndexGuard returns the test that bounds a kernel's first subscript by a global index, if one does.
 func firstIndexGuard(kernel *trace.Trace) (guard *trace.Guard, usesIndex bool) {
 	for _, access := range kernel.Of(trace.Access) {
-		indexes := gpu.ItemsIn(access.Args[0].Offset())
+		indexes := slices.DeleteFunc(gpu.ItemsIn(access.Args[0].Offset()), func(item gpu.Item) bool { return !item.FollowsBlockSize() && !item.Width.IsConstant() })
 		if len(indexes) == 0 || !kernel.IsInput(access.Object) {
 			continue
 		}

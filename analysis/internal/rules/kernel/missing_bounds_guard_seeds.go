@@ -28,7 +28,7 @@ func checkSeeds(p *rules.Pass) bool {
 			isFirst := index.Equal(counter.Start.Poly) || index.Add(counter.Step.Poly).Equal(counter.Start.Poly)
 			mayBeShort := func(b program.Binding) bool { return mayHaveFewerThanThreads(p, b, test.Right.Poly) }
 			if isFirst && p.Kernel().ExposureOf(index, symbolic.Int(0)).At(seed.Path) && !isAssumed(seed.Guard, test.Right.Poly) &&
-				slices.ContainsFunc(p.AllBindings(), mayBeShort) {
+				(slices.ContainsFunc(p.AllBindings(), mayBeShort) || mayStartPast(p, index, test.Right)) {
 				blamedOnGuard.Of(p)[seed] = true
 				p.Report(seed.Site, "With fewer elements than threads, this reads past the data in %s: %s %s bounds only the reads in the loop",
 					rules.BufferOf(seed), rules.Shown(test.Source.Site), rules.OnLine).
@@ -71,13 +71,20 @@ func checkAheadOfExit(p *rules.Pass) bool {
 	return false
 }
 
-// strideTest returns the test and the counter of "for (i = thread; i < count; i += step)". The counter is nil for any other loop.
+// strideTest returns the test and the counter of "for (i = thread; i < count; i += step)", where the count may be capped.
+// The counter is nil for any other loop.
 func strideTest(loop *trace.Loop) (trace.Relation, *trace.Counter) {
 	if loop == nil || loop.Guard == nil || !loop.Guard.IsLoop() {
 		return trace.Relation{}, nil
 	}
 	r, ok := indexRelation(loop.Guard)
-	if !ok || r.Op != "<" || !isCount(r.Right) {
+	if !ok || r.Op != "<" {
+		return r, nil
+	}
+	if end := r.Right.Uncast(); end.Op == "min" && isCount(end.Args[0]) != isCount(end.Args[1]) {
+		r.Right = end.Args[slices.IndexFunc(end.Args, isCount)]
+	}
+	if !isCount(r.Right) {
 		return r, nil
 	}
 	c := r.Left.Uncast().Counter()
@@ -92,6 +99,11 @@ func mayHaveFewerThanThreads(p *rules.Pass, b program.Binding, count symbolic.Po
 	given := b.Resolve(p.Trace, count)
 	return given.Atom() != nil && b.Config.Threads().IsConstant() && !b.Config.Threads().Is(1) && !isAssumed(b.Guard, given) &&
 		!gpu.TakesRemainder(b.Host, gpu.Quotient{Count: &trace.Value{Poly: given}})
+}
+
+// mayStartPast reports whether a global index may start past a count: the grid is rounded up, or no launch is in sight.
+func mayStartPast(p *rules.Pass, index symbolic.Poly, count *trace.Value) bool {
+	return len(gpu.ItemsIn(index)) > 0 && spareThreads(p, trace.Relation{Left: &trace.Value{Poly: index}, Right: count}) != noneSpare
 }
 
 // isAssumed reports whether a condition that holds says anything of a count.

@@ -41,7 +41,7 @@ func firstTests(p *rules.Pass, wanted func(*trace.Guard, trace.Relation) bool) (
 				break
 			}
 			seen[g] = true
-			if r, ok := indexRelation(g); ok && g.Exit != trace.ByStop && wanted(g, r) {
+			if r, ok := rangeRelation(g); ok && g.Exit != trace.ByStop && wanted(g, r) {
 				tests = append(tests, rangeTest{r, g, e})
 			}
 		}
@@ -76,7 +76,8 @@ func isLastOfCount(r trace.Relation) bool {
 func isLoopOver(g *trace.Guard, r trace.Relation) bool {
 	written := r.Source.Site.Node.Outer()
 	comesSecond := written.Parent.IsOp(syntax.Binary, "&&") && written.Parent.Kids[1] == written
-	return g.IsLoop() && r.Left.Uncast().Counter() != nil && !comesSecond
+	advances := slices.ContainsFunc(r.Source.Args, func(v *trace.Value) bool { return v.Uncast().Counter() != nil && v != r.Right })
+	return g.IsLoop() && advances && !comesSecond
 }
 
 // checkAgainstSiblings reports a subscript by an index that the function tests against a count, where that test does not cover it.
@@ -230,7 +231,7 @@ func endAlike(a, b *trace.Loop) bool {
 // sideOf returns how the index is known to compare with the count at an access, or "".
 func sideOf(access *trace.Event, test rangeTest) string {
 	for g := range access.Guard.All() {
-		if r, ok := indexRelation(g); ok && r.Left.Poly.Equal(test.Left.Poly) && r.Right.Poly.Equal(test.Right.Poly) {
+		if r, ok := rangeRelation(g); ok && r.Left.Poly.Equal(test.Left.Poly) && r.Right.Poly.Equal(test.Right.Poly) {
 			return r.Op
 		}
 	}

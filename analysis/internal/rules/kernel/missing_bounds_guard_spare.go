@@ -32,6 +32,7 @@ func spareThreads(p *rules.Pass, test trace.Relation) (most spare) {
 }
 
 func spareIn(b program.Binding, index, count symbolic.Poly) (most spare) {
+	leavesThreadsOver := func(q gpu.Quotient) bool { return !q.Divisor.Poly.Is(1) && gpu.LeavesThreadsOver(b.Host, q) }
 	for axis := range trace.Axes {
 		size := b.Config.Grid[axis]
 		switch {
@@ -51,6 +52,8 @@ func spareIn(b program.Binding, index, count symbolic.Poly) (most spare) {
 			return someSpare
 		case isQuotient && !count.IsConstant() && !count.DivisibleBy(q.Count.Poly):
 			most = maybeSpare // it may be the same count by another name
+		case !isQuotient && index.Has(symbolic.Block) && slices.ContainsFunc(gpu.RoundingsIn(size), leavesThreadsOver):
+			most = maybeSpare // each batch is rounded up
 		case !isQuotient && isOutOfSight(b, size) && !size.Poly.SharesUnknown(count):
 			most = maybeSpare
 		case !isQuotient && index.Has(symbolic.Iteration) && index.Has(symbolic.Block):

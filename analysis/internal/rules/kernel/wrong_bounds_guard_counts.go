@@ -123,13 +123,14 @@ func isPlainLimit(p *rules.Pass, limit *trace.Value) bool {
 
 var extentName = regexp.MustCompile(`^(dims|shape|extent|sizes|capacity|n[a-z]{3,})$`)
 
-// namesACount reports whether the bound of a comparison is a variable or a member that is named like a count.
+// namesACount reports whether the bound of a comparison is a variable or a member that is named like a count, or is what a count leaves for a tile.
 func namesACount(r trace.Relation) bool {
 	comparison := r.Source.Site.Node
-	if !comparison.Is(syntax.Binary) {
-		return false
+	side := slices.Index(r.Source.Args, r.Right)
+	if isWhatIsLeft := side < 0; isWhatIsLeft {
+		return true
 	}
-	return isNamedAsCount(comparison.Kids[slices.Index(r.Source.Args, r.Right)].Uncast())
+	return comparison.Is(syntax.Binary) && isNamedAsCount(comparison.Kids[side].Uncast())
 }
 
 func isNamedAsCount(written *syntax.Node) bool {
