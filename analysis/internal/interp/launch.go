@@ -2,6 +2,7 @@ package interp
 
 import (
 	"slices"
+	"strings"
 
 	"cuda-lsp/analysis/internal/decls"
 	"cuda-lsp/analysis/internal/symbolic"
@@ -83,17 +84,31 @@ func (m *interpreter) identifyKernel(launch *trace.Event, kernel *trace.Value) {
 		}
 	}
 	launch.Candidates = m.accepting(callables, len(launch.Args), func(s *decls.Symbol) bool { return s.Kind == syntax.Function })
-	if len(launch.Candidates) > 1 {
-		launch.Candidates = m.closest(launch.Candidates, launch.Args)
-	}
 	if kernel.Detail != nil {
 		config.TemplateArgs = kernel.Detail.Template
+	}
+	if len(launch.Candidates) > 1 {
+		launch.Candidates = m.closest(takingTemplateArgs(launch.Candidates, len(config.TemplateArgs)), launch.Args)
 	}
 	if len(launch.Candidates) == 1 {
 		config.Kernel = launch.Candidates[0]
 		config.TemplateArgs = m.completeTemplateArgs(config.Kernel, config.TemplateArgs, launch.Args)
 	}
 	m.applyKernelAttributes(launch)
+}
+
+// takingTemplateArgs returns the overloads of a kernel that a number of written template arguments can mean, or else all of them.
+func takingTemplateArgs(kernels []*decls.Symbol, written int) []*decls.Symbol {
+	fitting := slices.DeleteFunc(slices.Clone(kernels), func(kernel *decls.Symbol) bool {
+		head := kernel.Signature()
+		isNeeded := func(param *syntax.Node) bool { return param.Kid(0) == nil && !isDeduced(param, head.Params) }
+		isSure := written > 0 && !strings.Contains(kernel.Head(), "...")
+		return isSure && (written > len(head.TemplateParams) || slices.ContainsFunc(head.TemplateParams[written:], isNeeded))
+	})
+	if len(fitting) == 0 {
+		return kernels
+	}
+	return fitting
 }
 
 func (m *interpreter) kernelValue(n *syntax.Node) *trace.Value {
