@@ -209,3 +209,34 @@ void fromAnotherArgument(float* to, float* from, int* which, int num_queries, in
     pick<<<(max_queries + 255) / 256, 256>>>(to, from, which, num_queries, max_queries);  // WANT hint
     pick<<<(max_queries + 255) / 256, 256>>>(to, from, which, num_queries, num_keys);
 }
+
+template <int Tile> __global__ void clearTile(float* a, int n) {
+    for (int i = blockIdx.x * Tile + threadIdx.x; i < (blockIdx.x + 1) * Tile; i += blockDim.x) {
+        if (i < n) a[i] = 0;
+    }
+}
+template <int Tile, int Passes> __global__ void clearTile(float* a, int n) {
+    for (int pass = 0; pass < Passes; ++pass) {
+        int i = blockIdx.x * Tile + threadIdx.x + pass * n / Passes;
+        if (i < n) a[i] = 0;
+    }
+}
+#define START(kernel, blocks, threads, ...) kernel<<<blocks, threads>>>(__VA_ARGS__)
+void inTiles(float* a, int n, Plane plane) {
+    clearTile<512><<<(n + 1023) / 1024, 128>>>(a, n);  // WANT
+    clearTile<512><<<(n + 511) / 512, 128>>>(a, n);
+    clearTile<128, 4><<<(n + 511) / 512, 128>>>(a, n);
+    int few = (plane.extent[0] + 511) / 512;
+    START(clearBatches, few, 128, plane, few);  // WANT
+}
+
+__global__ void clearFromAStart(Plane plane, int blocks) {
+    int first = blockIdx.x * blockDim.x + threadIdx.x;
+    if (first >= plane.extent[0]) return;
+    plane.data[first] = 1;
+    for (int i = first; i < plane.extent[0]; i += blocks * blockDim.x) plane.data[i] = 0;
+}
+void withItsOwnStride(Plane plane) {
+    int blocks = (plane.extent[0] + 511) / 512;
+    clearFromAStart<<<blocks, 32>>>(plane, blocks);
+}

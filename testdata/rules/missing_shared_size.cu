@@ -65,3 +65,13 @@ void countsForBytes(int* totals, const char* text, float* p, double* d, int n, i
     stageWords<<<1, 64, n>>>(totals, n);
     keepsSome<<<1, 64>>>(p);  // WANT
 }
+
+__global__ void stageTwice(const int* lengths, int num_rows, int header) {
+    extern __shared__ int both[];
+    both[lengths[threadIdx.x] + header] = num_rows;
+}
+void sumsOfCounts(int* lengths, int rows, int header) {
+    stageTwice<<<1, 64, 2 * rows + 1>>>(lengths, rows, 0);  // WANT
+    stageTwice<<<1, 64, 8 * rows + 4>>>(lengths, rows, 0);
+    stageTwice<<<1, 64, header>>>(lengths, rows, header);
+}

@@ -203,6 +203,10 @@ func ConfigSite(launch *trace.Event, index int) trace.Site {
 func LaunchArgSite(launch *trace.Event, index int) trace.Site {
 	if args := launch.Config.WrittenArgs; len(args) == len(launch.Args) {
 		return launch.Site.At(args[index])
+	} else if len(args) == 1 {
+		if rest := launch.Site.Frame.MacroArgs[args[0].Text]; len(rest.Nodes) == len(launch.Args) {
+			return trace.Site{Node: rest.Nodes[index], Frame: rest.Frame} // a macro hands on its own arguments
+		}
 	}
 	return launch.Site
 }

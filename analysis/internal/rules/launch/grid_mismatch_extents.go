@@ -45,7 +45,7 @@ func reportShortGrid(p *rules.Pass, w work, q gpu.Quotient) *rules.Finding {
 
 // checkOtherCount reports a grid that is computed from a count which has nothing to do with the kernel's, and which may be taken for it.
 func checkOtherCount(p *rules.Pass, w work, q gpu.Quotient) *rules.Finding {
-	divided := gpu.Spelling(q)
+	divided := countSite(q)
 	given, member := w.argumentBehind(w.bound.Right.Uncast())
 	if divided.Node == nil || given.Node == nil || w.Resolve(w.kernel, w.bound.Right.Poly).IsConstant() || !w.each().Equal(q.Divisor.Poly) ||
 		member == "" && isSpelledAlike(p, divided, given) {
@@ -72,7 +72,12 @@ func endsOtherAxis(p *rules.Pass, w work, q gpu.Quotient) bool {
 }
 
 func isArgument(p *rules.Pass, launch *trace.Event, count trace.Site) bool {
-	return slices.ContainsFunc(launch.Config.WrittenArgs, func(arg *syntax.Node) bool { return isSpelledAlike(p, launch.Site.At(arg), count) })
+	for i := range launch.Args {
+		if isSpelledAlike(p, rules.LaunchArgSite(launch, i), count) {
+			return true
+		}
+	}
+	return false
 }
 
 var (

@@ -3,6 +3,7 @@ package launch
 import (
 	"slices"
 
+	"cuda-lsp/analysis/internal/model"
 	"cuda-lsp/analysis/internal/program"
 	"cuda-lsp/analysis/internal/rules"
 	"cuda-lsp/analysis/internal/symbolic"
@@ -22,17 +23,41 @@ func checkElementsAsBytes(p *rules.Pass, launch *trace.Event) {
 		return
 	}
 	b := program.Binding{Event: launch, Host: p.Trace}
+	judged := 0
 	for _, access := range kernel.Of(trace.Access) {
+		const most = 8
 		if !access.Object.Dynamic || access.Maybe || !access.Write || b.Refutes(kernel, access.Guard) {
 			continue
+		} else if judged++; judged > most {
+			return
 		}
-		if size := elementSize(b, kernel, access); size > 1 && lacksElementSize(shared.Poly, countsOf(b, kernel, access), size) {
+		if size := elementSize(b, kernel, access); size > 1 &&
+			(lacksElementSize(shared.Poly, countsOf(b, kernel, access), size) || isMadeOfCounts(b, kernel, size)) {
 			site := rules.ConfigSite(launch, 2).Written()
 			p.Report(site, "%s counts the elements of %s, but the launch takes bytes: multiply it by the size of an element", rules.Shown(site), sharedName(access)).
 				Related(shared.Uncast().Site.Own(), "It is computed here").Related(access.Site, "The elements are written here")
 			return
 		}
 	}
+}
+
+// isMadeOfCounts reports whether a launch's shared size is only small multiples of its block's size and of the kernel's counts,
+// for a kernel that keeps no single bytes there.
+func isMadeOfCounts(b program.Binding, kernel *trace.Trace, size int64) bool {
+	isCount := func(a *symbolic.Atom) bool {
+		for i, arg := range b.Args[:min(len(b.Args), len(kernel.Params))] {
+			if name := kernel.Params[i].Text; arg.Poly.Any(a.Same) && (model.NamesCount(name) || model.NamesDimension(name)) {
+				return true
+			}
+		}
+		return b.Config.Threads().Any(a.Same)
+	}
+	mayHaveBytes := func(term symbolic.Term) bool {
+		return max(term.Coefficient, -term.Coefficient) >= size || slices.ContainsFunc(term.Atoms, func(a *symbolic.Atom) bool { return !isCount(a) })
+	}
+	touchesBytes := func(access *trace.Event) bool { return access.Object.Dynamic && elementSize(b, kernel, access) < size }
+	terms := b.Config.Shared.Poly.Terms()
+	return len(terms) > 0 && !slices.ContainsFunc(terms, mayHaveBytes) && !slices.ContainsFunc(kernel.Of(trace.Access), touchesBytes)
 }
 
 // elementSize returns the bytes that an access touches. Generic code is taken to be meant for floats at least.

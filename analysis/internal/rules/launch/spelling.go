@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"cuda-lsp/analysis/internal/gpu"
+	"cuda-lsp/analysis/internal/model"
 	"cuda-lsp/analysis/internal/program"
 	"cuda-lsp/analysis/internal/rules"
 	"cuda-lsp/analysis/internal/symbolic"
@@ -14,19 +15,24 @@ import (
 
 // respelled returns a comparison in which what is spelled alike is one unknown. Two calls of a method that is not followed
 // give different ones, and so do "image.rows()" on the host and "image.rows" in a kernel that is given the image.
+// The size of a warp, which may be known on one side only, is the usual one.
 func (w work) respelled(c comparison, blocks *trace.Value) comparison {
-	texts := map[uint64]string{}
+	texts, warpSizes := map[uint64]string{}, map[uint64]bool{trace.WarpSize.Atom().Hash(): true}
 	if q, divides := gpu.QuotientOf(blocks); divides && q.Count.Poly.Atom() != nil {
-		if count := gpu.Spelling(q); count.Node.Uncast().Is(syntax.Call) || count.Node.Uncast().Is(syntax.Field) {
+		if count := countSite(q); count.Node.Uncast().Is(syntax.Call) || count.Node.Uncast().Is(syntax.Field) {
 			texts[q.Count.Poly.Atom().Hash()] = count.At(count.Node.Uncast()).Text()
 		}
 	}
 	for _, v := range append([]*trace.Value{blocks}, w.Args...) {
 		for part := range v.Parts() {
-			own, atom := part.Site.Own(), part.Poly.Atom()
+			written := part.Site.Written()
+			own, atom := written.Own(), part.Poly.Atom()
+			if atom != nil && own.Node.Is(syntax.Name) && model.NamesWarpSize(own.Node.Text) {
+				warpSizes[atom.Hash()] = true
+			}
 			isGetter := own.Node.Is(syntax.Call) && len(own.Node.Args()) == 0
 			isRead := own.Node.Is(syntax.Call) || own.Node.Is(syntax.Index) || own.Node.Is(syntax.Field)
-			if atom != nil && part.Op != trace.OpCast && (isGetter || isRead && part.Site.IsOwn() && isUnknown(atom)) && texts[atom.Hash()] == "" {
+			if atom != nil && part.Op != trace.OpCast && (isGetter || isRead && written.IsOwn() && isUnknown(atom)) && texts[atom.Hash()] == "" {
 				texts[atom.Hash()] = own.Text()
 			}
 		}
@@ -38,13 +44,26 @@ func (w work) respelled(c comparison, blocks *trace.Value) comparison {
 			}
 		}
 	}
-	for _, p := range []*symbolic.Poly{&c.blocks, &c.count, &c.index, &c.end} {
+	for _, p := range []*symbolic.Poly{&c.blocks, &c.count, &c.threads, &c.index, &c.end} {
 		*p = p.Substitute(func(a *symbolic.Atom) (symbolic.Poly, bool) {
+			if warpSizes[a.Hash()] {
+				return symbolic.Int(model.WarpSize), true
+			}
 			text, isSpelled := texts[a.Hash()]
 			return symbolic.Unknown(symbolic.HashText(0, plainSpelling(text)), 0), isSpelled
 		})
 	}
 	return c
+}
+
+// countSite returns where a function writes the count that it divides, also as the argument of a macro.
+func countSite(q gpu.Quotient) trace.Site {
+	if site := gpu.Spelling(q); site.Node != nil {
+		return site
+	} else if site = q.Count.Uncast().Site.Written(); site.IsOwn() {
+		return site
+	}
+	return trace.Site{}
 }
 
 // argumentBehind returns the argument of the launch that a value of the kernel is, and the text that picks a part of it, as ".rows" does.
@@ -60,7 +79,7 @@ func (w work) argumentBehind(v *trace.Value) (arg trace.Site, member string) {
 			position, member = input.Param, strings.Join(append([]string{""}, input.Path...), ".")
 		}
 	}
-	if position < 0 || position >= len(w.Args) || len(w.Config.WrittenArgs) != len(w.Args) {
+	if position < 0 || position >= len(w.Args) || rules.LaunchArgSite(w.Event, position) == w.Site {
 		return trace.Site{}, ""
 	}
 	return rules.LaunchArgSite(w.Event, position).Written(), member

@@ -37,16 +37,13 @@ func worksOf(p *rules.Pass, launch *trace.Event, axis int) (works []work) {
 	return works
 }
 
-// index returns the item of a thread. Where batches of blocks are folded into the axis, it is that of a thread in the first batch.
+// index returns the first item of a thread. Where batches of blocks are folded into the axis, it is that of a thread in the first batch.
 func (w work) index() symbolic.Poly {
-	block := trace.BlockIdx[w.axis]
 	return w.Resolve(w.kernel, w.bound.Left.Poly).Substitute(func(a *symbolic.Atom) (symbolic.Poly, bool) {
-		if a.Op() != "/" && a.Op() != "%" || !a.Args()[0].Equal(block) || !a.Args()[1].Equal(blocksPerBatch(w.Event, w.axis).Poly) {
-			return symbolic.Poly{}, false
-		} else if a.Op() == "%" {
-			return block, true
+		if a.Op() == "%" && w.splitsBlock(a) {
+			return trace.BlockIdx[w.axis], true
 		}
-		return symbolic.Int(0), true
+		return symbolic.Int(0), w.splitsBlock(a) || a.Op() == "" && a.Has(symbolic.Iteration)
 	})
 }
 
@@ -66,15 +63,29 @@ func blocksPerBatch(launch *trace.Event, axis int) *trace.Value {
 }
 
 // isFolded reports whether the kernel takes its block's number apart into a batch and a place in it.
-func (w work) isFolded() bool { return !w.index().Equal(w.Resolve(w.kernel, w.bound.Left.Poly)) }
+func (w work) isFolded() bool {
+	return w.Resolve(w.kernel, w.bound.Left.Poly).Any(w.splitsBlock)
+}
 
-// mayBeLoose reports whether the kernel also holds an index that moves faster against the count of its bound. Then a thread takes several items.
+// splitsBlock is true of the quotient and the remainder of a block's number by the blocks of a batch.
+func (w work) splitsBlock(a *symbolic.Atom) bool {
+	return (a.Op() == "/" || a.Op() == "%") && a.Args()[0].Equal(trace.BlockIdx[w.axis]) && a.Args()[1].Equal(blocksPerBatch(w.Event, w.axis).Poly)
+}
+
+// mayBeLoose reports whether a thread may take several items: the bound's index only starts a loop,
+// or one that moves faster is held against the same count.
 func (w work) mayBeLoose() bool {
+	startsAtIndex := func(c *trace.Counter) bool { return c.Start.Poly.Equal(w.bound.Left.Poly) }
+	for head := range w.kernel.LoopHeads() {
+		if slices.ContainsFunc(head.Loop.Counters, startsAtIndex) {
+			return true
+		}
+	}
 	own, _ := w.bound.Left.Poly.Quotient(trace.BlockIdx[w.axis])
 	isCount := func(v *trace.Value) bool { return v.Poly.SharesUnknown(w.bound.Right.Poly) }
 	isFaster := func(v *trace.Value) bool {
 		stride, _ := v.Poly.Quotient(trace.BlockIdx[w.axis])
-		return !stride.Is(0) && (!stride.Equal(own) || v.Poly.Has(symbolic.Iteration))
+		return !stride.Is(0) && !v.Poly.Equal(w.bound.Left.Poly) && (!stride.Equal(own) || v.Poly.Has(symbolic.Iteration))
 	}
 	return slices.ContainsFunc(w.kernel.Of(trace.Test), func(test *trace.Event) bool {
 		return symbolic.IsComparison(test.Name) && slices.ContainsFunc(test.Args, isCount) && slices.ContainsFunc(test.Args, isFaster)
@@ -110,7 +121,7 @@ func boundsOf(kernel *trace.Trace, axis int) (bounds []trace.Relation) {
 			continue
 		}
 		previous = e.Guard
-		bound, isBounded := onlyLimitIn(e.Guard, axis)
+		bound, isBounded := onlyLimitAt(kernel, e, axis)
 		isSame := func(other trace.Relation) bool {
 			return other.Left.Poly.Equal(bound.Left.Poly) && other.Right.Poly.Equal(bound.Right.Poly)
 		}
@@ -121,21 +132,44 @@ func boundsOf(kernel *trace.Trace, axis int) (bounds []trace.Relation) {
 	return bounds
 }
 
-// onlyLimitIn returns the condition that limits a place along an axis from above, if there is just one and no loop moves the place.
-func onlyLimitIn(guard *trace.Guard, axis int) (bound trace.Relation, found bool) {
+// onlyLimitAt returns the condition that limits a place along an axis from above, if there is just one and the place stays in its block's tile.
+func onlyLimitAt(kernel *trace.Trace, e *trace.Event, axis int) (bound trace.Relation, found bool) {
 	source := symbolic.BlockX << axis
-	for g := range guard.All() {
+	for g := range e.Guard.All() {
 		r, isComparison := trace.RelationOf(g.Condition, g.Holds, source)
-		if !isComparison || r.Op[0] != '<' || !r.Left.Poly.Has(source) || isRemainder(r.Left.Poly) {
+		if !isComparison || r.Op[0] != '<' || !r.Left.Poly.Has(source) || isRemainder(r.Left.Poly) || g.IsLoop() && r.Right.Poly.Has(source) {
 			continue
 		}
-		isFixedPlace := r.Left.Poly.Sources()&(symbolic.Block|symbolic.Iteration|symbolic.Data) == source
+		staysInTile := !r.Left.Poly.Has(symbolic.Iteration) || !g.IsLoop() && isLoopOverTile(kernel, e.Loop, r.Left.Poly)
+		isFixedPlace := r.Left.Poly.Sources()&(symbolic.Block|symbolic.Data) == source && staysInTile
 		if found || g.Weak || r.Op != "<" || !isFixedPlace || r.Right.Poly.Has(symbolic.Block|symbolic.Thread|symbolic.Iteration) {
 			return bound, false
 		}
 		bound, found = r, true
 	}
 	return bound, found
+}
+
+// isLoopOverTile reports whether the loops that move an index end with their block's tile, or after a fixed number of short steps.
+func isLoopOverTile(kernel *trace.Trace, loop *trace.Loop, index symbolic.Poly) bool {
+	isFixed := func(p symbolic.Poly) bool {
+		return !p.Any(func(a *symbolic.Atom) bool {
+			input, isInput := kernel.Inputs[a.Hash()]
+			return isInput && input.Template == "" || a.Has(symbolic.Data) || a.Has(symbolic.Opaque) && !a.Has(symbolic.Iteration)
+		})
+	}
+	for ; loop != nil; loop = loop.Outer {
+		if !loop.Changes(index) {
+			continue
+		}
+		hasOpenStep := func(c *trace.Counter) bool {
+			return c.Atom != nil && index.Any(c.Atom.Same) && (c.Op != "+" || !isFixed(c.Step.Poly))
+		}
+		if loop.Guard == nil || !loop.Guard.IsLoop() || !isFixed(loop.Guard.Condition.Poly) || slices.ContainsFunc(loop.Counters, hasOpenStep) {
+			return false
+		}
+	}
+	return isFixed(index.Part(symbolic.Iteration))
 }
 
 // isRemainder is true of a column such as "i % width", whose test does not end the rows.
