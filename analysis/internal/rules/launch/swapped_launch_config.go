@@ -30,7 +30,7 @@ var swappedLaunchConfig = &rules.Rule{
 					rules.Shown(grid), rules.Shown(block))
 			}
 			relateConfig(finding, launch, 0, "They are given here")
-			if launch.Site.IsOwn() {
+			if launch.Site.IsOwn() && isBlockDividedByGrid(launch) {
 				finding.Offer("Swap grid and block", rules.Replace(grid, block.Text()), rules.Replace(block, grid.Text()))
 			}
 		}
