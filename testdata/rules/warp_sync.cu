@@ -326,3 +326,8 @@ __global__ void updatesBetweenBarriers(float* o, int rounds) {
     }
 }
 void launchOneUpdatingWarp(float* o, int rounds) { updatesBetweenBarriers<<<1, 32>>>(o, rounds); }
+__device__ char* carvesARegion(char* smem, int& smem_offset, int bytes) {
+    char* region = smem + smem_offset;
+    if (bytes > 16) smem_offset = (smem_offset + bytes) / 16 * 16;
+    return region;
+}

@@ -8,6 +8,9 @@ import (
 // SuggestsShared reports whether a parameter, a member or its type is named like shared memory.
 func SuggestsShared(name string) bool {
 	name = strings.ToLower(name)
+	if strings.HasSuffix(name, "offset") {
+		return false // it counts bytes of shared memory, and is a thread's own
+	}
 	return strings.HasPrefix(name, "s_") || strings.HasPrefix(name, "sh_") || strings.HasSuffix(name, "_sh") || name == "sdata" ||
 		containsAny(name, "smem", "shmem", "shared", "temp_storage", "tempstorage") && !containsAny(name, "ptr_t", "shared_ptr", "iter", "layout", "copy", "size", "bytes")
 }
