@@ -1050,6 +1050,12 @@ struct RankingAgent {
         scan(items, Tag<Policy::scans>());  // WANT
     }
 
+    __device__ void loadsTwice(const int* in, int (&items)[4]) {
+        __syncthreads();
+        BlockLoadKeys(phases.loading).Load(in, items);
+        BlockLoadKeys(phases.loading).Load(in + 512, items);  // WANT hint
+    }
+
     __device__ void skipsScan(const int* in, int (&items)[4]) {
         __syncthreads();
         BlockLoadKeys(phases.loading).Load(in, items);
@@ -1126,3 +1132,21 @@ struct Broadcaster {
         return top / fromFirst(below);  // WANT
     }
 };
+
+__global__ void structWithinUnion(int* o) {
+    using Scan = cub::BlockScan<int, 128>;
+    __shared__ union {
+        Scan::TempStorage overlaid;
+        struct {
+            int counts[128];
+            Scan::TempStorage scanning;
+        };
+    } scratch;
+    scratch.counts[threadIdx.x] = o[threadIdx.x];
+    __syncthreads();
+    int count = scratch.counts[threadIdx.x ^ 1];
+    Scan(scratch.scanning).ExclusiveSum(count, count);
+    __syncthreads();
+    count += scratch.counts[threadIdx.x ^ 1];
+    Scan(scratch.overlaid).ExclusiveSum(count, o[threadIdx.x]);  // WANT
+}

@@ -135,6 +135,9 @@ func isNameOrMember(n *syntax.Node) bool {
 // layoutOf tells whether a member of something in shared memory is declared in a union.
 func (m *interpreter) layoutOf(whole *trace.Value, name string) (layout trace.Layout) {
 	if declared := whole.Object.Site; whole.Op == "" && declared.Node.Is(syntax.Var) && declaresUnion(declared) {
+		if isInInnerStruct(declared, name) {
+			return 0 // apart from its neighbours, but overlaid with the union's own members
+		}
 		return trace.Overlaid
 	}
 	members := slices.DeleteFunc(slices.Clone(m.lookup(name)), func(s *decls.Symbol) bool { return s.Kind != syntax.Variable || !s.Is(syntax.Member) })

@@ -37,3 +37,14 @@ func declaresUnion(variable trace.Site) bool {
 	head, _, isDefined := strings.Cut(variable.At(variable.Node.Statement()).Text(), "{")
 	return isDefined && syntax.HasName(head, "union")
 }
+
+// isInInnerStruct reports whether the union that a variable's declaration defines has a member only through an anonymous struct.
+func isInInnerStruct(variable trace.Site, member string) bool {
+	depth := 0
+	for part := range strings.SplitAfterSeq(variable.At(variable.Node.Statement()).Text(), ";") {
+		if depth += strings.Count(part, "{") - strings.Count(part, "}"); depth == 1 && syntax.HasName(part, member) {
+			return false
+		}
+	}
+	return true
+}

@@ -129,12 +129,16 @@ func reportRace(p *rules.Pass, race gpu.Race, barrier string) *rules.Finding {
 		if first == second {
 			when = "of the loop's previous pass"
 		}
+		dependsOnPolicy := !p.IsKernel() && model.OnlyMovesData(first.Name) && model.OnlyMovesData(second.Name)
 		return p.Report(second.Site, "Slower warps may still be using %s for the collective %s: add __syncthreads() before it is used again",
-			arrayName(second), when).Related(first.Site.Own(), "It is used here")
+			arrayName(second), when).Related(first.Site.Own(), "It is used here").HintIf(dependsOnPolicy)
 	}
 	one, other, element := "thread "+race.FirstThread, "Thread "+race.SecondThread, racedElement(second, race.Element)
 	if !race.IsPlaced {
 		one, other, element = "another", "One thread", "an element of "+arrayName(second)
+	}
+	if second.Scratch {
+		other, element = "This collective", arrayName(second)
 	}
 	harm := fmt.Sprintf("which %s writes %s, with no barrier between", one, when)
 	switch {
