@@ -51,7 +51,7 @@ func streamUseOf(r *decls.Reader, function *decls.Symbol) streamUse {
 		isElsewhere := func(w work) bool {
 			return isQueued(w) || w.choice == named && (!isGiven(w.stream, 0) || isSetting(w.stream))
 		}
-		launchesOnOne := func(w work) bool { return w.choice == named && (w.Kind == trace.Launch || isAlgorithm(w.Event)) }
+		launchesOnOne := func(w work) bool { return w.choice == named && (w.Kind == trace.Launch || w.RunsAlgorithm()) }
 		use.followsCaller = slices.ContainsFunc(all, launchesOnOne) && !slices.ContainsFunc(all, isElsewhere)
 		return use
 	})
@@ -60,7 +60,7 @@ func streamUseOf(r *decls.Reader, function *decls.Symbol) streamUse {
 // isQueued is true of default work that a function would put on its stream, if it knew of one. A blocking copy may be meant.
 func isQueued(w work) bool {
 	isLeftOut := w.choice == omitted || w.choice == spelledDefault && w.Kind == trace.Launch && isNullLiteral(w.stream.Node)
-	return isLeftOut && (w.Kind == trace.Launch || isAlgorithm(w.Event) || w.Effect.Async || runsOperation(w.Event))
+	return isLeftOut && (w.Kind == trace.Launch || w.RunsAlgorithm() || w.Effect.Async || runsOperation(w.Event))
 }
 
 // staysOnDevice recognises a fill, or a copy within the device. Neither blocks the host, though it is not named as asynchronous.

@@ -112,7 +112,7 @@ func writesMemoryApart(p *rules.Pass, w work) bool {
 	isOnItsData := func(other work) bool { return other.choice == named && w.sharesData(other) }
 	all := near(ownWork.Of(p), w)
 	switch {
-	case w.completes && isAlgorithm(w.Event):
+	case w.completes && w.RunsAlgorithm():
 		// It has ended before later work begins.
 		mayBePending := func(other work) bool {
 			return isOnItsData(other) && (other.Seq < w.Seq || w.CommonLoop(other.Event) != nil)
@@ -127,7 +127,7 @@ func writesMemoryApart(p *rules.Pass, w work) bool {
 
 // followsBlockingAlgorithm recognises a blocking call straight after an algorithm that has waited for the stream.
 func followsBlockingAlgorithm(p *rules.Pass, w work) bool {
-	if isBlocking := isUpload(w) || w.completes && isAlgorithm(w.Event); !isBlocking {
+	if isBlocking := isUpload(w) || w.completes && w.RunsAlgorithm(); !isBlocking {
 		return false
 	}
 	for _, other := range slices.Backward(near(ownWork.Of(p), w)) {
@@ -140,7 +140,7 @@ func followsBlockingAlgorithm(p *rules.Pass, w work) bool {
 
 // isOnMemoryApart recognises one of Thrust's blocking algorithms on its own vector or on new memory, which no earlier work on a stream is seen to touch.
 func isOnMemoryApart(p *rules.Pass, w work) bool {
-	if !w.completes || !isAlgorithm(w.Event) {
+	if !w.completes || !w.RunsAlgorithm() {
 		return false
 	}
 	variable := program.Declaration(w.Site.At(program.Root(w.Site.Node.Args()[0])))

@@ -86,6 +86,6 @@ func isAlternative(w, other work) bool {
 		return w.Guard.Contradicts(other.Guard) && other.Name != w.Name && w.sharesData(other)
 	}
 	test := strings.ToLower(branch.At(branch.Node.Kids[0]).Text())
-	isByVersion := branch.Node.Text != "" && isAlgorithm(w.Event)
+	isByVersion := branch.Node.Text != "" && w.RunsAlgorithm()
 	return (other.Name != w.Name || isByVersion || strings.Contains(test, "sync") || strings.Contains(test, "stream")) && w.sharesData(other)
 }

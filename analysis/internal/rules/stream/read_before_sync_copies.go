@@ -36,7 +36,7 @@ func checkTarget(p *rules.Pass, copied *trace.Event) {
 		Related(copied.Site.Own(), "The copy").StrictIf(pageable && !onStream)
 	if pageable && onStream {
 		sibling := siblingThatWaits(p)
-		if finding.HintIf(sibling == nil || copied.Site.InCallee() && !isPlainWrapper(copied)); sibling != nil {
+		if finding.HintIf(sibling == nil || copied.Site.InCallee() && !isPlainWrapper(copied)); sibling != nil && sibling != p.Symbol {
 			finding.RelatedAt(rules.NameOf(sibling), "This waits for its copy to the host")
 		}
 	}

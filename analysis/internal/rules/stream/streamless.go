@@ -52,7 +52,7 @@ func reportWithoutStream(p *rules.Pass, apart []work) {
 
 // usesOwnThrustVector reports whether an algorithm is given one of Thrust's vectors that the function has made, on the default stream too.
 func usesOwnThrustVector(w work) bool {
-	return isAlgorithm(w.Event) && slices.ContainsFunc(w.Site.Node.Args(), func(arg *syntax.Node) bool {
+	return w.RunsAlgorithm() && slices.ContainsFunc(w.Site.Node.Args(), func(arg *syntax.Node) bool {
 		variable := program.Declaration(w.Site.At(program.Root(arg)))
 		return variable != nil && !program.IsParam(variable) && model.NamesThrustVector(variable.Type.Name)
 	})

@@ -88,7 +88,7 @@ func isDeviceRange(iterator trace.Site, depth int) bool {
 
 // waitsForItsStream recognises one of Thrust's algorithms under a policy that is known to wait.
 func waitsForItsStream(w work) bool {
-	if !w.completes || !isAlgorithm(w.Event) {
+	if !w.completes || !w.RunsAlgorithm() {
 		return false
 	}
 	root := program.Root(policyOf(w).Node)

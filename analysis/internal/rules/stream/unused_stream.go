@@ -119,7 +119,7 @@ func mayUseDefaultStream(e *trace.Event) bool {
 	case rules.UsesStream(e):
 		return false
 	case e.Kind == trace.Call:
-		return !e.Followed && e.Traits&(trace.Launches|trace.Waits) != 0 || isAlgorithm(e)
+		return !e.Followed && e.Traits&(trace.Launches|trace.Waits) != 0 || e.RunsAlgorithm()
 	case e.Kind == trace.API:
 		isOfLibrary := e.Family != model.Runtime && e.Family != model.NoFamily
 		return isOfLibrary || e.Does(model.Copies) || e.Does(model.Fills) || e.Does(model.RecordsEvent) || e.Does(model.Waits) && !e.Effect.WaitsForDevice()

@@ -164,7 +164,7 @@ func isOnlyForDefaultStream(e *trace.Event) bool {
 
 // isThrustCopyOf recognises Thrust's copy, with no policy, from a container that a launch is given. It waits for the default stream.
 func isThrustCopyOf(e *trace.Event, launch work) bool {
-	if launch.Kind != trace.Launch || !isAlgorithm(e) || e.Site.Node.Callee().Text != "copy" || e.Site.Frame != launch.Site.Frame {
+	if launch.Kind != trace.Launch || !e.RunsAlgorithm() || e.Site.Node.Callee().Text != "copy" || e.Site.Frame != launch.Site.Frame {
 		return false
 	}
 	source := program.Root(e.Site.Node.Kid(1))

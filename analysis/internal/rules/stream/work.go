@@ -71,7 +71,7 @@ func workAt(r *decls.Reader, e *trace.Event) work {
 		}
 	case callee == nil || e.Does(model.CreatesStream) || e.Does(model.LaunchesKernel) || model.LooksLikeOrdering(e.Name) || marksUnused(e.Site.Node):
 	case onlyHoldsArgument(e.Site.Node):
-	case isAlgorithm(e) && callee.Scope == "thrust":
+	case e.RunsAlgorithm() && callee.Scope == "thrust":
 		return w.ofThrust()
 	default:
 		return w.ofCall(r)
@@ -170,13 +170,6 @@ func holdsStream(variable trace.Site) bool {
 	return model.IsStreamType(n.Type.Name) || n.Type.Name == "auto" && value != nil && isStream(variable.At(value))
 }
 
-// isAlgorithm reports whether a call is of a library that launches kernels of its own.
-func isAlgorithm(call *trace.Event) bool {
-	callee := call.Site.Node.Callee()
-	return call.Kind == trace.Call && callee != nil && model.Member(callee.Scope, callee.Text).Is(model.RunsKernels) &&
-		!model.NamesIterator(callee.Text)
-}
-
 // ofCall judges a call of CUB, of a library of the toolkit or of the project by its arguments.
 func (w work) ofCall(r *decls.Reader) work {
 	args := w.Site.Node.Args()
@@ -195,7 +188,7 @@ func (w work) ofCall(r *decls.Reader) work {
 		w.choice, w.completes = omitted, true
 	} else if runsOperation(w.Event) {
 		w.choice = omitted
-	} else if !isAlgorithm(w.Event) {
+	} else if !w.RunsAlgorithm() {
 		if w.parameter = defaultedStream(r, w.Event); w.parameter.Node != nil {
 			w.choice = omitted
 		}
