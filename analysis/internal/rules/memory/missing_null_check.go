@@ -43,7 +43,7 @@ func checkOptional(p *rules.Pass, name string, pointer *trace.Value) {
 	for _, use := range bare {
 		if !use.Site.InCallee() && !mayStandForTest(p, use, tested, pointer) {
 			// The launch that a lone test on the same path is for would have failed long ago, so the test is more likely a leftover.
-			isLeftOver := len(tested) == 1 && (p.Trace.Reaches(use, tested[0]) || p.Trace.Reaches(tested[0], use))
+			isLeftOver := len(tested) == 1 && !isAmidTests(p, use) && (p.Trace.Reaches(use, tested[0]) || p.Trace.Reaches(tested[0], use))
 			p.Report(use.Site, "%s is tested for null %s but not here: a launch without it fails with an illegal address", rules.Quote(name), rules.OnLine).
 				Related(test.Statement.At(testIn(test.Statement.Node)), "It is tested here").HintIf(isLeftOver)
 			return
@@ -106,7 +106,7 @@ func isAmidTests(p *rules.Pass, use *trace.Event) bool {
 	testsPointer := func(n *syntax.Node) bool {
 		return n.Is(syntax.If) && slices.ContainsFunc(p.Trace.Of(trace.Access), func(e *trace.Event) bool {
 			test := nullTestOf(e, e.Args[0])
-			return test != nil && test.Statement.Node == n
+			return test != nil && test.Statement.Node == n && e.Object != use.Object
 		})
 	}
 	i := slices.Index(statement.Parent.Kids, statement)
