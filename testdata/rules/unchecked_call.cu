@@ -1,5 +1,7 @@
 #include "common.cuh"
 #include <cuda.h>
+#include <thrust/execution_policy.h>
+#include <thrust/fill.h>
 #include <tuple>
 
 void plain(float** p, int n) {
@@ -70,4 +72,13 @@ cudaError_t quiet(float* p, int n) {
     cudaMemset(p, 1, 4);
     CHECK(cudaPeekAtLastError());
     return ok ? cudaDeviceSynchronize() : cudaSuccess;
+}
+
+void waitsAfterThrust(float* p, cudaStream_t s) {
+    thrust::fill(thrust::cuda::par.on(s), p, p + 32, 0.f);
+    cudaStreamSynchronize(s);  // WANT hint
+}
+void waitsForThrust(float* p, cudaStream_t s) {
+    thrust::fill(thrust::cuda::par_nosync.on(s), p, p + 32, 0.f);
+    cudaStreamSynchronize(s);  // WANT
 }

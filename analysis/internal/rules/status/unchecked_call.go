@@ -1,6 +1,9 @@
 package status
 
 import (
+	"slices"
+	"strings"
+
 	"cuda-lsp/analysis/diag"
 	"cuda-lsp/analysis/internal/model"
 	"cuda-lsp/analysis/internal/program"
@@ -40,6 +43,9 @@ func reportDiscarded(p *rules.Pass, call *trace.Event) *rules.Finding {
 		return p.Report(call.Site, "The status of '%s' is discarded: a failure would show only after a later launch, and seem to be its fault",
 			call.Name).WithSeverity(diag.Hint).StrictIf(!feedsKernel)
 	}
+	if call.Does(model.Waits) && followsThrust(p, call) {
+		return p.Report(call.Site, "The status of '%s' is discarded, though Thrust has just waited and would have thrown", call.Name).WithSeverity(diag.Hint)
+	}
 	consequence := "a failure goes unnoticed"
 	switch call.Effect.Action {
 	case model.Allocates:
@@ -51,4 +57,14 @@ func reportDiscarded(p *rules.Pass, call *trace.Event) *rules.Finding {
 	default:
 	}
 	return p.Report(call.Site, "The status of '%s' is discarded: %s", call.Name, consequence).Related(call.Site, "The call is made here")
+}
+
+// followsThrust reports whether the last call before a wait is of an algorithm that does not leave the waiting to its caller.
+func followsThrust(p *rules.Pass, wait *trace.Event) bool {
+	for _, e := range slices.Backward(p.Trace.Events[:wait.Seq]) {
+		if e.Kind == trace.API || e.Kind == trace.Launch || e.Kind == trace.Call {
+			return e.RunsAlgorithm() && e.Site.Node.Callee().Scope == "thrust" && wait.Guard.Implies(e.Guard) && !strings.Contains(e.Site.Frame.Symbol.Text, "nosync")
+		}
+	}
+	return false
 }
