@@ -138,7 +138,7 @@ func reportRace(p *rules.Pass, race gpu.Race, barrier string) *rules.Finding {
 		one, other, element = "another", "One thread", "an element of "+arrayName(second)
 	}
 	if second.Scratch {
-		other, element = "This collective", arrayName(second)
+		one, other, element = "a thread", "This collective", arrayName(second)
 	}
 	harm := fmt.Sprintf("which %s writes %s, with no barrier between", one, when)
 	switch {
