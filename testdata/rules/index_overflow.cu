@@ -269,3 +269,12 @@ __global__ void narrowOverAMatrix(float* a, size_t rows, size_t cols, size_t pit
     size_t row = cell / cols;
     if (cell < rows * cols) a[row * pitch + cell % cols] = 0;
 }
+__global__ void startsATileOfQuads(char* bytes, long long length) {
+    long long tile = blockIdx.x * blockDim.x * 4;  // WANT
+    long long own = tile + threadIdx.x * 4;
+    if (own < length) bytes[own] = 0;
+}
+__global__ void startsATileOfHeads(float* sums, long long num_heads) {
+    long long tile = blockIdx.x * blockDim.x;  // WANT strict
+    if (tile + threadIdx.x < num_heads) sums[tile + threadIdx.x] = 0;
+}

@@ -75,11 +75,12 @@ func checkWidenedProduct(p *rules.Pass, whole *trace.Value, typ *trace.Type, at 
 			rules.Shown(product.Site.Own()), greatest, wide)
 	} else {
 		isScaled := isScaledByArgument(p, product)
-		staysSmall := !isScaled && !runsThroughLargeData(p, whole, product) || staysBelowNarrowCount(p, whole) ||
+		index := indexStartingAt(p, whole)
+		staysSmall := !isScaled && !runsThroughLargeData(p, index, product) || staysBelowNarrowCount(p, whole) ||
 			multipliesFewThings(product) || numbersBlocks(whole)
 		finding = p.Report(product.Site, "%s is computed in 32 bits: on large data it wraps before it is widened to %s",
 			rules.Shown(product.Site.Own()), wide).
-			HintIf(isScaled && isPixelOfAnImage(p, product) || isMadeOfFewThings(product) || !isScaled && mayCountFewThings(p, whole)).StrictIf(staysSmall)
+			HintIf(isScaled && isPixelOfAnImage(p, product) || isMadeOfFewThings(product) || !isScaled && mayCountFewThings(p, index)).StrictIf(staysSmall)
 	}
 	for _, factor := range product.Args {
 		if factor.Op == trace.OpCast && factor.Site.Node.Is(syntax.Var) && factor.Poly.Has(symbolic.Block) {
@@ -88,6 +89,26 @@ func checkWidenedProduct(p *rules.Pass, whole *trace.Value, typ *trace.Type, at 
 	}
 	finding.Offer("Multiply in 64 bits", p.WidenFirstFactor(product, wide)...)
 }
+
+// indexStartingAt returns the thread's index that the kernel tests against a 64-bit count, if a value is the start of its tile, and else the value.
+func indexStartingAt(p *rules.Pass, start *trace.Value) *trace.Value {
+	if index := indexesByStart.Of(p)[start.Poly.Hash()]; index != nil && wideCountOf(p, start) == nil {
+		return index
+	}
+	return start
+}
+
+var indexesByStart = rules.Fact[map[uint64]*trace.Value]{Compute: func(p *rules.Pass) map[uint64]*trace.Value {
+	indexes := map[uint64]*trace.Value{}
+	for _, test := range p.Trace.Of(trace.Test) {
+		for _, index := range test.Args {
+			if index.Type.IsWide() && index.Poly.Has(symbolic.Thread) && wideCountOf(p, index) != nil {
+				indexes[index.Poly.Sub(index.Poly.Part(symbolic.Thread)).Hash()] = index
+			}
+		}
+	}
+	return indexes
+}}
 
 // isOverwrittenUnread reports whether the next mention of a variable is an assignment that is under no condition.
 func isOverwrittenUnread(variable *syntax.Node) bool {
