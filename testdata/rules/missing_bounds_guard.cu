@@ -703,6 +703,21 @@ __global__ void guardsOnlyTheResult(const float* in, float* out, int n) {
     }
     if (INDEX < n) out[INDEX] = sum;
 }
+__global__ void weighsRows(float* cells, const float* weights, int rows, int cols) {
+    int row = blockIdx.x * 8 + threadIdx.y;
+    float weight = weights[row];  // WANT
+    for (int col = threadIdx.x; col < cols; col += 32)
+        if (row * cols + col < rows * cols) cells[row * cols + col] *= weight;
+}
+__global__ void weighsGuardedRows(float* cells, const float* weights, int rows, int cols) {
+    int row = blockIdx.x * 8 + threadIdx.y;
+    for (int col = threadIdx.x; col < cols; col += 32)
+        if (row * cols + col < rows * cols) cells[row * cols + col] *= weights[row];
+}
+void launchWeighing(float* cells, const float* weights, int rows, int cols) {
+    weighsRows<<<(rows + 7) / 8, dim3(32, 8)>>>(cells, weights, rows, cols);
+    weighsGuardedRows<<<(rows + 7) / 8, dim3(32, 8)>>>(cells, weights, rows, cols);
+}
 __global__ void guardsItsTiles(const float* in, float* sums, int cols) {
     for (int tile = 0; tile < (cols + 63) / 64; tile++)
         if (tile * 64 + threadIdx.x < cols) atomicAdd(sums, in[tile * 64 + threadIdx.x]);

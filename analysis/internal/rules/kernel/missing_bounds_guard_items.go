@@ -128,7 +128,7 @@ func (f *freeItem) isCountedBy(b program.Binding, q gpu.Quotient) bool {
 }
 
 // escapesTests reports whether the tests that stand elsewhere are no reason to trust the access:
-// they only work out how much of the last tile is left, or the access is by a row and they are about another count.
+// they only work out how much of the last tile is left, or guard the cells of the item's row, or the access is by a row and they are about another count.
 func (f *freeItem) escapesTests(b program.Binding, q gpu.Quotient) bool {
 	limitsThread := func(test *trace.Event) bool {
 		return f.MayLimit(test) && slices.ContainsFunc(test.Args, func(v *trace.Value) bool { return v.Poly.Has(f.Poly.Sources() & symbolic.Thread) })
@@ -136,9 +136,20 @@ func (f *freeItem) escapesTests(b program.Binding, q gpu.Quotient) bool {
 	if !stridesAlong(f.Pass, f.Poly) && !slices.ContainsFunc(testsOfPlaces.Of(f.Pass), limitsThread) {
 		return true
 	}
+	readsOneForRow := !f.access.Write && f.access.Args[0].Offset().Equal(f.Poly)
+	if readsOneForRow && slices.ContainsFunc(rangeTests.Of(f.Pass), func(test rangeTest) bool { return f.guardsCells(test, b, q) }) {
+		return true
+	}
 	isRow := func(atom *symbolic.Atom) bool { return atom.Op() == "/" && atom.Args()[0].Equal(f.Poly) }
 	return f.Width.Has(symbolic.BlockSize) && f.access.Args[0].Offset().Any(isRow) &&
 		escapesComparisons(f.Pass, f.access, f.Poly, isCountIn(f.Pass, b, q))
+}
+
+// guardsCells reports whether a test is "item * width + column < count * width", which expects items past the launch's count.
+func (f *freeItem) guardsCells(test rangeTest, b program.Binding, q gpu.Quotient) bool {
+	width, _ := gpu.CoefficientOf(test.Left.Poly, f.Poly)
+	rows, isExact := test.Right.Poly.Over(width)
+	return isExact && !width.Is(1) && b.Resolve(f.Trace, rows).Equal(q.Count.Poly)
 }
 
 // hasOneInABlock is true where a block may well be one thread thick, so that the item is just the block's.
