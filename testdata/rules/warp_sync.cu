@@ -331,3 +331,37 @@ __device__ char* carvesARegion(char* smem, int& smem_offset, int bytes) {
     if (bytes > 16) smem_offset = (smem_offset + bytes) / 16 * 16;
     return region;
 }
+__device__ int findsTheStartOfItsRun(int key, int lane) {
+    __shared__ int keys[32];
+    keys[lane] = key;
+    if (__all_sync(~0u, key == 0)) return 0;
+    int before = lane - 1;
+    while (before >= 0 && keys[before] == key) before--;  // WANT
+    return before + 1;
+}
+__device__ int keepsAPairForEachLane(int key, int lane) {
+    __shared__ int pairs[64];
+    pairs[2 * lane + 1] = -key;
+    pairs[2 * lane] = key;
+    if (__all_sync(~0u, key == 0)) return 0;
+    return pairs[2 * lane + 1];
+}
+__device__ int readsTheHalfThatStays(int key, int lane) {
+    __shared__ int halves[32];
+    halves[lane] = key;
+    __syncwarp();
+    if (lane < 16) halves[lane] = -key;
+    if (__all_sync(~0u, key == 0)) return 0;
+    return lane < 16 ? halves[lane + 16] : 0;
+}
+__global__ void hasAFaultOfEachKind(float* o) {
+    __shared__ float s[128];
+    s[threadIdx.x] = o[threadIdx.x];
+    float mirrored = s[127 - threadIdx.x];
+    __syncthreads();
+    if (threadIdx.x < 32) {
+        s[threadIdx.x] = mirrored;
+        o[threadIdx.x] = s[31 - threadIdx.x];  // WANT
+    }
+}
+void launchBothFaults(float* o) { hasAFaultOfEachKind<<<1, 128>>>(o); }

@@ -139,6 +139,11 @@ func (k *Kernel) hasBlockBarrier() bool {
 		slices.ContainsFunc(k.Trace.Of(trace.Access), func(e *trace.Event) bool { return e.Scratch })
 }
 
+func (k *Kernel) hasBlockBarrierBetween(from, to int) bool {
+	barriers := k.Trace.Of(trace.Barrier)
+	return from < to && slices.ContainsFunc(barriers[firstFrom(barriers, from):firstFrom(barriers, to)], holdsBlock)
+}
+
 func holdsBlock(barrier *trace.Event) bool {
 	return barrier.Scope >= model.Block && (!barrier.Maybe || barrier.Name == "barrier")
 }

@@ -103,6 +103,8 @@ func (k *Kernel) isBetweenLanes(x Exchange) bool {
 		return k.isLeadersWord(second, first) && k.steersFollowers(first, second)
 	case second.Write && (x.Around != nil || !Clears(first) || Clears(second)):
 		return false
+	case x.Vote != nil && x.Around == nil && k.readsNeighbour(first, second):
+		return true
 	}
 	return k.isLeadersWord(first, second) && !k.isShuffled(second) || x.Around == nil && (k.changesHands(first, second) || k.isWarpsTally(first, second))
 }
@@ -177,6 +179,40 @@ func (k *Kernel) isWarpsTally(update, read *trace.Event) bool {
 	address := update.Args[0]
 	return update.Atomic && !read.Write && update.Object.Space == model.SharedMemory && address.Poly.Equal(read.Args[0].Poly) &&
 		address.Offset().Has(symbolic.ThreadX) && k.lanesIn(address).agreeOn(address.Offset()) && k.isMadeByMany(update, update.Guard)
+}
+
+// readsNeighbour reports whether every lane writes its element of a shared row, and then reads one nearby, or starts a search there.
+func (k *Kernel) readsNeighbour(write, read *trace.Event) bool {
+	if read.Write || write.Object.Space != model.SharedMemory {
+		return false
+	}
+	own, lanes := write.Args[0].Offset(), k.lanesIn(write.Args[0])
+	distance, isFixed := firstOffsetOf(read, write).Exceeds(own)
+	isNearby := isFixed && distance != 0 && max(distance, -distance) <= k.Lanes/2
+	isSideBySide := slices.ContainsFunc(own.Terms(), func(term symbolic.Term) bool {
+		return term.Coefficient == 1 && len(term.Atoms) == 1 && lanes.countLanes(polyOf(term))
+	})
+	if !isNearby || !isSideBySide {
+		return false
+	}
+	for g := range write.Guard.All() {
+		if k.HasPlace(g.Condition) {
+			return false // the neighbour may not write
+		}
+	}
+	return k.isMadeByMany(write, nil) && k.isMadeByMany(read, read.Guard)
+}
+
+// firstOffsetOf returns the offset of an access in the first pass of the loops that begin after another.
+func firstOffsetOf(access, after *trace.Event) symbolic.Poly {
+	return access.Args[0].Offset().Substitute(func(atom *symbolic.Atom) (symbolic.Poly, bool) {
+		for loop := access.Loop; loop != nil && !loop.Holds(after); loop = loop.Outer {
+			if c := loop.CounterOf(atom); c != nil && c.Op != "" {
+				return c.Start.Poly.Sub(c.Head.Poly).Add(atom.Poly()), true
+			}
+		}
+		return symbolic.Poly{}, false
+	})
 }
 
 // changesHands reports whether the lanes take the elements of one row by their places at one access,

@@ -139,6 +139,15 @@ func (t *timeline) areOneFault(a, b Conflict) bool {
 		isOnOneMember && !t.isDivided(a.Second.Seq, b.Second.Seq)
 }
 
+// MayRepeat reports whether a conflict may be the same fault as one of the races that were found on its object.
+func (k *Kernel) MayRepeat(c Conflict, races []Conflict) bool {
+	return len(races) >= mostRaces || slices.ContainsFunc(races, func(race Conflict) bool {
+		goesRoundLoop := c.Around != nil || race.Around != nil
+		from, to := min(c.Second.Seq, race.Second.Seq), max(c.First.Seq, race.First.Seq)
+		return goesRoundLoop || c.Second.Site.Node == race.Second.Site.Node || !k.hasBlockBarrierBetween(from, to)
+	})
+}
+
 // meet places two threads at the accesses of a conflict, in passes that no barrier divides. needs is what that takes.
 func (t *timeline) meet(c Conflict) (first, second *view, needs []expr) {
 	one, other := t.thread(0), t.thread(1)

@@ -29,7 +29,7 @@ var dataRace = &rules.Rule{
 			object := write.Object
 			isShared := object.Space == model.SharedMemory
 			isGlobal := isInGlobalMemory(p, write)
-			if !write.Write || write.Scratch || write.Maybe || !isShared && !isGlobal || reported[object] || racedObjects.Of(p)[object] || isStrideBlamed(p, write) {
+			if !write.Write || write.Scratch || write.Maybe || !isShared && !isGlobal || reported[object] || reportedRaces.Of(p)[object] != nil || isStrideBlamed(p, write) {
 				continue
 			}
 			if checkReducedResult(p, write) {

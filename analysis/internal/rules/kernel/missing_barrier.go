@@ -21,15 +21,22 @@ var missingBarrier = &rules.Rule{
 			if isJudgedInCaller(p, race) || racesAcrossBlocks(p, kernel, race.Conflict) {
 				continue
 			}
-			racedObjects.Of(p)[race.Second.Object] = true
+			noteRace(p, race)
 			reportRace(p, race, "__syncthreads()").Offer("Add __syncthreads()", addBarrier(p, race.Conflict)...)
 		}
 		checkSignals(p, kernel)
 	},
 }
 
-// racedObjects holds the shared objects on which a race is reported.
-var racedObjects = rules.Fact[map[*trace.Object]bool]{Compute: func(*rules.Pass) map[*trace.Object]bool { return map[*trace.Object]bool{} }}
+// reportedRaces holds those on each object.
+var reportedRaces = rules.Fact[map[*trace.Object][]gpu.Conflict]{Compute: func(*rules.Pass) map[*trace.Object][]gpu.Conflict {
+	return map[*trace.Object][]gpu.Conflict{}
+}}
+
+func noteRace(p *rules.Pass, race gpu.Race) {
+	races := reportedRaces.Of(p)
+	races[race.Second.Object] = append(races[race.Second.Object], race.Conflict)
+}
 
 // barrierWouldHelp is false of conflicts that are harmless, another function's business, or in need of an atomic instead.
 func barrierWouldHelp(kernel *gpu.Kernel, c gpu.Conflict) bool {

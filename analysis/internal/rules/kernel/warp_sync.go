@@ -26,9 +26,9 @@ var warpSync = &rules.Rule{
 }
 
 func checkLockstep(p *rules.Pass, kernel *gpu.Kernel) {
-	racedBetweenWarps, blamed := maps.Clone(racedObjects.Of(p)), map[*trace.Event]bool{}
+	betweenWarps, blamed := maps.Clone(reportedRaces.Of(p)), map[*trace.Event]bool{}
 	matters := func(c gpu.Conflict) bool {
-		return reliesOnLockstep(p, c) && !racedBetweenWarps[c.Second.Object] && barrierWouldHelp(kernel, c)
+		return reliesOnLockstep(p, c) && !kernel.MayRepeat(c, betweenWarps[c.Second.Object]) && barrierWouldHelp(kernel, c)
 	}
 	report := func(race gpu.Race, why string) {
 		if isJudgedInCaller(p, race) {
@@ -37,7 +37,8 @@ func checkLockstep(p *rules.Pass, kernel *gpu.Kernel) {
 		if race.MayBeOneWarp = false; isBound(race.Conflict) {
 			why = ", as volatile does not keep the lanes in step"
 		}
-		racedObjects.Of(p)[race.Second.Object], blamed[race.First], blamed[race.Second] = true, true, true
+		noteRace(p, race)
+		blamed[race.First], blamed[race.Second] = true, true
 		reportRace(p, race, "__syncwarp()"+why).HintIf(isBound(race.Conflict) && !lanesMayPart(p, race))
 	}
 	for race := range kernel.Races(model.Warp, matters) {
