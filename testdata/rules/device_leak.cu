@@ -960,3 +960,22 @@ void givenToADeleter() {
     float* scratch = takeAlloc<float>(16);
     PoolDeleter<float>{0}(scratch);
 }
+
+// A local copy of a member that has the member's name.
+struct Workbench {
+    float *shavings, *offcuts, *planks;
+    explicit Workbench(int n) {
+        CHECK(cudaMalloc(&shavings, n * sizeof(float)));  // WANT
+        CHECK(cudaMalloc(&offcuts, n * sizeof(float)));
+        CHECK(cudaMalloc(&planks, n * sizeof(float)));
+    }
+    ~Workbench() { cudaFree(planks); }
+};
+void plane(Workbench* bench, int n) {
+    float* shavings = bench->shavings;
+    scale<<<1, 32>>>(shavings, n);
+}
+void sweepUp(Workbench* bench) {
+    float* offcuts = bench->offcuts;
+    CHECK(cudaFree(offcuts));
+}

@@ -26,6 +26,11 @@ type Loan struct {
 	Maker string
 }
 
+func (l Loan) named(name string) Loan {
+	l.Name = name
+	return l
+}
+
 // mostBodies bounds the functions that are read for one question.
 const mostBodies = 24
 
@@ -53,6 +58,8 @@ type borrower struct {
 	// mentions is the function's index, if it has one.
 	mentions *NameIndex
 	loan     Loan
+	// underWay is the name whose every mention in the function is being judged, with the loan that it holds.
+	underWay Loan
 	// budget counts the bodies that may still be read.
 	budget *int
 	// isTrusted is set in a function that its name and its call show to be a mere user. There only a visible hand-over counts.
@@ -73,6 +80,7 @@ func (b borrower) borrows(name string) bool {
 	if b.loan.HasOwner && movesObject(b.function) {
 		return !slices.ContainsFunc(b.function.Refs, model.LooksLikeRelease)
 	}
+	b.underWay = b.loan.named(name)
 	parsed := 0
 	for n := range tree.Body.All() {
 		for _, capture := range Captures(b.function, n) {
@@ -95,7 +103,8 @@ func (b borrower) borrows(name string) bool {
 // borrowsAs judges what becomes of the loan under the name of a local variable.
 func (b borrower) borrowsAs(variable *syntax.Node) bool {
 	if b.mentions == nil {
-		return b.borrows(variable.Text)
+		// The mentions of a namesake, as in "float* sums = owner->sums", are among those being judged.
+		return b.underWay == b.loan.named(variable.Text) || b.borrows(variable.Text)
 	}
 	if *b.budget--; *b.budget < 0 {
 		return false
