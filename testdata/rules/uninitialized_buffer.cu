@@ -353,3 +353,18 @@ void chosenByAFlag(const float* in, bool wide, cudaStream_t s) {
     if (wide) addsToRows<<<8, 64, 0, s>>>(in, sums.data());
     if (wide) putsInRows<<<8, 64, 0, s>>>(in, cells.data());
 }
+
+// Shared memory of a device function holds what an earlier call left, but the first call finds nothing.
+__device__ float sumsBeforeItSets(const float* in) {
+    __shared__ float partial[32];
+    for (int i = 0; i < 4; ++i) partial[threadIdx.x] += in[32 * i + threadIdx.x];  // WANT
+    const float sum = partial[threadIdx.x];
+    partial[threadIdx.x] = 0;
+    return sum;
+}
+__device__ float setByTheFirstCall(const float* in, int call) {
+    __shared__ float running[32];
+    if (call > 0) running[threadIdx.x] += in[threadIdx.x];
+    else running[threadIdx.x] = in[threadIdx.x];
+    return running[threadIdx.x];
+}

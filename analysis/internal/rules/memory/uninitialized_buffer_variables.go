@@ -185,8 +185,10 @@ func buildsOn(value, element trace.Site) bool {
 // isUnwrittenAt reports whether no write can come before the first use: for an update in an earlier pass, and for a read at all.
 func (v unsetVariable) isUnwrittenAt(uses []*syntax.Node) bool {
 	variable, first := v.Node, uses[0]
-	// A lambda runs at some other time, and what a device function declares as shared keeps its contents from an earlier call.
-	isUnordered := v.isInOtherLambda(first) || variable.Type.Flags&syntax.Shared != 0 && !v.pass.IsKernel()
+	// A lambda runs at some other time. What a device function declares as shared may be set by an earlier call, if that can skip the use.
+	outlivesCall := variable.Type.Flags&syntax.Shared != 0 && !v.pass.IsKernel()
+	branch := first.Enclosing(syntax.If, syntax.Switch, syntax.Conditional)
+	isUnordered := v.isInOtherLambda(first) || outlivesCall && branch != nil && !branch.Holds(variable)
 	if isUnordered && slices.ContainsFunc(uses, func(use *syntax.Node) bool { return v.roleOf(use) == mayWrite }) {
 		return false
 	}
