@@ -189,3 +189,25 @@ void fromATemporaryOwner() {
     scale<<<1, 4>>>(dangling, 4);
     scale<<<1, 4>>>(held, 4);
 }
+
+// An object that keeps the pointer into a temporary, and one that only reads through it as it is made.
+struct Weighted {
+    Weighted(int count, const float* weights) : count(count), weights_{weights} {}
+    int count;
+    const float* weights_;
+};
+struct Summed {
+    explicit Summed(const float* terms) : hasTerms(terms) {}
+    bool hasTerms;
+};
+template <typename Functor> __global__ void applyFunctor(Functor functor) {}
+void keptByAFunctor(const Tensor& input, int n) {
+    auto made = Weighted(n, input.clone().data_ptr());  // WANT warning
+    Weighted declared(n, input.clone().data_ptr());     // WANT warning
+    Weighted lasting(n, input.data_ptr());
+    Summed summed(input.clone().data_ptr());
+    applyFunctor<<<1, 32>>>(made);
+    applyFunctor<<<1, 32>>>(declared);
+    applyFunctor<<<1, 32>>>(lasting);
+    applyFunctor<<<1, 32>>>(summed);
+}

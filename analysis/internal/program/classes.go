@@ -2,6 +2,7 @@ package program
 
 import (
 	"slices"
+	"strings"
 
 	"cuda-lsp/analysis/internal/decls"
 	"cuda-lsp/analysis/internal/interp"
@@ -33,4 +34,34 @@ func mayReleaseAtEnd(r *decls.Reader, function *decls.Symbol, class string) bool
 	}
 	scope := r.Scope(function.File)
 	return slices.ContainsFunc(scope.Lookup(r, class), mayRelease) || slices.ContainsFunc(scope.Lookup(r, decls.MembersKey(class)), mayRelease)
+}
+
+// StoresArgument reports whether each constructor of a class that can take so many arguments copies the one at a position to a member that is a pointer.
+func StoresArgument(r *decls.Reader, function *decls.Symbol, class string, position, count int) (stores bool) {
+	scope := r.Scope(function.File)
+	isOwnPointer := func(s *decls.Symbol) bool {
+		return s.Kind == syntax.Variable && s.Owner == class && strings.Contains(s.Text, "*")
+	}
+	for _, constructor := range scope.Lookup(r, class) {
+		if !constructor.Is(syntax.Constructor) || len(constructor.Signature().Params) < count {
+			continue
+		}
+		r.UseBody(constructor)
+		member := memberSetFrom(constructor, constructor.Signature().Params[position].Text)
+		if stores = member != "" && slices.ContainsFunc(scope.Lookup(r, member), isOwnPointer); !stores {
+			break
+		}
+	}
+	return stores
+}
+
+// memberSetFrom returns the member whose initialiser in a constructor is just a parameter, or "".
+func memberSetFrom(constructor *decls.Symbol, param string) string {
+	if constructor.Kind != syntax.Function || param == "" {
+		return ""
+	}
+	initialisers := constructor.Head()[constructor.Signature().ParamsEnd:]
+	at := max(strings.Index(initialisers, "("+param+")"), strings.Index(initialisers, "{"+param+"}"))
+	before := strings.TrimSpace(initialisers[:max(at, 0)])
+	return before[strings.LastIndexAny(before, " \t\n,:")+1:]
 }

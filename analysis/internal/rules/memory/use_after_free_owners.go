@@ -86,8 +86,12 @@ func checkEndedContainers(p *rules.Pass) {
 // checkTemporaries finds a pointer that is taken from a new tensor or container, which ends with the statement.
 func checkTemporaries(p *rules.Pass) {
 	for _, c := range takenContents.Of(p) {
-		maker, alias := c.temporary.Callee(), c.pointer.Parent
-		if maker == nil || !alias.Is(syntax.Var) || len(usesOfAlias(p, alias)) == 0 {
+		maker := c.temporary.Callee()
+		if maker == nil {
+			continue
+		}
+		alias := usedKeeperOf(p, c.pointer)
+		if alias == nil {
 			continue
 		}
 		isMethod := c.temporary.Kids[0].Is(syntax.Field)
@@ -97,6 +101,24 @@ func checkTemporaries(p *rules.Pass) {
 				rules.Quote(alias.Text), maker.Text).WithSeverity(diag.Warning).HintIf(!isNew && model.MayReturnSameTensor(maker.Text))
 		}
 	}
+}
+
+// usedKeeperOf returns the local variable that starts with a pointer, as its value or in a member, if it is used later.
+func usedKeeperOf(p *rules.Pass, pointer *syntax.Node) *syntax.Node {
+	user := pointer.Parent
+	if user.Is(syntax.Var) && len(usesOfAlias(p, user)) > 0 {
+		return user
+	}
+	object := user.Parent
+	if !object.Is(syntax.Var) {
+		return nil
+	}
+	_, class, args := construction(object)
+	position := slices.Index(args, pointer)
+	if position < 0 || !slices.ContainsFunc(usesOfConstant(p, object), isGivenToDevice) || !program.StoresArgument(p.Reader, p.Symbol, class, position, len(args)) {
+		return nil
+	}
+	return object
 }
 
 // givesOwner recognises a call of an allocator of the project that returns a smart pointer.
