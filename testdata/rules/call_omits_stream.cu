@@ -538,3 +538,45 @@ float* cloned(const float* d, cudaStream_t stream = nullptr);
 void omitsItTwiceInAStatement(float* d, cudaStream_t s) {
     start(cloned(d));  // WANT
 }
+
+namespace columns {
+void reverse(float* d, int n);
+void shuffle(float* d, int n);
+void rotate(const Handle& handle, float* d);
+void negate(float* d, cudaStream_t stream);
+void halve(float* d, cudaStream_t stream);
+inline void negate(float* d) { negate(d, 0); }
+inline void halve(float* h) { h[0] /= 2; }
+namespace detail {
+void reverse(float* d, int n, cudaStream_t stream);
+void shuffle(int* d, int n, cudaStream_t stream);
+void rotate(const Handle& handle, float* d, cudaStream_t stream);
+}
+}
+namespace on_host { void smooth(float* h); }
+namespace on_device { void smooth(float* d, cudaStream_t stream); }
+void picksTheOverloadWithoutOne(float* d, cudaStream_t s) { columns::reverse(d, 4); }  // WANT
+void picksAForwarder(float* d, cudaStream_t s) { columns::negate(d); }  // WANT
+void picksOverloadsThatDoOtherwise(const Handle& handle, float* d, float* h, cudaStream_t s) {
+    columns::shuffle(h, 4);
+    columns::rotate(handle, d);
+    columns::halve(h);
+    on_host::smooth(h);
+}
+
+__host__ __device__ void fetchesOnEitherSide(float* d, float* h, cudaStream_t s) {
+#ifndef __CUDA_ARCH__
+    cudaMemsetAsync(d, 0, 4, s);
+    cudaMemcpy(h, d, 4, cudaMemcpyDeviceToHost);  // WANT
+#endif
+}
+__host__ __device__ void waitsOnEitherSide(float* d, float* h, cudaStream_t s) {
+#ifndef __CUDA_ARCH__
+    cudaMemsetAsync(d, 0, 4, s);
+    cudaStreamSynchronize(s);
+    cudaMemcpy(h, d, 4, cudaMemcpyDeviceToHost);
+#endif
+}
+
+void givesNullForTheCurrentStream(torch::Tensor x) { padIfMasked(x.data_ptr<float>(), x.data_ptr<bool>(), nullptr); }  // WANT
+void givesTheCurrentStream(torch::Tensor x) { padIfMasked(x.data_ptr<float>(), x.data_ptr<bool>(), at::cuda::getCurrentCUDAStream()); }

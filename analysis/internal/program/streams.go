@@ -19,6 +19,12 @@ func MentionsStream(r *decls.Reader, function *decls.Symbol) bool {
 	})
 }
 
+// IsForBothSides reports whether a function is compiled for the host and for the device.
+func IsForBothSides(r *decls.Reader, function *decls.Symbol) bool {
+	const both = syntax.Host | syntax.Device
+	return interp.Qualifiers(r, function)&both == both
+}
+
 // HostOutline returns the outline of a host function that has to do with CUDA, or nil.
 func HostOutline(r *decls.Reader, function *decls.Symbol) *trace.Trace {
 	if function.Kind != syntax.Function || interp.IsDevice(r, function) || !interp.IsRelevant(r, function) {

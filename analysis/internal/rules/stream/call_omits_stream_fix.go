@@ -16,7 +16,7 @@ import (
 // moveCall returns the edits that put a call on the stream that it is meant for, or nil.
 func (o omission) moveCall(p *rules.Pass) []rules.Edit {
 	args := o.Site.Node.Args()
-	if !p.WithFixes || !o.canName(p) || len(args) != len(o.Args) {
+	if !p.WithFixes || p.Trace.Device || !o.canName(p) || len(args) != len(o.Args) {
 		return nil
 	}
 	if len(args) == 0 || runsOperation(o.Event) {
@@ -26,7 +26,7 @@ func (o omission) moveCall(p *rules.Pass) []rules.Edit {
 	switch {
 	case o.parameter.Node != nil:
 		isNext := slices.Index(o.parameter.Frame.Symbol.Signature().Params, o.parameter.Node) == len(args)
-		if isNext && (o.parameter.Node.Type.Name == o.declaredType() || model.Canonical(o.parameter.Node.Type.Name) == model.StreamType && o.isRawStream()) {
+		if isNext && o.hasDefaultValue() && (o.parameter.Node.Type.Name == o.declaredType() || model.Canonical(o.parameter.Node.Type.Name) == model.StreamType && o.isRawStream()) {
 			return []rules.Edit{rules.Suffix(last, ", "+stream)}
 		}
 	case !o.isRawStream():

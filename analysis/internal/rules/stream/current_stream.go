@@ -47,21 +47,35 @@ func reportOffCurrentStream(p *rules.Pass, launches []*trace.Event) bool {
 	return true
 }
 
-// reportCallsOffCurrentStream reports the other default work of a function that works for PyTorch, if its neighbours heed the current stream.
+// reportCallsOffCurrentStream reports the other default work of a function that works for PyTorch,
+// if its neighbours heed the current stream or a helper has a parameter for it.
 func reportCallsOffCurrentStream(p *rules.Pass, calls []work) bool {
 	calls = slices.DeleteFunc(slices.Clone(calls), func(w work) bool { return isUpload(w) || w.Does(model.RecordsEvent) || followsWait(p, w) })
 	if len(calls) == 0 || !program.UsesTensors(p.Reader) || !program.TakesTensors(p.Reader, p.Symbol) && !isHelperOfOperator(p, calls[0]) {
 		return false
 	}
 	sibling := userOfCurrentStream(p, p.Symbol)
-	if sibling == nil {
+	evidence := ""
+	if sibling != nil {
+		evidence = ", which " + rules.Quote(sibling.Name) + " uses"
+	} else if calls = slices.DeleteFunc(calls, func(w work) bool { return !isOfferedStream(p, w) }); len(calls) == 0 {
 		return false
 	}
-	finding := p.Report(calls[0].Site, "%s on the default stream, not on PyTorch's current one, which %s uses: "+
-		"under torch.cuda.stream or graph capture it is not ordered with the work on its tensors", calls[0].subject(), rules.Quote(sibling.Name)).
-		RelatedAt(rules.NameOf(sibling), "This asks for the current stream")
+	finding := p.Report(calls[0].Site, "%s on the default stream, not on PyTorch's current one%s: "+
+		"under torch.cuda.stream or graph capture it is not ordered with the work on its tensors", calls[0].subject(), evidence)
+	if sibling != nil {
+		finding.RelatedAt(rules.NameOf(sibling), "This asks for the current stream")
+	} else {
+		calls[0].relateParameter(finding).HintIf(precedesWait(p, calls[0]) || isAccessoryOnDefaultStream.Of(p))
+	}
 	relateOthers(finding, eventsOf(calls), "This has no stream either")
 	return true
+}
+
+// isOfferedStream reports whether an operator that takes pointers from its tensors calls a helper that could be given a stream.
+func isOfferedStream(p *rules.Pass, w work) bool {
+	takesOne := w.Kind == trace.Call && (w.parameter.Node != nil || w.choice == spelledDefault && isNullLiteral(w.stream.Node))
+	return takesOne && program.Mentions(p.Reader, p.Symbol, model.GivesRawPointer)
 }
 
 // isHelperOfOperator reports whether a function that has no stream queues work for a caller that works on tensors.

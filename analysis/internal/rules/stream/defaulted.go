@@ -13,30 +13,44 @@ import (
 	"cuda-lsp/analysis/internal/trace"
 )
 
-// defaultedStream returns the parameter that gets the default stream because a call leaves it out.
+const mostOverloads = 32
+
+// defaultedStream returns the parameter that gets the default stream because a call leaves it out, or picks the overload without it.
 func defaultedStream(r *decls.Reader, call *trace.Event) trace.Site {
 	if call.Kind != trace.Call || call.Name == "" {
 		return trace.Site{}
 	}
 	isMeant := func(function *decls.Symbol) bool { return mayBeMeant(call, call.Site.Node.Callee(), function) }
-	return leftToDefault(call.Site.Frame.Scope.Lookup(r, call.Name), len(call.Args), isMeant)
+	declared := call.Site.Frame.Scope.Lookup(r, call.Name)
+	if parameter := leftToDefault(declared, len(call.Args), isMeant); parameter.Node != nil {
+		return parameter
+	}
+	return streamOfTwin(r, call, declared, isMeant)
+}
+
+func isFunction(s *decls.Symbol) bool { return s.Kind == syntax.Function || s.Kind == syntax.Prototype }
+
+func isStreamParameter(param *syntax.Node) bool { return model.IsStreamType(param.Type.Name) }
+
+// accepts reports whether so many arguments fit some parameters.
+func accepts(params []*syntax.Node, count int) bool {
+	return len(params) == count || len(params) > count && params[count].Kid(0) != nil
 }
 
 // leftToDefault returns the stream that is left to its default, if it is in every declaration that so many arguments may mean.
 func leftToDefault(declared []*decls.Symbol, count int, isMeant func(*decls.Symbol) bool) (found trace.Site) {
-	const most = 32
-	if len(declared) > most {
+	if len(declared) > mostOverloads {
 		return found
 	}
 	for _, function := range declared {
-		if function.Kind != syntax.Function && function.Kind != syntax.Prototype || !isMeant(function) {
+		if !isFunction(function) || !isMeant(function) {
 			continue
 		}
 		params := function.Signature().Params
-		if len(params) < count || len(params) > count && params[count].Kid(0) == nil {
+		if !accepts(params, count) {
 			continue // another overload, or the definition of one whose prototype has the defaults
 		}
-		if slices.ContainsFunc(params[:count], func(param *syntax.Node) bool { return model.IsStreamType(param.Type.Name) }) && len(declared) > 1 {
+		if slices.ContainsFunc(params[:count], isStreamParameter) && len(declared) > 1 {
 			continue // the call has no stream among its arguments
 		}
 		parameter := defaultStreamAmong(function, params[count:])

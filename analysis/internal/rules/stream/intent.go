@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"cuda-lsp/analysis/internal/model"
+	"cuda-lsp/analysis/internal/program"
 	"cuda-lsp/analysis/internal/rules"
 	"cuda-lsp/analysis/internal/syntax"
 	"cuda-lsp/analysis/internal/trace"
@@ -15,14 +16,15 @@ func isOversight(p *rules.Pass, w work) bool {
 	return w.choice == omitted || asksForDefaultStream(w) || isLeftoverZero(p, w)
 }
 
-// isLeftoverZero recognises a 0 for the stream of a launch, call, copy or fill, in a function that is to work on its caller's.
-// Elsewhere a 0 is a choice.
+// isLeftoverZero recognises a 0 for the stream of a launch, call, copy or fill, in a function that is to work on its caller's,
+// and for that of a helper in one of PyTorch's operators. Elsewhere a 0 is a choice.
 func isLeftoverZero(p *rules.Pass, w work) bool {
 	if w.choice != spelledDefault || !w.stream.IsOwn() || !isNullLiteral(w.stream.Node) {
 		return false
 	}
 	isQueuedWork := w.Kind != trace.API || w.Does(model.Copies) || w.Does(model.Fills)
-	return isQueuedWork && followsCallersStream.Of(p)
+	isInOperator := w.Kind == trace.Call && program.TakesTensors(p.Reader, p.Symbol) && !tiesStreams(p.Trace)
+	return isInOperator || isQueuedWork && followsCallersStream.Of(p)
 }
 
 func isNullLiteral(n *syntax.Node) bool {
@@ -33,12 +35,18 @@ func isNullLiteral(n *syntax.Node) bool {
 // followsCallersStream is true of a function that takes a stream, or works on one of a parameter or of its object,
 // and ties no streams together by events.
 var followsCallersStream = rules.Fact[bool]{Compute: func(p *rules.Pass) bool {
-	isEvent := func(e *trace.Event) bool { return e.Does(model.RecordsEvent) || e.Does(model.FollowsEvent) }
 	isOnIt := func(w work) bool { return w.choice == named && isGiven(w.stream, 0) && !isSetting(w.stream) }
 	isTaken := func(param *syntax.Node) bool { return holdsStream(p.Trace.Site(param)) && !isSetAside(p.Trace, param) }
 	hasOne := slices.ContainsFunc(p.Trace.Tree.Params, isTaken) || slices.ContainsFunc(ownWork.Of(p), isOnIt)
-	return hasOne && !slices.ContainsFunc(p.Trace.Events, isEvent)
+	return hasOne && !tiesStreams(p.Trace)
 }}
+
+func tiesStreams(host *trace.Trace) bool {
+	for range host.Doing(model.RecordsEvent, model.FollowsEvent) {
+		return true
+	}
+	return false
+}
 
 // isUnderTestOfStream reports whether a branch on some stream decides if an event happens.
 func isUnderTestOfStream(e *trace.Event) bool {

@@ -188,7 +188,14 @@ func (o omission) report(p *rules.Pass) *rules.Finding {
 	isParameter := program.IsParam(o.meant.Node) && o.meant.Node.Is(syntax.Var) || program.IsParam(program.Declaration(o.meant))
 	isIdleAdvice := o.order == blocking && (!isParameter || o.Kind != trace.Launch) || o.isDoubtful && isUpload(o.work) && p.Symbol.Name == "main"
 	relateText(finding, o.Event).HintIf(mayWellBeDefault(p, o.meant))
-	return finding.Related(o.parameter, "This is left to its default").HintIf(o.order == blocking || o.isDoubtful).StrictIf(isIdleAdvice)
+	return o.relateParameter(finding).HintIf(o.order == blocking || o.isDoubtful).StrictIf(isIdleAdvice)
+}
+
+func (w work) relateParameter(finding *rules.Finding) *rules.Finding {
+	if w.hasDefaultValue() {
+		return finding.Related(w.parameter, "This is left to its default")
+	}
+	return finding.Related(w.parameter, "This overload takes a stream")
 }
 
 // isSeldomUsedSetting reports whether the stream is a global setting that most of the neighbours pass over, and so is likely to stay the default one.

@@ -37,16 +37,17 @@ type work struct {
 
 var ownWork = rules.Fact[[]work]{Compute: func(p *rules.Pass) []work { return workOf(p.Reader, p.Trace) }}
 
-// workOf lists the work in the text of a host function and its macros.
+// workOf lists the work in the text of a function that may run on the host, and its macros.
 func workOf(r *decls.Reader, host *trace.Trace) (all []work) {
-	if host.Device {
+	if host.Device && (len(host.Of(trace.API)) == 0 || !program.IsForBothSides(r, host.Function)) {
 		return nil
 	}
 	for _, e := range host.Events {
 		if e.Kind != trace.Launch && e.Kind != trace.API && e.Kind != trace.Call || e.Site.InCallee() {
 			continue
 		}
-		if w := workAt(r, e); w.choice != noWork {
+		// In code for both sides, a helper or an algorithm with no stream may be run by the calling thread.
+		if w := workAt(r, e); w.choice == named || w.choice != noWork && (!host.Device || e.Kind == trace.API) {
 			all = append(all, w)
 		}
 	}
@@ -168,6 +169,11 @@ func holdsStream(variable trace.Site) bool {
 	}
 	value := program.InitialValue(n)
 	return model.IsStreamType(n.Type.Name) || n.Type.Name == "auto" && value != nil && isStream(variable.At(value))
+}
+
+// hasDefaultValue tells a stream parameter that is left out from one that only another overload has.
+func (w work) hasDefaultValue() bool {
+	return w.parameter.Node != nil && w.parameter.Node.Kid(0) != nil
 }
 
 // ofCall judges a call of CUB, of a library of the toolkit or of the project by its arguments.
