@@ -201,8 +201,10 @@ func (s *scene) findOverrun(access *trace.Event) (Overrun, bool) {
 // They cannot pick the threads that stay inside an array of fixed size, at a subscript that the thread's place alone decides.
 func (v *view) reachesWithBlock(access *trace.Event, at extent) []expr {
 	path := v.reaches(access.Path)
-	isFixed := access.Object.Bytes != nil && !access.Site.InCallee() && len(v.inputsIn(at.offset, at.bytes)) == len(v.inputsIn(at.size))
-	if !isFixed || v.whyUnknown(path...) == "" {
+	isOwnArray := access.Object.Bytes != nil && !access.Site.InCallee()
+	isOnlyPathUnknown := v.whyUnknown(path...) != "" && v.whyUnknown(at.offset, at.bytes) == ""
+	// Listing the inputs walks the whole subscript, so it comes last.
+	if !isOwnArray || !isOnlyPathUnknown || len(v.inputsIn(at.offset, at.bytes)) != len(v.inputsIn(at.size)) {
 		return path
 	}
 	for _, step := range access.Path.Since(nil) {
