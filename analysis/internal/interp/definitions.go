@@ -91,7 +91,7 @@ func (m *interpreter) isOutOfForce(macro *decls.Symbol) bool {
 		return false
 	}
 	// An #undef after a conditional has opened may belong to another build.
-	for line := range strings.Lines(user.File.Source.Text[macro.Offset:user.Offset]) {
+	for line, rest := syntax.CutLine(user.File.Source.Text[macro.Offset:user.Offset]); line != ""; line, rest = syntax.CutLine(rest) {
 		if !strings.HasPrefix(strings.TrimSpace(line), "#") {
 			continue
 		}

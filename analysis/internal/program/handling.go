@@ -38,10 +38,10 @@ var excuse = regexp.MustCompile(`(?i)(?://|/\*|^\s*\*).*(?:\bignor\w+ (?:\w+ ){0
 // commentExcuses reports whether a comment above or beside a call says that its failure does not matter.
 func commentExcuses(call *trace.Event) bool {
 	text, node := call.Site.Frame.Symbol.Text, call.Site.Node
-	beside, _, _ := strings.Cut(text[node.End:], "\n")
+	beside, _ := syntax.CutLine(text[node.End:])
 	above := text[strings.LastIndexAny(text[:node.Start], ";{}")+1 : node.Start]
 	// What is on the line of the statement before is about that one.
-	_, above, _ = strings.Cut(above, "\n")
+	_, above = syntax.CutLine(above)
 	return strings.Contains(above+beside, "/") && (excuse.MatchString(above) || excuse.MatchString(beside))
 }
 

@@ -40,7 +40,7 @@ func (p *Pass) KeepsHandling(e *trace.Event, choice style.Choice) bool {
 	return !isHandled || isUnseen || endsAnyway || later == choice.Reaction
 }
 
-var directiveLine = regexp.MustCompile(`\n\s*#`)
+var directiveLine = regexp.MustCompile(`[\r\n]\s*#`)
 
 // OfferCheck offers to turn a statement into a checked call, keeping the call's own text and dropping the rest of the statement.
 func (p *Pass) OfferCheck(finding *Finding, statement trace.Site, call *trace.Event, titleEnd string) {

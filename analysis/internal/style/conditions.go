@@ -46,7 +46,7 @@ func either(a, b condition) condition {
 
 var (
 	directivePattern = regexp.MustCompile(`^#\s*(\w+)((?s).*)`)
-	commentPattern   = regexp.MustCompile(`/\*.*?\*/|/[/*].*|\\\r?\n`)
+	commentPattern   = regexp.MustCompile(`/\*.*?\*/|/[/*].*|\\[\r\n]+`)
 	definedPattern   = regexp.MustCompile(`\bdefined(?:\s*\(\s*(\w+)\s*\)|\s+(\w+))`)
 	nonZeroPattern   = regexp.MustCompile(`^([A-Za-z_]\w*)(?:==1|!=0|>0)?$`)
 	primaryPattern   = regexp.MustCompile(`^!*@?\w+$`)
@@ -57,10 +57,9 @@ var tests sync.Map
 
 // testOf returns what the directive at the start of a text asks, and the directive's length.
 func testOf(text string) (test condition, length int) {
-	for line := range strings.Lines(text) {
-		if length += len(line); !strings.HasSuffix(line, "\\\n") && !strings.HasSuffix(line, "\\\r\n") {
-			break
-		}
+	for isContinued := true; isContinued; {
+		line, _ := syntax.CutLine(text[length:])
+		length, isContinued = length+len(line), strings.HasSuffix(strings.TrimRight(line, "\r\n"), `\`)
 	}
 	directive := strings.TrimSuffix(text[:length], "\n")
 	known, ok := tests.Load(directive)
