@@ -72,7 +72,7 @@ func isSpelledOutMin(v *trace.Value) bool {
 	}
 	r, ok := trace.RelationOf(v.Args[2], true, 0)
 	if ok && r.Op[0] == '>' {
-		r.Left, r.Right = r.Right, r.Left
+		r = r.Mirrored()
 	}
 	return ok && r.Op != "==" && r.Op != "!=" && r.Left.Poly.Equal(v.Args[0].Poly) && r.Right.Poly.Equal(v.Args[1].Poly)
 }

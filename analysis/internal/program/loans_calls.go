@@ -161,12 +161,7 @@ func (b borrower) isReleasedAfter(variable, earlier *syntax.Node) bool {
 	if b.mentions != nil {
 		return slices.ContainsFunc(b.mentions.Of(variable), isRelease)
 	}
-	for n := range ScopeOf(variable).All() {
-		if n.IsOp(syntax.Name, variable.Text) && isRelease(n) {
-			return true
-		}
-	}
-	return false
+	return ScopeOf(variable).Any(func(n *syntax.Node) bool { return n.IsOp(syntax.Name, variable.Text) && isRelease(n) })
 }
 
 func (b borrower) isClass(name string) bool {

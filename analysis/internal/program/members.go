@@ -41,12 +41,9 @@ func MeansNamesake(r *decls.Reader, method, member *decls.Symbol, name string) b
 	if method.Owner == "" || method.Owner == member.Owner || !slices.ContainsFunc(r.Scope(method.File).Lookup(r, name), isOwn) {
 		return false
 	}
-	for n := range r.Tree(method).Body.All() {
-		if n.Is(syntax.Field) && n.Kids[1].Text == name && !n.Kids[0].IsOp(syntax.Name, "this") {
-			return false
-		}
-	}
-	return true
+	return !r.Tree(method).Body.Any(func(n *syntax.Node) bool {
+		return n.Is(syntax.Field) && n.Kids[1].Text == name && !n.Kids[0].IsOp(syntax.Name, "this")
+	})
 }
 
 // UsersOf returns the host functions and macros that have the name of a member, in all the files that can see it.

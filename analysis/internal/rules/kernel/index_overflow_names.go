@@ -53,10 +53,7 @@ func isMadeOfFewThings(product *trace.Value) bool {
 	if product.Poly.Has(symbolic.Thread) || product.Site.Node == nil {
 		return false
 	}
-	hasHeads := false
-	for node := range product.Site.Node.All() {
-		hasHeads = hasHeads || node.Is(syntax.Name) && namesHeads.MatchString(node.Text)
-	}
+	hasHeads := product.Site.Node.Any(func(n *syntax.Node) bool { return n.Is(syntax.Name) && namesHeads.MatchString(n.Text) })
 	return hasHeads && !slices.ContainsFunc(product.Poly.Terms(), func(term symbolic.Term) bool {
 		const placeAndHeads = 2
 		return len(term.Atoms) > placeAndHeads || term.Coefficient > widestHead

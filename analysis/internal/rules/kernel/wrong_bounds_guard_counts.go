@@ -101,9 +101,9 @@ func isTestedAgain(p *rules.Pass, inclusive rangeTest) bool {
 
 // isNeverReached reports whether the index is a block's or a thread's, and every launch has just as many of those as the count.
 func isNeverReached(p *rules.Pass, r trace.Relation) bool {
-	at, launches := slices.IndexFunc(slices.Concat(trace.BlockIdx[:], trace.ThreadIdx[:]), r.Left.Poly.Equal), p.AllBindings()
-	return at >= 0 && len(launches) > 0 && !slices.ContainsFunc(launches, func(b program.Binding) bool {
-		return !slices.Concat(b.Config.Grid[:], b.Config.Block[:])[at].Poly.Equal(b.Resolve(p.Trace, r.Right.Poly))
+	at := slices.IndexFunc(slices.Concat(trace.BlockIdx[:], trace.ThreadIdx[:]), r.Left.Poly.Equal)
+	return at >= 0 && inEveryLaunch(p, func(b program.Binding) bool {
+		return slices.Concat(b.Config.Grid[:], b.Config.Block[:])[at].Poly.Equal(b.Resolve(p.Trace, r.Right.Poly))
 	})
 }
 

@@ -46,10 +46,7 @@ func checkCrossedBounds(p *rules.Pass, access *trace.Event) {
 }
 
 func areEqualInLaunches(p *rules.Pass, a, b symbolic.Poly) bool {
-	launches := p.AllBindings()
-	return len(launches) > 0 && !slices.ContainsFunc(launches, func(launch program.Binding) bool {
-		return !launch.Resolve(p.Trace, a).Equal(launch.Resolve(p.Trace, b))
-	})
+	return inEveryLaunch(p, func(launch program.Binding) bool { return launch.Resolve(p.Trace, a).Equal(launch.Resolve(p.Trace, b)) })
 }
 
 // checkBraces reports an access that is indented as if a test of its index covered it, though the if has no braces.

@@ -110,23 +110,27 @@ func slipOfShare(p *rules.Pass, c *trace.Counter, axis int, hasCommonEnd bool) (
 	return slip{}, ""
 }
 
+// inEveryLaunch reports whether some launch of the kernel is visible, and a condition holds of each.
+func inEveryLaunch(p *rules.Pass, holds func(program.Binding) bool) bool {
+	launches := p.AllBindings()
+	return len(launches) > 0 && !slices.ContainsFunc(launches, func(b program.Binding) bool { return !holds(b) })
+}
+
 // hasOneBlock reports whether every visible launch has a single block along an axis.
 func hasOneBlock(p *rules.Pass, axis int) bool {
-	launches := p.AllBindings()
-	return len(launches) > 0 && !slices.ContainsFunc(launches, func(b program.Binding) bool { return !b.Config.Grid[axis].Poly.Is(1) })
+	return inEveryLaunch(p, func(b program.Binding) bool { return b.Config.Grid[axis].Poly.Is(1) })
 }
 
 // hasThreadsForAll reports whether no visible launch is known to leave a loop a second pass: each has a grid that grows with the data.
 func hasThreadsForAll(p *rules.Pass, axis int) bool {
-	launches := p.AllBindings()
-	return len(launches) > 0 && !slices.ContainsFunc(launches, func(b program.Binding) bool {
+	return inEveryLaunch(p, func(b program.Binding) bool {
 		blocks := b.Config.Grid[axis]
 		for part := range blocks.Parts() {
 			if _, divides := gpu.QuotientOf(part); divides && !blocks.Poly.IsConstant() {
-				return blocks.Uncast().Op == "min"
+				return blocks.Uncast().Op != "min"
 			}
 		}
-		return true
+		return false
 	})
 }
 

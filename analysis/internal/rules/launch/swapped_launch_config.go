@@ -22,7 +22,8 @@ var swappedLaunchConfig = &rules.Rule{
 			}
 			grid, block := rules.ConfigSite(launch, 0).Written(), rules.ConfigSite(launch, 1).Written()
 			var finding *rules.Finding
-			if isBlockDividedByGrid(launch) {
+			isDivided := isBlockDividedByGrid(launch)
+			if isDivided {
 				finding = p.Report(launch.Site, "Grid and block are swapped: %s counts blocks of %s threads but stands as the block size, so a large input is refused",
 					rules.Shown(block), rules.Shown(grid))
 			} else {
@@ -30,7 +31,7 @@ var swappedLaunchConfig = &rules.Rule{
 					rules.Shown(grid), rules.Shown(block))
 			}
 			relateConfig(finding, launch, 0, "They are given here")
-			if launch.Site.IsOwn() && isBlockDividedByGrid(launch) {
+			if launch.Site.IsOwn() && isDivided {
 				finding.Offer("Swap grid and block", rules.Replace(grid, block.Text()), rules.Replace(block, grid.Text()))
 			}
 		}

@@ -27,10 +27,11 @@ func worksOf(p *rules.Pass, launch *trace.Event, axis int) (works []work) {
 	if kernel == nil || mayLoopOverGrid(kernel, axis) {
 		return nil
 	}
+	size, _ := gpu.Uncapped(launch.Config.Grid[axis])
+	hasOneBatch := blocksPerBatch(launch, axis).Poly.Equal(size.Poly)
 	for _, bound := range boundsOf(kernel, axis) {
 		w := work{program.Binding{Event: launch, Host: p.Trace}, kernel, axis, bound}
-		size, _ := gpu.Uncapped(launch.Config.Grid[axis])
-		if hasOneBatch := blocksPerBatch(launch, axis).Poly.Equal(size.Poly); (hasOneBatch || w.isFolded()) && !w.mayBeLoose() {
+		if (hasOneBatch || w.isFolded()) && !w.mayBeLoose() {
 			works = append(works, w)
 		}
 	}

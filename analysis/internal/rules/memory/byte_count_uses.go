@@ -90,10 +90,7 @@ func (t transfer) isPlainProduct(size trace.Site) bool {
 	if !product.IsOp(syntax.Binary, "*") || t.bytes.Poly.IsConstant() || t.bytes.Poly.DivisibleBy(symbolic.Int(2)) || mayHoldBytes(size, product.Kids) {
 		return false
 	}
-	for n := range product.All() {
-		if n.Is(syntax.Call) || n.Is(syntax.Name) && syntax.IsMacroStyle(n.Text) {
-			return false
-		}
-	}
-	return true
+	return !product.Any(func(n *syntax.Node) bool {
+		return n.Is(syntax.Call) || n.Is(syntax.Name) && syntax.IsMacroStyle(n.Text)
+	})
 }

@@ -107,8 +107,7 @@ func isOnlyLent(p *rules.Pass, allocation, holder *trace.Event) bool {
 		return true
 	}
 	if variable := holder.Declared.Node; variable.Is(syntax.Var) && !program.IsParam(variable) {
-		handOvers, complete := program.HandOvers(p.Reader, mentionsOf.Of(p), variable, loan)
-		return complete && len(handOvers) == 0
+		return isNeverHandedOn(p, variable, loan)
 	}
 	return program.OnlyBorrows(p.Reader, p.Symbol, loan)
 }
@@ -235,7 +234,7 @@ func checkLocalTable(p *rules.Pass, allocation, target trace.Site, memory string
 	if !isOwnVariable(table) || len(table.Type.Dims) == 0 && table.Type.Name != "vector" {
 		return
 	}
-	if handOvers, complete := program.HandOvers(p.Reader, mentionsOf.Of(p), table, program.Loan{Name: table.Text, IsTable: true}); complete && len(handOvers) == 0 {
+	if isNeverHandedOn(p, table, program.Loan{Name: table.Text, IsTable: true}) {
 		p.Report(allocation, "The elements of %s are neither freed nor handed on: their %s is lost each time this runs", rules.Quote(table.Text), memory)
 	}
 }
@@ -259,4 +258,10 @@ func holdsPlainPointers(table *syntax.Type) bool {
 		return table.Args[0].Type != nil && table.Args[0].Type.Pointers > 0
 	}
 	return table.Pointers > 0
+}
+
+// isNeverHandedOn reports whether every use of a local variable is understood, and none may release or keep what it holds.
+func isNeverHandedOn(p *rules.Pass, variable *syntax.Node, loan program.Loan) bool {
+	handOvers, complete := program.HandOvers(p.Reader, mentionsOf.Of(p), variable, loan)
+	return complete && len(handOvers) == 0
 }

@@ -79,10 +79,5 @@ func (l life) releaseOnOtherFailure(exit *syntax.Node) *syntax.Node {
 }
 
 func (l life) complains(arm *syntax.Node) bool {
-	for n := range arm.All() {
-		if n.Is(syntax.String) || n.Is(syntax.Goto) {
-			return true
-		}
-	}
-	return false
+	return arm.Any(func(n *syntax.Node) bool { return n.Is(syntax.String) || n.Is(syntax.Goto) })
 }

@@ -31,10 +31,13 @@ func checkFilledMembers(p *rules.Pass) {
 		allocator := call.Node.Callee().Text
 		m := heldByMember{p, call, member, program.Loan{Name: name, IsTable: isTable, Maker: allocator}, model.MakeHandle{Kind: "memory"}}
 		m.checkRefilled()
-		isOfHost := model.StatusOf(allocator) == model.NoFamily && seenAllocation(p, call) != nil && seenAllocation(p, call).Family == model.NoFamily
-		if m.resource.Release = releaserOf(p, call); !isOfHost {
-			m.checkForgotten()
+		if model.StatusOf(allocator) == model.NoFamily {
+			if seen := seenAllocation(p, call); seen != nil && seen.Family == model.NoFamily {
+				continue // it is host memory
+			}
 		}
+		m.resource.Release = releaserOf(p, call)
+		m.checkForgotten()
 	}
 }
 
@@ -57,7 +60,7 @@ func (m heldByMember) checkForgotten() {
 		}
 		m.Report(m.call, "%s is never %s, though %s releases other members: its %s is lost with each object", name, released, subject, m.resource.Kind).
 			Related(sibling, "Another member is released here")
-	case m.isOfOwnObject() && m.resource.Release != "" && !m.mayEndWithPool() && m.isOnlyBorrowed(m.isSetUpWithObject()):
+	case m.isOfOwnObject() && m.resource.Release != "" && !m.mayEndWithPool() && (m.isSetUpWithObject() || m.isOnlyBorrowed(false)):
 		m.Report(m.call, "%s is never %s: its %s is lost with each object", name, released, m.resource.Kind).StrictIf(isMadeOnce(m.Pass, m.member.Owner))
 	}
 }

@@ -25,7 +25,7 @@ func checkResultsOfHelpers(p *rules.Pass) {
 		if releaser == "" {
 			continue
 		}
-		if handOvers, complete := program.HandOvers(p.Reader, mentionsOf.Of(p), variable, program.Loan{Name: variable.Text}); complete && len(handOvers) == 0 {
+		if isNeverHandedOn(p, variable, program.Loan{Name: variable.Text}) {
 			p.Report(call.Site, "%s gets new memory from %s, and is neither given to '%s' nor handed on: that is lost each time this runs",
 				rules.Quote(variable.Text), rules.Quote(call.Name), releaser)
 		}

@@ -33,7 +33,7 @@ func checkAlgorithms(p *rules.Pass) {
 // checkContainersInAlgorithms does the same for the iterators that Thrust is given, which the trace does not follow.
 func checkContainersInAlgorithms(p *rules.Pass) {
 	body, found := hostBody(p, func() bool {
-		return strings.Contains(p.Symbol.Text, "thrust::") && slices.ContainsFunc(p.Symbol.Refs, model.GivesContents)
+		return strings.Contains(p.Symbol.Text, model.ThrustQualifier) && slices.ContainsFunc(p.Symbol.Refs, model.GivesContents)
 	})
 	if !found {
 		return

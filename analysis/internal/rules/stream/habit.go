@@ -97,12 +97,7 @@ func supplyOf(stream trace.Site, depth int) supply {
 
 // declaresInSomeBranch reports whether a name that is out of scope is still a local variable, as one under "#if" is.
 func declaresInSomeBranch(function *syntax.Tree, name string) bool {
-	for n := range function.Body.All() {
-		if n.IsOp(syntax.Var, name) {
-			return true
-		}
-	}
-	return false
+	return function.Body.Any(func(n *syntax.Node) bool { return n.IsOp(syntax.Var, name) })
 }
 
 // supplyOfArgument returns the supply of a stream that a free function takes from an object.

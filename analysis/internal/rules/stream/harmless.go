@@ -130,12 +130,8 @@ func followsBlockingAlgorithm(p *rules.Pass, w work) bool {
 	if isBlocking := isUpload(w) || w.completes && w.RunsAlgorithm(); !isBlocking {
 		return false
 	}
-	for _, other := range slices.Backward(near(ownWork.Of(p), w)) {
-		if other.choice == named && other.Seq < w.Seq && !other.Guard.Contradicts(w.Guard) {
-			return w.Guard.Implies(other.Guard) && waitsForItsStream(other)
-		}
-	}
-	return false
+	last, found := lastOnStreamBefore(p, w)
+	return found && w.Guard.Implies(last.Guard) && waitsForItsStream(last)
 }
 
 // isOnMemoryApart recognises one of Thrust's blocking algorithms on its own vector or on new memory, which no earlier work on a stream is seen to touch.

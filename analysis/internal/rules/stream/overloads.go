@@ -72,10 +72,8 @@ func addedStream(function, twin *decls.Symbol) int {
 // passesDefaultStream reports whether a function calls an overload of its own with the default stream at some position.
 func passesDefaultStream(r *decls.Reader, function *decls.Symbol, position int) bool {
 	r.UseBody(function)
-	for n := range r.Tree(function).Body.All() {
-		if callee := n.Callee(); callee != nil && callee.Text == function.Name && position < len(n.Args()) && isDefaultStream(n.Args()[position]) {
-			return true
-		}
-	}
-	return false
+	return r.Tree(function).Body.Any(func(n *syntax.Node) bool {
+		callee := n.Callee()
+		return callee != nil && callee.Text == function.Name && position < len(n.Args()) && isDefaultStream(n.Args()[position])
+	})
 }

@@ -96,12 +96,18 @@ func followsHelpersWait(p *rules.Pass, w work) bool {
 	if w.Kind != trace.Call && !w.completes {
 		return false
 	}
+	last, found := lastOnStreamBefore(p, w)
+	return found && last.Kind == trace.Call && slices.ContainsFunc(last.Candidates, func(s *decls.Symbol) bool { return endsWithWait(p.Reader, s, 0) })
+}
+
+// lastOnStreamBefore returns the latest work on a named stream that may have run before some other work.
+func lastOnStreamBefore(p *rules.Pass, w work) (work, bool) {
 	for _, other := range slices.Backward(near(ownWork.Of(p), w)) {
 		if other.choice == named && other.Seq < w.Seq && !other.Guard.Contradicts(w.Guard) {
-			return other.Kind == trace.Call && slices.ContainsFunc(other.Candidates, func(s *decls.Symbol) bool { return endsWithWait(p.Reader, s, 0) })
+			return other, true
 		}
 	}
-	return false
+	return work{}, false
 }
 
 // endsWithWait reports whether one of a function's last two statements is a wait, or a call of a function that ends so.
