@@ -1,6 +1,8 @@
 package interp
 
 import (
+	"slices"
+
 	"cuda-lsp/analysis/internal/model"
 	"cuda-lsp/analysis/internal/symbolic"
 	"cuda-lsp/analysis/internal/syntax"
@@ -136,6 +138,9 @@ func (m *interpreter) isAggregate(class string) bool {
 	record := m.record(class)
 	if record == nil || IsDerived(record) || syntax.HasName(record.Text, "union") {
 		return false
+	}
+	if slices.ContainsFunc(m.members(class), func(field member) bool { return field.symbol.Is(syntax.InUnion) }) {
+		return false // a list gives an anonymous union one value for all its members
 	}
 	for _, symbol := range m.lookup(class) {
 		if symbol.Is(syntax.Constructor) {

@@ -22,7 +22,7 @@ func (m *interpreter) hasPlainMembers(class *trace.Type) bool {
 		isUnion := class.Name == "?" || record != nil && syntax.HasName(record.Text, "union")
 		plain = !isUnion && !slices.ContainsFunc(m.members(class.Name), func(field member) bool {
 			declarator, _, _ := strings.Cut(field.symbol.Text, "=")
-			return strings.Count(declarator, ":") == 1 && bitField.MatchString(declarator)
+			return field.symbol.Is(syntax.InUnion) || strings.Count(declarator, ":") == 1 && bitField.MatchString(declarator)
 		})
 		if m.plainClasses == nil {
 			m.plainClasses = map[string]bool{}

@@ -70,7 +70,9 @@ type Decl struct {
 	// Owner is the class, or the qualifier of an out-of-line definition.
 	Owner     string
 	Namespace string
-	Text      string
+	// TypeName is the class of a member that is declared after that class's closing brace, and so has no type in its Text.
+	TypeName string
+	Text     string
 	// Refs are the names in it that may be functions, macros or constants, sorted.
 	Refs []string
 	// Size counts its tokens.

@@ -101,15 +101,15 @@ func splice[T any](items, fresh []T, replaced source.Span, growth int, spanOf fu
 // with their trees, and keeps the others from holding on to this version of the whole text.
 func (o *Outline) Reuse(earlier *Outline) {
 	type identity struct {
-		text, owner, namespace string
-		flags                  Flags
+		text, owner, namespace, typeName string
+		flags                            Flags
 	}
 	known := make(map[identity]*Decl, len(earlier.Decls))
 	for _, d := range earlier.Decls {
-		known[identity{d.Text, d.Owner, d.Namespace, d.Flags}] = d.Decl
+		known[identity{d.Text, d.Owner, d.Namespace, d.TypeName, d.Flags}] = d.Decl
 	}
 	for i, d := range o.Decls {
-		if same := known[identity{d.Text, d.Owner, d.Namespace, d.Flags}]; same != nil && same.Size == d.Size &&
+		if same := known[identity{d.Text, d.Owner, d.Namespace, d.TypeName, d.Flags}]; same != nil && same.Size == d.Size &&
 			slices.Equal(same.Refs, d.Refs) {
 			o.Decls[i].Decl = same
 		} else {
@@ -203,6 +203,6 @@ func (d *Decl) detached() *Decl {
 	return &Decl{
 		Kind: d.Kind, Flags: d.Flags, Size: d.Size, NameAt: d.NameAt, ParamsAt: d.ParamsAt, BodyAt: d.BodyAt,
 		Name: strings.Clone(d.Name), Owner: strings.Clone(d.Owner), Namespace: strings.Clone(d.Namespace),
-		Text: strings.Clone(d.Text), Refs: clone(d.Refs), MoreNames: clone(d.MoreNames),
+		TypeName: strings.Clone(d.TypeName), Text: strings.Clone(d.Text), Refs: clone(d.Refs), MoreNames: clone(d.MoreNames),
 	}
 }

@@ -286,7 +286,12 @@ func (m *masker) declaration(start, end int) bool {
 	if base == nil || !m.declares(base, i, end) || m.isProductInMacro(base, i, end) {
 		return false
 	}
-	first := start
+	m.declarators(base, start, i, end)
+	return true
+}
+
+// declarators masks those in the tokens [i, end) of a declaration that begins at first.
+func (m *masker) declarators(base *Type, first, i, end int) {
 	m.split(i, end, m.templateEnd, func(from, to int) {
 		if from > i {
 			m.put(",", from-1)
@@ -294,7 +299,6 @@ func (m *masker) declaration(start, end int) bool {
 		}
 		m.declarator(base, first, from, to)
 	})
-	return true
 }
 
 // isProductInMacro recognises "#define AREA ROWS * COLUMNS", which has the shape of a declaration but for its semicolon.

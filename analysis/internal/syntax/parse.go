@@ -64,9 +64,19 @@ func (m *masker) declared(d *Decl) {
 	case Enum:
 		m.parseBody(func() { m.enumerators(0, len(m.list), ";") })
 	case Variable:
-		m.parseBody(func() { m.statements(0, len(m.list)) })
+		m.parseBody(func() { m.variables(d) })
 	case Record, OtherDecl:
 	}
+}
+
+func (m *masker) variables(d *Decl) {
+	if d.TypeName == "" {
+		m.statements(0, len(m.list))
+		return
+	}
+	semicolon := len(m.list) - 1
+	m.declarators(&Type{Name: d.TypeName}, 0, 0, semicolon)
+	m.terminate(semicolon, len(m.list))
 }
 
 // pairBrackets drops directives and brackets that have no partner, and closes open braces at the end.

@@ -11,6 +11,8 @@ type scope struct {
 	namespace, class string
 	inClass, externC bool
 	isUnion          bool
+	// declaresMembers is set if members of the enclosing class follow the closing brace.
+	declaresMembers bool
 }
 
 // splitter cuts code into declarations, descending into namespaces and classes.
@@ -62,7 +64,10 @@ func (s *splitter) next(i int) int {
 	case word == ";":
 		return i + 1
 	case word == "}":
-		s.scopes = s.scopes[:max(1, len(s.scopes)-1)]
+		closed := s.scope()
+		if s.scopes = s.scopes[:max(1, len(s.scopes)-1)]; closed.declaresMembers {
+			return s.addMembersOfType(closed.class, i)
+		}
 		return i + 1
 	case (word == "public" || word == "private" || word == "protected") && s.char(i+1) == ':':
 		return i + 2
@@ -347,9 +352,35 @@ func (s *splitter) openRecord(h head, start, open int) int {
 			record.MoreNames = []string{s.word(after)}
 		}
 	}
+	inner := scope{namespace: s.scope().namespace, class: record.Name, inClass: true, isUnion: s.word(h.classKey-1) == "union"}
+	if outer := s.scope(); outer.inClass && !h.alias {
+		after := s.closer(open) + 1
+		inner.declaresMembers = s.isName(after) && s.charIn(after+1, ";,[")
+		switch {
+		case name == "" && inner.declaresMembers:
+			record.Name = outer.class + "." + s.word(after)
+			inner.class = record.Name
+		case name == "":
+			inner.class = outer.class // the members of an anonymous union or struct are the outer class's own
+		}
+	}
 	s.add(record, start, open+1)
-	s.scopes = append(s.scopes, scope{namespace: s.scope().namespace, class: record.Name, inClass: true, isUnion: s.word(h.classKey-1) == "union"})
+	s.scopes = append(s.scopes, inner)
 	return open + 1
+}
+
+// addMembersOfType reads the "a, b[2];" after the closing brace of a nested class, and returns the token after it.
+func (s *splitter) addMembersOfType(class string, closing int) int {
+	end := closing + 1
+	for end < len(s.list) && !s.charIn(end, ";{}") {
+		end++
+	}
+	names := s.declaredNames(closing, end)
+	if s.char(end) != ';' || len(names) == 0 {
+		return closing + 1
+	}
+	s.add(&Decl{Kind: Variable, Name: names[0], MoreNames: names[1:], TypeName: class}, closing+1, end+1)
+	return end + 1
 }
 
 func (s *splitter) addBodiless(h head, start, end int) {

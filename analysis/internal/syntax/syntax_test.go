@@ -127,6 +127,19 @@ std::function<void(int)> outer::Box::callback() { return {}; }
 	}
 }
 
+func TestMembersOfTypesDefinedInPlace(t *testing.T) {
+	var got []string
+	for _, d := range ReadOutline("struct S {\n union { int a; } u, v[2];\n struct T { int b; } t;\n union { int c; };\n typedef struct { int d; } D;\n};").Decls {
+		if d.Kind == Variable {
+			variable := d.Tree().Body.Kids[0].Kids[0]
+			got = append(got, fmt.Sprint(variable.Type.Name, " ", d.Owner, "::", variable.Text, d.MoreNames))
+		}
+	}
+	if want := "int S.u::a[], S.u S::u[v], int T::b[], T S::t[], int S::c[], int D::d[]"; strings.Join(got, ", ") != want {
+		t.Errorf("got  %s\nwant %s", strings.Join(got, ", "), want)
+	}
+}
+
 func TestBracesInAnAssertionOpenNoFunction(t *testing.T) {
 	outline := ReadOutline("struct S {\n    static_assert(A{} % B{} == 0);\n    void f() {}\n};")
 	for _, d := range outline.Decls {
