@@ -322,3 +322,32 @@ __global__ void resetsInLastBlock(const float* in, float* partial, unsigned* don
     partial[blockIdx.x] = in[blockIdx.x];
     if (atomicAdd(done, 1) == gridDim.x - 1) *done = 0;
 }
+
+// An atomic that only hands out places is no lock.
+__global__ void compactAndMark(const int* keep, int* kept, int* count, unsigned char* marks, int n) {
+  for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += gridDim.x * blockDim.x) {
+    if (keep[i] != 0) {
+      int place = atomicAdd(count, 1);
+      kept[place] = i;
+      marks[i / 8] |= 1 << (i % 8); // WANT
+    }
+  }
+}
+
+__global__ void readBinsAfterFence(const int* counts, int* bins, int* copies, int n) {
+  for (int i = threadIdx.x; i < n; i += blockDim.x) atomicAdd(&bins[i], counts[blockIdx.x * n + i]);
+  __threadfence();
+  __syncthreads();
+  for (int i = threadIdx.x; i < n; i += blockDim.x) copies[blockIdx.x * n + i] = bins[i]; // WANT
+}
+
+__global__ void readBinsInLastBlock(const int* counts, int* bins, int* copies, unsigned* done, int n) {
+  __shared__ bool isLast;
+  for (int i = threadIdx.x; i < n; i += blockDim.x) atomicAdd(&bins[i], counts[blockIdx.x * n + i]);
+  __threadfence();
+  __syncthreads();
+  if (threadIdx.x == 0) isLast = atomicAdd(done, 1) == gridDim.x - 1;
+  __syncthreads();
+  if (!isLast) return;
+  for (int i = threadIdx.x; i < n; i += blockDim.x) copies[i] = bins[i];
+}

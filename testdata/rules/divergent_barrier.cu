@@ -287,3 +287,30 @@ __global__ void leavesBinsUncleared(const int* keys, int* counts, int n) {
     __syncthreads();
     if (threadIdx.x < 16) atomicAdd(&counts[threadIdx.x], bins[threadIdx.x]);
 }
+
+__global__ void fillUntilFull(const int* sizes, int* total, int limit, int rounds) {
+  for (int round = 0; round < rounds; round++) {
+    if (*total > limit) break; // WANT
+    __syncthreads();
+    if (threadIdx.x == 0) atomicAdd(total, sizes[blockIdx.x * rounds + round]);
+    __syncthreads();
+  }
+}
+
+__global__ void fillOwnUntilFull(const int* sizes, int* totals, int limit, int rounds) {
+  for (int round = 0; round < rounds; round++) {
+    if (totals[blockIdx.x] > limit) break;
+    __syncthreads();
+    if (threadIdx.x == 0) atomicAdd(&totals[blockIdx.x], sizes[blockIdx.x * rounds + round]);
+    __syncthreads();
+  }
+}
+
+__global__ void iterateUntilSmall(const float* errors, float* residual, int rounds) {
+  cooperative_groups::grid_group grid = cooperative_groups::this_grid();
+  for (int round = 0; round < rounds && *residual < 1; round++) {
+    grid.sync();
+    if (threadIdx.x == 0) atomicAdd(residual, errors[blockIdx.x]);
+    grid.sync();
+  }
+}

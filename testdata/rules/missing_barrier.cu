@@ -864,6 +864,7 @@ __global__ void stopsOnceFound(const int* keys, int key, int* found) {
 
 #include <cub/block/block_scan.cuh>
 #include <cuda/atomic>
+#include <cuda_pipeline.h>
 
 // Each row's first thread alone uses the sum, and it is the next to write there.
 __device__ float sumOfRow(float value) {
@@ -1149,4 +1150,88 @@ __global__ void structWithinUnion(int* o) {
     __syncthreads();
     count += scratch.counts[threadIdx.x ^ 1];
     Scan(scratch.overlaid).ExclusiveSum(count, o[threadIdx.x]);  // WANT
+}
+
+struct Decoder {
+  union {
+    struct { int count; int rows[128]; } plain;
+    float scaled[128];
+  } stage;
+  struct Totals { int sums[128]; } totals;
+};
+
+// The members are of types that are defined in place.
+__device__ void reverseStage(Decoder* s_decoder, int* out) {
+  s_decoder->stage.plain.rows[threadIdx.x] = out[threadIdx.x];
+  s_decoder->totals.sums[threadIdx.x] = 1;
+  out[threadIdx.x] = s_decoder->stage.plain.rows[127 - threadIdx.x]; // WANT
+  __syncthreads();
+  out[threadIdx.x] += s_decoder->totals.sums[127 - threadIdx.x];
+}
+
+__global__ void placeOfGreatest(const float* values, const float* greatest, int* out) {
+  __shared__ int winner, awaited;
+  if (values[threadIdx.x] == *greatest) winner = threadIdx.x;
+  out[threadIdx.x] = winner; // WANT
+  if (values[threadIdx.x] == *greatest) awaited = threadIdx.x;
+  __syncthreads();
+  out[threadIdx.x] += awaited;
+}
+
+enum class Width { narrow, wide };
+
+__device__ void compactWords(long* s_words, Width width, int count) {
+  __syncthreads();
+  if (threadIdx.x < count) {
+    long word = s_words[2 * threadIdx.x];
+    if (width == Width::wide) s_words[threadIdx.x] = 3 * word; // WANT
+  }
+}
+
+__global__ void scaleByElected(const float* factors, float* data) {
+  __shared__ float factor, offset;
+  auto block = cooperative_groups::this_thread_block();
+  cooperative_groups::invoke_one(block, [&] { factor = factors[blockIdx.x]; });
+  data[blockIdx.x * blockDim.x + threadIdx.x] *= factor; // WANT
+  cooperative_groups::invoke_one(block, [&] { offset = factors[blockIdx.x] / 2; });
+  block.sync();
+  data[blockIdx.x * blockDim.x + threadIdx.x] += offset;
+}
+
+__global__ void countInAtomic(const int* flags, int* places) {
+  __shared__ cuda::atomic<int, cuda::thread_scope_block> count;
+  if (threadIdx.x == 0) count.store(0);
+  if (flags[threadIdx.x]) places[threadIdx.x] = count.fetch_add(1); // WANT
+  __syncthreads();
+  places[threadIdx.x] += count.load();
+}
+
+// A wait for the pipeline covers only the thread's own copy.
+__global__ void reverseCopied(const float* in, float* out) {
+  __shared__ float tile[128];
+  __pipeline_memcpy_async(&tile[threadIdx.x], &in[threadIdx.x], sizeof(float));
+  __pipeline_commit();
+  __pipeline_wait_prior(0);
+  out[threadIdx.x] = tile[threadIdx.x];
+  out[threadIdx.x] += tile[127 - threadIdx.x]; // WANT
+}
+
+__global__ void reverseAligned(float* data) {
+  extern __shared__ char bytes[];
+  float* tile = reinterpret_cast<float*>((reinterpret_cast<size_t>(bytes) + 15) / 16 * 16);
+  tile[threadIdx.x] = data[threadIdx.x];
+  data[threadIdx.x] = tile[127 - threadIdx.x]; // WANT
+}
+
+// Each loop needs a barrier of its own.
+__global__ void twoSweeps(const float* in, float* out, int tiles) {
+  __shared__ float tile[128];
+  for (int i = 0; i < tiles; i++) {
+    tile[threadIdx.x] = in[i * 128 + threadIdx.x];
+    out[i * 128 + threadIdx.x] = tile[127 - threadIdx.x]; // WANT
+  }
+  for (int i = 0; i < tiles; i++) {
+    tile[threadIdx.x] = 2 * in[i * 128 + threadIdx.x];
+    out[i * 128 + threadIdx.x] += tile[threadIdx.x ^ 64]; // WANT
+  }
 }

@@ -365,3 +365,39 @@ __global__ void hasAFaultOfEachKind(float* o) {
     }
 }
 void launchBothFaults(float* o) { hasAFaultOfEachKind<<<1, 128>>>(o); }
+
+__global__ void regroupAfterVote(const float* in, float* out) {
+  __shared__ float rows[4][64];
+  int warp = threadIdx.x / 32, lane = threadIdx.x % 32;
+  for (int i = 0; i < 2; i++) rows[warp][32 * i + lane] = in[64 * warp + 32 * i + lane];
+  if (!__any_sync(0xffffffff, in[threadIdx.x] > 0)) return;
+  out[threadIdx.x] = rows[warp][2 * lane] + rows[warp][2 * lane + 1]; // WANT
+}
+
+__global__ void ownElementsAfterVote(const float* in, float* out) {
+  __shared__ float rows[4][64];
+  int warp = threadIdx.x / 32, lane = threadIdx.x % 32;
+  for (int i = 0; i < 2; i++) rows[warp][32 * i + lane] = in[64 * warp + 32 * i + lane];
+  if (!__any_sync(0xffffffff, in[threadIdx.x] > 0)) return;
+  out[threadIdx.x] = rows[warp][lane] + rows[warp][32 + lane];
+}
+
+__global__ void queueMatches(const int* keys, int* out, int rows, bool withTail) {
+  __shared__ int queued[4];
+  int warp = threadIdx.x / 32, lane = threadIdx.x % 32;
+  for (int row = 0; row < rows; row++) {
+    __syncwarp();
+    if (keys[row] == 0) {
+      if (lane == 0) queued[warp] = 0;
+    }
+  }
+  if (withTail) out[atomicAdd(&queued[warp], 1)] = lane; // WANT
+}
+
+struct Match { volatile int length; };
+
+__global__ void volatileMember(const int* in, int* out) {
+  __shared__ Match found[4];
+  if (threadIdx.x % 32 == 0) found[threadIdx.x / 32].length = in[threadIdx.x];
+  out[threadIdx.x] = found[threadIdx.x / 32].length; // WANT hint
+}

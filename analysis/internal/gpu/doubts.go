@@ -7,6 +7,7 @@ import (
 	"cuda-lsp/analysis/internal/model"
 	"cuda-lsp/analysis/internal/solve"
 	"cuda-lsp/analysis/internal/symbolic"
+	"cuda-lsp/analysis/internal/syntax"
 	"cuda-lsp/analysis/internal/trace"
 )
 
@@ -187,7 +188,7 @@ func (t *timeline) guessMayKeepApart(c Conflict, first, second *view) bool {
 	}
 	a, b := ownOf(first, c.First), ownOf(second, c.Second)
 	const unknown = 1<<guess | 1<<test | 1<<agreedTest
-	if a.has(guess) && b&unknown != 0 || b.has(guess) && a&unknown != 0 {
+	if areBothInDoubt := a.has(guess) && b&unknown != 0 || b.has(guess) && a&unknown != 0; areBothInDoubt && !t.isBroadcast(c) {
 		return true
 	}
 	isForManyLanes := t.scope == model.Warp && (a | b | t.rolesIn(first.value(c.First.Args[0]), second.value(c.Second.Args[0]))).has(threadIndex)
@@ -225,10 +226,19 @@ func mayPickOne(condition *trace.Value, holds bool) bool {
 		return mayPickOne(c.Args[0], holds) || mayPickOne(c.Args[1], holds)
 	case symbolic.IsComparison(c.Op):
 		r, _ := trace.RelationOf(c, holds, 0)
+		if testsEnumerator(r) {
+			return false
+		}
 		return r.Op == "==" || r.Op != "!=" && r.Right.Poly.IsConstant() && !r.Right.Poly.Is(0)
 	default:
 		return c.Site.Node != nil
 	}
+}
+
+// testsEnumerator is true of "kind == Kind::wide", which chooses a case and not a thread.
+func testsEnumerator(r trace.Relation) bool {
+	name := r.Source.Site.Node.Kid(1)
+	return name.Is(syntax.Name) && name.Scope != "" && r.Right.Poly.IsConstant() && !r.Left.Poly.Has(symbolic.Thread|symbolic.Scattered)
 }
 
 // hasBarriersOfItsOwn reports whether an access is on a branch for some threads, which the other is not on, and which has a barrier.

@@ -109,7 +109,10 @@ func (v *view) repeatsWrite(write *trace.Event, other *view) expr {
 	if v.rolesIn(address).has(loaded) {
 		return v.Not(v.All())
 	}
-	path := slices.DeleteFunc(twin.reaches(write.Path), func(e expr) bool { return v.rolesIn(e)&(1<<test|1<<guess) != 0 })
+	path := twin.reaches(write.Path)
+	if !electsByData(write) {
+		path = slices.DeleteFunc(path, func(e expr) bool { return v.rolesIn(e)&(1<<test|1<<guess) != 0 })
+	}
 	return v.All(append(path, v.Binary("==", address, other.value(write.Args[0])))...)
 }
 

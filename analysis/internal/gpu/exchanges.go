@@ -9,15 +9,8 @@ import (
 	"cuda-lsp/analysis/internal/trace"
 )
 
-// Exchange is a conflict that the form of its subscripts and conditions shows to be between lanes of a warp, whatever the numbers are.
-type Exchange struct {
-	Conflict
-	// Vote is a shuffle or a vote between the two accesses, or nil. It brings the lanes together, but orders no memory.
-	Vote *trace.Event
-}
-
-// Exchanges returns those with no barrier between.
-func (k *Kernel) Exchanges() (found []Exchange) {
+// Exchanges returns the conflicts that the form of their subscripts and conditions shows to be between lanes of a warp, whatever the numbers are.
+func (k *Kernel) Exchanges() (found []Conflict) {
 	open := stretch{accesses: map[*trace.Object][]*trace.Event{}}
 	for _, e := range k.Trace.Events {
 		switch {
@@ -43,7 +36,7 @@ type stretch struct {
 }
 
 func ordersLanes(e *trace.Event) bool {
-	return e.Kind == trace.Barrier || e.Scratch || e.Kind == trace.Collective && !model.OrdersNoMemory(e.Name)
+	return e.Kind == trace.Barrier || e.Scratch || e.Kind == trace.Collective && !isVote(e)
 }
 
 func (k *Kernel) mayBeCommon(e *trace.Event) bool {
@@ -55,7 +48,7 @@ func (k *Kernel) mayBeCommon(e *trace.Event) bool {
 }
 
 // exchangesAround holds the start of a loop's next pass against the end of the last.
-func (k *Kernel) exchangesAround(loop *trace.Loop, open stretch) (found []Exchange) {
+func (k *Kernel) exchangesAround(loop *trace.Loop, open stretch) (found []Conflict) {
 	if loop.FirstPassOnly || len(open.accesses) == 0 {
 		return nil
 	}
@@ -71,18 +64,18 @@ func (k *Kernel) exchangesAround(loop *trace.Loop, open stretch) (found []Exchan
 }
 
 // exchangesWith returns the one between an access and the latest in a stretch, if there is any.
-func (k *Kernel) exchangesWith(second *trace.Event, open stretch, around *trace.Loop) []Exchange {
+func (k *Kernel) exchangesWith(second *trace.Event, open stretch, around *trace.Loop) []Conflict {
 	earlier := open.accesses[second.Object]
 	for _, first := range slices.Backward(earlier[max(0, len(earlier)-mostConflicts):]) {
 		if around != nil && first.Seq <= second.Seq {
 			break
 		}
-		x := Exchange{Conflict: Conflict{First: first, Second: second, Around: around}}
+		x := Conflict{First: first, Second: second, Around: around}
 		if open.vote != nil && open.vote.Seq > first.Seq {
 			x.Vote = open.vote
 		}
 		if (first.Write || second.Write) && areOnOneArray(first, second) && k.isBetweenLanes(x) && mayBothRun(first, second) {
-			return []Exchange{x}
+			return []Conflict{x}
 		}
 	}
 	return nil
@@ -92,7 +85,7 @@ func areOnOneArray(a, b *trace.Event) bool {
 	return arrayOf(a).Poly.Equal(arrayOf(b).Poly) && a.Args[0].Members() == b.Args[0].Members() && !namesArrayOf(a, b) && !namesArrayOf(b, a)
 }
 
-func (k *Kernel) isBetweenLanes(x Exchange) bool {
+func (k *Kernel) isBetweenLanes(x Conflict) bool {
 	first, second := x.First, x.Second
 	switch {
 	case !first.Write && x.Vote != nil, second.Atomic && (first.Atomic || !first.Write):
@@ -103,13 +96,11 @@ func (k *Kernel) isBetweenLanes(x Exchange) bool {
 		return k.isLeadersWord(second, first) && k.steersFollowers(first, second)
 	case second.Write && (x.Around != nil || !Clears(first) || Clears(second)):
 		return false
-	case x.Vote != nil && x.Around == nil && k.readsNeighbour(first, second):
-		return true
 	}
 	return k.isLeadersWord(first, second) && !k.isShuffled(second) || x.Around == nil && (k.changesHands(first, second) || k.isWarpsTally(first, second))
 }
 
-// mayBothRun is false where each access is under a choice of its own, as the two may exclude each other.
+// mayBothRun is false where each access is under a choice of its own, as the two may exclude each other, unless the write has many passes to be chosen in.
 func mayBothRun(write, use *trace.Event) bool {
 	common := write.Path.Common(use.Path)
 	isChosen := func(access *trace.Event) bool {
@@ -121,7 +112,8 @@ func mayBothRun(write, use *trace.Event) bool {
 		one, other := write.Path.Since(common), use.Path.Since(common)
 		return len(one) > 0 && len(other) > 0 && one[len(one)-1].Condition != nil && one[len(one)-1].Condition == other[len(other)-1].Condition
 	}
-	mayExclude := isChosen(write) && isChosen(use) || areOnTwoSides() || write.Guard.Contradicts(use.Guard)
+	outlastsLoop := write.Write && write.Loop != nil && !write.Loop.Holds(use)
+	mayExclude := isChosen(write) && isChosen(use) && !outlastsLoop || areOnTwoSides() || write.Guard.Contradicts(use.Guard)
 	return !mayExclude && !write.Loop.NeverRuns() && !use.Loop.NeverRuns()
 }
 
@@ -138,7 +130,7 @@ func (k *Kernel) isLeadersWord(write, use *trace.Event) bool {
 	}
 	// An object that is not known to be shared may be one of which each lane has its own.
 	isCommon := write.Object.Space == model.SharedMemory || address.Offset().Has(symbolic.Thread) || k.hasWarpBarrier()
-	return hasLeader && isCommon && k.isMadeByMany(use, common) && k.lanesIn(address).agreeOn(address.Offset())
+	return hasLeader && isCommon && (use.Atomic || k.isMadeByMany(use, common)) && k.lanesIn(address).agreeOn(address.Offset())
 }
 
 // isMadeByMany is false if a test of the lane lets only one make an access, or if a test since another may.
@@ -179,40 +171,6 @@ func (k *Kernel) isWarpsTally(update, read *trace.Event) bool {
 	address := update.Args[0]
 	return update.Atomic && !read.Write && update.Object.Space == model.SharedMemory && address.Poly.Equal(read.Args[0].Poly) &&
 		address.Offset().Has(symbolic.ThreadX) && k.lanesIn(address).agreeOn(address.Offset()) && k.isMadeByMany(update, update.Guard)
-}
-
-// readsNeighbour reports whether every lane writes its element of a shared row, and then reads one nearby, or starts a search there.
-func (k *Kernel) readsNeighbour(write, read *trace.Event) bool {
-	if read.Write || write.Object.Space != model.SharedMemory {
-		return false
-	}
-	own, lanes := write.Args[0].Offset(), k.lanesIn(write.Args[0])
-	distance, isFixed := firstOffsetOf(read, write).Exceeds(own)
-	isNearby := isFixed && distance != 0 && max(distance, -distance) <= k.Lanes/2
-	isSideBySide := slices.ContainsFunc(own.Terms(), func(term symbolic.Term) bool {
-		return term.Coefficient == 1 && len(term.Atoms) == 1 && lanes.countLanes(polyOf(term))
-	})
-	if !isNearby || !isSideBySide {
-		return false
-	}
-	for g := range write.Guard.All() {
-		if k.HasPlace(g.Condition) {
-			return false // the neighbour may not write
-		}
-	}
-	return k.isMadeByMany(write, nil) && k.isMadeByMany(read, read.Guard)
-}
-
-// firstOffsetOf returns the offset of an access in the first pass of the loops that begin after another.
-func firstOffsetOf(access, after *trace.Event) symbolic.Poly {
-	return access.Args[0].Offset().Substitute(func(atom *symbolic.Atom) (symbolic.Poly, bool) {
-		for loop := access.Loop; loop != nil && !loop.Holds(after); loop = loop.Outer {
-			if c := loop.CounterOf(atom); c != nil && c.Op != "" {
-				return c.Start.Poly.Sub(c.Head.Poly).Add(atom.Poly()), true
-			}
-		}
-		return symbolic.Poly{}, false
-	})
 }
 
 // changesHands reports whether the lanes take the elements of one row by their places at one access,

@@ -197,7 +197,7 @@ func (t *timeline) isOnlySource(h handover) bool {
 			return false
 		}
 		isOwn := e != h.use && e.Args[0].Poly.Equal(h.use.Args[0].Poly)
-		goesWithIt := !t.isDivided(min(e.Seq, h.write.Seq), max(e.Seq, h.write.Seq)) || haveOneShape(e, h.write)
+		goesWithIt := !t.isDivided(min(e.Seq, h.write.Seq), max(e.Seq, h.write.Seq)) || HaveOneShape(e, h.write)
 		return isOwn || !goesWithIt
 	})
 }
@@ -205,17 +205,18 @@ func (t *timeline) isOnlySource(h handover) bool {
 // isWrittenBefore reports whether the write, or one to the same places, comes before the use with a barrier between.
 func (t *timeline) isWrittenBefore(h handover, around *trace.Loop) bool {
 	return slices.ContainsFunc(t.near(h.use), func(e *trace.Event) bool {
-		return e.Write && e.Seq < h.use.Seq && t.members[e] == t.members[h.write] && haveOneShape(e, h.write) &&
+		return e.Write && e.Seq < h.use.Seq && t.members[e] == t.members[h.write] && HaveOneShape(e, h.write) &&
 			(around == nil || around.Holds(e)) && t.isDivided(e.Seq, h.use.Seq)
 	})
 }
 
-// haveOneShape reports whether two accesses have one address, apart from how far the loops around each have come.
-func haveOneShape(a, b *trace.Event) bool {
-	return a.Kind == trace.Access && inFirstPass(a.Args[0].Poly).Equal(inFirstPass(b.Args[0].Poly))
+// HaveOneShape reports whether two accesses have one address, apart from how far the loops around each have come.
+func HaveOneShape(a, b *trace.Event) bool {
+	return a.Kind == trace.Access && InFirstPass(a.Args[0].Poly).Equal(InFirstPass(b.Args[0].Poly))
 }
 
-func inFirstPass(p symbolic.Poly) symbolic.Poly {
+// InFirstPass returns a sum as it is before the loops have stepped their counters.
+func InFirstPass(p symbolic.Poly) symbolic.Poly {
 	return p.Substitute(func(atom *symbolic.Atom) (symbolic.Poly, bool) {
 		return symbolic.Int(0), atom.Op() == "" && atom.Poly().Sources() == symbolic.Iteration|symbolic.Opaque
 	})

@@ -17,6 +17,8 @@ type Conflict struct {
 	Around *trace.Loop
 	// Skipped is a branch between the two that has barriers, but that the block need not take, or nil.
 	Skipped *trace.Guard
+	// Vote is a shuffle or a vote between the two, or nil. It brings the lanes together, but orders no memory.
+	Vote *trace.Event
 }
 
 // mostConflicts bounds the earlier accesses that one access is held against, and farthest the events searched for them.
@@ -125,14 +127,14 @@ func (t *timeline) conflictsWith(second *trace.Event) iter.Seq[Conflict] {
 			events := t.events[firstFrom(t.events, from):firstFrom(t.events, to)]
 			for _, e := range slices.Backward(events[max(0, len(events)-farthest):]) {
 				c := Conflict{First: e, Second: second, Around: around}
-				if t.isAccess(e) && t.mayRace(c) && c.getsPast(passed) {
+				if t.isAccess(e) && t.mayRace(c) && c.getsPast(c.withoutVotes(passed)) {
 					if found++; found > mostConflicts || !yield(c) {
 						found = mostConflicts
 						return nil, false
 					}
 				}
 				if isDivider := e.Kind != trace.Access || e.Scratch; isDivider && !excludes(second, e, around == nil) {
-					if passed = append(slices.Clip(passed), e); e.Path.IsOn(second.Path) && around == nil {
+					if passed = append(slices.Clip(passed), e); e.Path.IsOn(second.Path) && around == nil && (second.Write || !isVote(e)) {
 						return nil, false
 					}
 				}
@@ -155,4 +157,16 @@ func (t *timeline) conflictsWith(second *trace.Event) iter.Seq[Conflict] {
 
 func (t *timeline) isAccess(e *trace.Event) bool {
 	return e.Kind == trace.Access && !e.Maybe && isSameMemory(e.Object, t.object)
+}
+
+func isVote(e *trace.Event) bool { return e.Kind == trace.Collective && model.OrdersNoMemory(e.Name) }
+
+// withoutVotes leaves out the dividers that do not make a write visible to a later read, and sets Vote.
+func (c *Conflict) withoutVotes(dividers []*trace.Event) []*trace.Event {
+	i := slices.IndexFunc(dividers, isVote)
+	if i < 0 || c.Second.Write || c.Around != nil || c.First.Object.Space != model.SharedMemory {
+		return dividers
+	}
+	c.Vote = dividers[i]
+	return slices.DeleteFunc(slices.Clone(dividers), isVote)
 }

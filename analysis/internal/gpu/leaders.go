@@ -1,6 +1,7 @@
 package gpu
 
 import (
+	"cmp"
 	"slices"
 
 	"cuda-lsp/analysis/internal/model"
@@ -85,4 +86,32 @@ func (k *Kernel) IsForFirstThread(e *trace.Event) bool {
 		}
 	}
 	return false
+}
+
+// isBroadcast reports whether one thread stores a shared variable that nothing else sets, and a read follows that no test of a thread's place guards.
+// The read is there for that value, whatever the conditions on the way to the two are.
+func (t *timeline) isBroadcast(c Conflict) bool {
+	write, read := c.First, c.Second
+	isOneWord := write.Args[0].Poly.Equal(read.Args[0].Poly) && write.Args[0].Offset().IsConstant() && t.object.Space == model.SharedMemory
+	if !isOneWord || read.Write || c.Around != nil || write.Guard.Contradicts(read.Guard) {
+		return false
+	}
+	common := write.Path.Common(read.Path)
+	mayPickReader := func(step *trace.Path) bool {
+		return step.Condition != nil && (isEquality(step) || t.kernel.HasPlace(step.Condition))
+	}
+	_, isHandover := t.handoverIn(c)
+	return isHandover && slices.ContainsFunc(write.Path.Since(common), isEquality) && !slices.ContainsFunc(read.Path.Since(common), mayPickReader)
+}
+
+// electsByData reports whether an equality picks the thread that stores its own value in a shared variable, as "if (mine == best) winner = i" does.
+func electsByData(write *trace.Event) bool {
+	isOwnValue := write.Stored != nil && write.Stored.Poly.Has(symbolic.Thread|symbolic.Scattered|symbolic.Opaque)
+	isOneWord := write.Object.Space == model.SharedMemory && write.Args[0].Offset().IsConstant()
+	return isOwnValue && isOneWord && write.Path != nil && isEquality(write.Path)
+}
+
+func isEquality(step *trace.Path) bool {
+	r, isRelation := trace.RelationOf(cmp.Or(step.Condition, &trace.Value{}), step.Holds, 0)
+	return isRelation && r.Op == "=="
 }

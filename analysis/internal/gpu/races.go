@@ -136,7 +136,13 @@ func (t *timeline) races(accesses []*trace.Event, matters func(Conflict) bool) (
 func (t *timeline) areOneFault(a, b Conflict) bool {
 	isOnOneMember := t.members[a.Second] == t.members[b.Second] || t.object.Space != model.SharedMemory
 	return a.First == b.First || a.Second == b.First || a.First == b.Second || a.Second.Site.Node == b.Second.Site.Node ||
-		isOnOneMember && !t.isDivided(a.Second.Seq, b.Second.Seq)
+		isOnOneMember && !t.isDivided(a.Second.Seq, b.Second.Seq) && !areInTwoLoops(a, b)
+}
+
+// areInTwoLoops reports whether each of two conflicts lies wholly in a loop of its own, where it needs its own barrier.
+func areInTwoLoops(a, b Conflict) bool {
+	one, other := a.First.CommonLoop(a.Second), b.First.CommonLoop(b.Second)
+	return one != nil && other != nil && !one.Holds(b.Second) && !other.Holds(a.Second)
 }
 
 // MayRepeat reports whether a conflict may be the same fault as one of the races that were found on its object.

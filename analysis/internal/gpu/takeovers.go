@@ -48,14 +48,14 @@ func (k *Kernel) IsInBins(access *trace.Event) bool {
 func isBin(access *trace.Event) bool {
 	start := arrayOf(access).Poly
 	subscript := access.Args[0].Poly.Sub(start)
-	return inFirstPass(subscript).Has(symbolic.Data|symbolic.Opaque) && !start.Has(symbolic.Thread) && !hasPartForWarp(subscript)
+	return InFirstPass(subscript).Has(symbolic.Data|symbolic.Opaque) && !start.Has(symbolic.Thread) && !hasPartForWarp(subscript)
 }
 
 // sweepsArrayOf reports whether the threads go through the array of another access side by side, from its start.
 func sweepsArrayOf(sweep, other *trace.Event) bool {
 	start := arrayOf(sweep).Poly
 	return !sweep.Scratch && start.Equal(arrayOf(other).Poly) && sweep.Args[0].Members() == other.Args[0].Members() &&
-		inFirstPass(sweep.Args[0].Poly.Sub(start)).Equal(trace.ThreadIdx[0])
+		InFirstPass(sweep.Args[0].Poly.Sub(start)).Equal(trace.ThreadIdx[0])
 }
 
 // hasPartForWarp reports whether a term of a subscript is made of the thread's place and no data.

@@ -22,10 +22,26 @@ func (m *interpreter) atomicReference(class *trace.Type, args arguments) *trace.
 	return reference
 }
 
-// updateThrough evaluates a method of such a reference as the atomic function that it stands for, or returns nil.
-func (m *interpreter) updateThrough(reference *trace.Value, call *syntax.Node) *trace.Value {
-	address, name := reference.Fields().Named(referentField), call.Callee().Text
-	if address == nil || !reference.Type.Is(model.AtomicReference) || model.AtomicMethod(name) == nil {
+// referentOf returns the address that such a reference keeps, or that of a cuda::atomic in shared memory. Of anything else it returns nil.
+func referentOf(object *trace.Value, at place) *trace.Value {
+	if object.Type.Is(model.AtomicReference) {
+		return object.Fields().Named(referentField)
+	}
+	if at.typ.Is(model.AtomicObject) && at.address.Space() == model.SharedMemory {
+		return at.address
+	}
+	return nil
+}
+
+// updateThrough evaluates a method of either as the atomic function that it stands for, or returns nil.
+// A constant that is stored in shared memory counts as a plain write: it is where a count starts, so it must come before the updates.
+func (m *interpreter) updateThrough(address *trace.Value, call *syntax.Node, given []*trace.Value) *trace.Value {
+	name := call.Callee().Text
+	if name == "store" && address.Space() == model.SharedMemory && len(given) > 0 && given[0].Poly.Is(0) {
+		m.access(place{address: address}, call, given[0])
+		return nothing
+	}
+	if address == nil || model.AtomicMethod(name) == nil {
 		return nil
 	}
 	args := arguments{places: []place{valuePlace(address)}, values: []*trace.Value{address}}

@@ -191,7 +191,7 @@ func (m *interpreter) methodCall(n, callee *syntax.Node) *trace.Value {
 	} else if self == nil {
 		self = m.unknown(nil, symbolic.Data)
 	}
-	if old := m.updateThrough(self, n); old != nil {
+	if old := m.updateThrough(referentOf(self, receiver), n, args.values); old != nil {
 		return old
 	}
 	self = asDeclared(self, receiver)

@@ -43,6 +43,9 @@ func (m *interpreter) convert(v *trace.Value, typ *trace.Type, n *syntax.Node) *
 		if shared := m.convertedToShared(v, typ, n); shared != nil {
 			return shared
 		}
+		if region := m.alignedRegion(v, typ, n); region != nil {
+			return region
+		}
 		if elements := m.convertedWrapper(v, typ); elements != nil {
 			return elements
 		}

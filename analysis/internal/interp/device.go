@@ -36,6 +36,8 @@ func (m *interpreter) applyOnDevice(c *libraryCall, effect any) *trace.Value {
 		if c.name == "__shfl_sync" && len(c.values) > 1 && isNumberOfWarp(c.values[1].Poly) {
 			return c.values[1] // every lane has it already
 		}
+	case model.Elect:
+		return m.elect(c, effect)
 	case model.Fence:
 		m.emit(trace.Event{Kind: trace.Fence, Site: m.site(c.node), Name: c.name})
 	case model.Scratch:

@@ -78,6 +78,20 @@ func (m *interpreter) makeGroup(c *libraryCall, effect model.MakeGroup) *trace.V
 	return group
 }
 
+// elect runs a lambda in one thread of a group. CUDA leaves open which, and the first stands for it.
+func (m *interpreter) elect(c *libraryCall, effect model.Elect) *trace.Value {
+	function := c.arg(effect.Function)
+	if function.Detail == nil || function.Detail.Closure == nil {
+		return nil
+	}
+	isFirst := m.binary("==", m.locate(c.group(effect.Group), model.ThreadRank, c.node), m.number(0, trace.IntType, c.node), c.node)
+	m.branch(isFirst, c.node, func() { m.runClosure(function.Detail.Closure.(*closure), arguments{places: []place{}}) }, func() {})
+	if effect.Shares {
+		m.emit(trace.Event{Kind: trace.Collective, Site: m.site(c.node), Name: "shfl"})
+	}
+	return m.unknown(nil, symbolic.Data)
+}
+
 // groupClassOf is empty for a group that is one of two.
 func groupClassOf(group *trace.Value) string {
 	if group == nil || group.Uncast().Op == trace.OpChoice {
@@ -128,7 +142,11 @@ func (m *interpreter) locate(group *trace.Value, quantity model.Quantity, n *syn
 	}
 	switch quantity {
 	case model.ThreadRank, model.TileRank, model.ThreadPlace:
-		return m.unknown(nil, symbolic.Data|symbolic.Scattered)
+		place := m.unknown(nil, symbolic.Data|symbolic.Scattered)
+		if quantity == model.ThreadRank && groupClassOf(group) == model.CoalescedGroup {
+			place.Op = trace.OpRank
+		}
+		return place
 	default:
 		return m.unknown(nil, symbolic.Data)
 	}

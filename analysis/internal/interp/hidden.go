@@ -59,10 +59,11 @@ func (m *interpreter) allWait(functions []*decls.Symbol) bool {
 	})
 }
 
-// looksLikeGetter is true of a call such as "column.element(i)". That some method of that name calls code out of sight says little of it.
+// looksLikeGetter is true of a call such as "column.element(i)" or "Sum<T>::identity()". That some method of that name calls code out of sight says little of it.
 func looksLikeGetter(call *trace.Event) bool {
-	isMethod := call.Site.Node.Kids[0].Bare().Is(syntax.Field)
-	return isMethod && len(call.Args) <= 1 && call.Traits&trace.HasBarrier == 0
+	callee := call.Site.Node.Kids[0].Bare()
+	isStaticGetter := callee.Scope != "" && len(call.Args) == 0
+	return (callee.Is(syntax.Field) && len(call.Args) <= 1 || isStaticGetter) && call.Traits&trace.HasBarrier == 0
 }
 
 // mayCooperate is false of a call that is made for its result and has an innocent name, such as "image.ptr(y)" or "op(a, b)", and of one like "v.store(p)".

@@ -144,7 +144,10 @@ func (m *interpreter) fieldPlace(p place, name string) place {
 	if p.value != nil {
 		return valuePlace(m.field(p.value, name))
 	}
-	_, typ := m.memberOf(p.typ, name)
+	member, typ := m.memberOf(p.typ, name)
+	if m.trace.Device && member != nil && member.Is(syntax.Volatile) && !typ.IsPointer() && p.address != nil && p.address.Type != nil {
+		p.address = asVolatile(p.address)
+	}
 	if typ.IsArray() && p.address != nil && p.address.Object != nil {
 		// An array in a struct is not read to get its address.
 		return valuePlace(pointerInto(m.memberAt(p.address, name), typ))
@@ -158,6 +161,12 @@ func (m *interpreter) fieldPlace(p place, name string) place {
 		p.address = m.memberAt(p.address, name)
 	}
 	return p
+}
+
+func asVolatile(address *trace.Value) *trace.Value {
+	marked, pointer := *address, *address.Type
+	marked.Type, pointer.Volatile = &pointer, true
+	return &marked
 }
 
 // field returns a field of a struct value; an unknown one is the same unknown each time.

@@ -81,6 +81,28 @@ func (m *interpreter) dynamicShared(pointer *trace.Type, n *syntax.Node) *trace.
 	return &trace.Value{Poly: object.Base, Type: pointer, Object: object, Site: object.Site}
 }
 
+// alignedRegion returns the pointer that an integer converts to if it is a rounded address in shared memory, or nil.
+// Where the region lies is not known, so it is an object of its own.
+func (m *interpreter) alignedRegion(v *trace.Value, pointer *trace.Type, n *syntax.Node) *trace.Value {
+	if !m.trace.Device || v.Type.IsPointer() || v.Object != nil || !isRoundedSharedAddress(v) {
+		return nil
+	}
+	object := &trace.Object{Space: model.SharedMemory, Site: m.site(n), Element: pointer.Element(), Stable: true, Base: m.unknownPoly(0)}
+	return &trace.Value{Poly: object.Base, Type: pointer, Object: object, Site: object.Site}
+}
+
+func isRoundedSharedAddress(v *trace.Value) bool {
+	const deepest = 6
+	var has func(v *trace.Value, depth int) bool
+	has = func(v *trace.Value, depth int) bool {
+		if v.Object != nil || v.Op == trace.OpLoad || depth == deepest {
+			return v.Op != trace.OpLoad && v.Type.IsInteger() && v.Space() == model.SharedMemory && !v.Poly.Has(symbolic.Thread)
+		}
+		return slices.ContainsFunc(v.Args, func(operand *trace.Value) bool { return has(operand, depth+1) })
+	}
+	return has(v, 0)
+}
+
 var rowMember = regexp.MustCompile(`\w\s+(\w+)\s*\[[^\[\]]*\]\s*;`)
 
 // declaresRow reports whether a variable is of a struct or union with no name, in which a member is an array with one bound.

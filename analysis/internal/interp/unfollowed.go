@@ -14,6 +14,11 @@ import (
 // opaqueCall accounts for a call that is not followed.
 func (m *interpreter) opaqueCall(n *syntax.Node, name string, candidates []*decls.Symbol, args arguments, this *trace.Value) *trace.Value {
 	e := m.emitCall(n, name, candidates, args, this)
+	if m.trace.Device && len(args.values) == 2 && model.NamesRounding(name) && isRoundedSharedAddress(args.values[0]) {
+		rounded := m.unknown(args.values[0].Type, 0)
+		rounded.Args = args.values[:1]
+		return rounded
+	}
 	m.noteUnexpanded(n, candidates)
 	m.noteGuess(e)
 	if m.probe != nil {

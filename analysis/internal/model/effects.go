@@ -109,6 +109,11 @@ type (
 	// Mask names the lanes that take part, and a step of a reduction takes its value from the lane at Distance.
 	// Reads points to a tile that the threads read together.
 	Exchange struct{ Group, Mask, Distance, Reads Param }
+	// Elect runs Function in one thread of Group. With Shares, every thread gets its result.
+	Elect struct {
+		Group, Function Param
+		Shares          bool
+	}
 	// Fence orders a thread's own writes for other blocks, and waits for nobody.
 	Fence struct{}
 	// Access reads or writes one element.

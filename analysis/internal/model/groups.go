@@ -33,6 +33,8 @@ var groupRows = []Row{
 	{Name: "group_size", Params: "group", Does: Effects{Locate{Quantity: ThreadCount, Group: "group"}}},
 	{Name: "cg::reduce cg::inclusive_scan cg::exclusive_scan cooperative_groups::reduce cooperative_groups::inclusive_scan " +
 		"cooperative_groups::exclusive_scan", Params: "group value ...", Does: Effects{Exchange{Group: "group"}}},
+	{Name: "invoke_one", Params: "group function", Does: Effects{Elect{Group: "group", Function: "function"}}},
+	{Name: "invoke_one_broadcast", Params: "group function", Does: Effects{Elect{Group: "group", Function: "function", Shares: true}}},
 	{Name: "plus less greater bit_and bit_or bit_xor", Is: OneThread},
 	// These hold where the object's class is not known.
 	{Name: "sync thread_rank meta_group*", Is: Accessor | ByValue},

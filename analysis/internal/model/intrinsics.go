@@ -20,6 +20,9 @@ var intrinsicRows = []Row{
 	{Name: "mma_sync bmma_sync store_matrix_sync fill_fragment", Does: Effects{Exchange{}}},
 	{Name: "load_matrix_sync", Params: "fragment address ...", Does: Effects{Exchange{Reads: "address"}}},
 	{Like: isShuffleMacro, Does: Effects{Exchange{}}, Is: ByValue},
+	// Each thread has a pipeline of its own: a wait for it holds no other thread.
+	{Name: "__pipeline_commit __pipeline_wait_prior", Does: Effects{Examine{}}, Is: OneThread},
+	{Name: "__pipeline_memcpy_async", Params: "address source size ...", Does: Effects{Access{Address: "address", Write: true}}, Is: OneThread},
 	// Which threads these wait for depends on their arguments, or on what other calls have set up.
 	{Name: "__sync* __barrier* __mbarrier* __pipeline* memcpy_async* arrive_and_wait", Is: Cooperative},
 	{Name: "__trap", Does: Effects{Stop{}}, Is: Plain},
@@ -52,10 +55,10 @@ func isShuffleMacro(name string) bool {
 	return containsAny(name, "SHFL", "BALLOT") && !containsAny(name, "BLOCK", "CTA")
 }
 
-// OrdersNoMemory is true of the shuffles and the votes, which CUDA documents to imply no memory barrier.
+// OrdersNoMemory is true of the shuffles, the votes and the reductions of a warp, which CUDA documents to imply no memory barrier.
 func OrdersNoMemory(collective string) bool {
 	name := strings.TrimPrefix(collective, "__")
-	return slices.ContainsFunc([]string{"shfl", "ballot", "any", "all", "match", "activemask"}, func(kind string) bool { return strings.HasPrefix(name, kind) })
+	return slices.ContainsFunc([]string{"shfl", "ballot", "any", "all", "match", "activemask", "reduce"}, func(kind string) bool { return strings.HasPrefix(name, kind) })
 }
 
 // CountsBits is true of the intrinsics that count the set bits of a mask.
@@ -77,6 +80,9 @@ func WrappedAtomic(name string) *Function {
 
 // AtomicReference is the class through whose methods libcu++ updates a variable.
 const AtomicReference = "atomic_ref"
+
+// AtomicObject is the class that holds such a value itself.
+const AtomicObject = "atomic"
 
 // AtomicMethod returns the row of the atomic that one of those methods stands for, or nil.
 func AtomicMethod(name string) *Function {

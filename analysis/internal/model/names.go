@@ -112,3 +112,6 @@ func GroupNamed(name string) (class string, size int64) {
 	}
 	return TileGroup, 0
 }
+
+// NamesRounding reports whether a function is named after rounding a number up to a multiple of another.
+func NamesRounding(name string) bool { return containsAny(strings.ToLower(name), "align", "round") }

@@ -117,7 +117,7 @@ func (f *Function) record(effect any) {
 		f.Action = ReadsLastError
 	case Reset:
 		f.Action = Resets
-	case Sync, Exchange, MakeGroup:
+	case Sync, Exchange, Elect, MakeGroup:
 		f.properties |= Cooperative
 	}
 }

@@ -23,7 +23,7 @@ var dataRace = &rules.Rule{
 		checkLastBlock(p, kernel)
 		reported := map[*trace.Object]bool{}
 		for _, write := range p.Trace.Of(trace.Access) {
-			if write.Atomic && write.Loop != nil && mayBeALock(write) {
+			if write.Atomic && write.Loop != nil && mayBeALock(p.Trace, write) {
 				return
 			}
 			object := write.Object
@@ -54,10 +54,23 @@ func isInGlobalMemory(p *rules.Pass, access *trace.Event) bool {
 	return entry != nil && p.Trace.IsInput(entry.Object)
 }
 
-// mayBeALock reports whether a loop repeats an atomic until it has some result.
-func mayBeALock(atomic *trace.Event) bool {
-	return !atomic.Site.Node.Outer().Parent.Is(syntax.Expression)
+// mayBeALock reports whether a loop may repeat an atomic until it has some result. A count whose result no test reads only hands out places.
+func mayBeALock(t *trace.Trace, atomic *trace.Event) bool {
+	if isUnused(atomic) {
+		return false
+	}
+	isResult := func(v *trace.Value) bool {
+		ticket := ticketIn(v)
+		return ticket != nil && ticket.Site == atomic.Site
+	}
+	isTested := func(test *trace.Event) bool {
+		return symbolic.IsComparison(test.Name) && slices.ContainsFunc(test.Args, isResult)
+	}
+	hasCountedPasses := slices.ContainsFunc(atomic.Loop.Counters, func(c *trace.Counter) bool { return c.Op == "+" })
+	return !atomic.Is(model.Sums) || !hasCountedPasses || slices.ContainsFunc(t.Of(trace.Test), isTested)
 }
+
+func isUnused(atomic *trace.Event) bool { return atomic.Site.Node.Outer().Parent.Is(syntax.Expression) }
 
 // isForOneThread reports whether a condition on the way to an event may pick a thread by its place.
 func isForOneThread(e *trace.Event) bool {
@@ -96,7 +109,12 @@ func checkInPlace(p *rules.Pass, kernel *gpu.Kernel, write *trace.Event) bool {
 
 // mayOrderBlocks reports whether the kernel has, or may have, a way for blocks to wait for each other.
 func mayOrderBlocks(p *rules.Pass) bool {
-	return len(p.Trace.Of(trace.Fence)) > 0 || p.Kernel().MayWaitUnseen() ||
+	return len(p.Trace.Of(trace.Fence)) > 0 || mayHoldGrid(p)
+}
+
+// mayHoldGrid reports whether the kernel has, or may have, a barrier for more than a block.
+func mayHoldGrid(p *rules.Pass) bool {
+	return p.Kernel().MayWaitUnseen() ||
 		slices.ContainsFunc(p.Trace.Of(trace.Barrier), func(e *trace.Event) bool { return e.Scope > model.Block })
 }
 

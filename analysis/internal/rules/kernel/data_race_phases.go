@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"slices"
 	"strings"
 
 	"cuda-lsp/analysis/internal/gpu"
@@ -13,23 +14,22 @@ import (
 
 // checkPhases reports a write that a later part of the kernel counts on, though another block runs that part.
 func checkPhases(p *rules.Pass, kernel *gpu.Kernel, write *trace.Event) bool {
-	if len(p.Trace.Of(trace.Fence)) > 0 {
-		return false
-	}
 	for _, later := range p.Trace.UsesNear(write.Object, write) {
 		isOther := later.Kind == trace.Access && later.Seq > write.Seq && !later.Maybe && later.Args[0].Members() == write.Args[0].Members()
 		// Whether two writes into an array meet depends on how its sizes are tied, which is often out of sight.
 		mayWriteElsewhere := later.Write && !later.Atomic && !later.Args[0].Offset().IsConstant()
-		if !isOther || mayWriteElsewhere || write.Atomic && later.Write || later.Guard.Contradicts(write.Guard) {
+		if !isOther || mayWriteElsewhere || write.Atomic && later.Write || later.Guard.Contradicts(write.Guard) || mayWaitBehindFence(p, write, later) {
 			continue
 		}
 		hasBarrier := p.Trace.Between(write, later, func(e *trace.Event) bool { return e.Kind == trace.Barrier && e.Scope >= model.Block })
 		isSameElement := later.Args[0].Poly.Equal(write.Args[0].Poly)
-		if write.Is(model.Sums) && isSameElement && !hasBarrier && checkPartialSum(p, write, later) {
+		if write.Is(model.Sums) && (isSameElement && !hasBarrier && readsOwnSum(write, later) || readsSumOfBlocks(p, write, later)) {
+			p.Report(later.Site, "This reads an element of %s that other threads may still be adding to %s: the sum is complete only after the launch",
+				arrayName(later), rules.OnLine).Related(write.Site.Own(), "Threads add to it here")
 			return true
 		}
 		isCleared := later.Atomic && write.Stored != nil && (write.Stored.Poly.IsConstant() || write.Stored.IsReal)
-		if !hasBarrier && !isCleared || isSameElement && kernel.IsOwnElement(write) || isRepeated(write, later) || mayOrderBlocks(p) {
+		if !hasBarrier && !isCleared || isSameElement && kernel.IsOwnElement(write) || isRepeated(write, later) || mayHoldGrid(p) {
 			continue
 		}
 		if collision, found := kernel.Collide(write, later, true); found {
@@ -40,6 +40,19 @@ func checkPhases(p *rules.Pass, kernel *gpu.Kernel, write *trace.Event) bool {
 		}
 	}
 	return false
+}
+
+// mayWaitBehindFence reports whether a kernel has a fence, and between two accesses something that may tell a block of the others' progress.
+// A fence alone waits for no other block.
+func mayWaitBehindFence(p *rules.Pass, write, later *trace.Event) bool {
+	mayObserve := func(e *trace.Event) bool {
+		if e.Kind != trace.Access || e.Object.Space == model.SharedMemory {
+			return e.Kind == trace.Call && !e.Followed || e.Site.Node.Is(syntax.Asm)
+		}
+		mayPoll := !e.Write && e.Loop != nil && !e.Loop.Changes(e.Args[0].Poly)
+		return mayPoll || e.Atomic && !isUnused(e) || gpu.IsVolatile(e)
+	}
+	return len(p.Trace.Of(trace.Fence)) > 0 && (mayObserve(write) || mayObserve(later) || write.CommonLoop(later) != nil || p.Trace.Between(write, later, mayObserve))
 }
 
 // isRepeated reports whether every block writes the same values to the same elements, and so needs no other's.
@@ -55,14 +68,26 @@ func isRepeated(write, later *trace.Event) bool {
 	return true
 }
 
-// checkPartialSum reports a plain read, straight after an atomic sum, of the element that it adds to.
-func checkPartialSum(p *rules.Pass, sum, read *trace.Event) bool {
-	if sum.Args[0].Poly.Has(symbolic.Thread) || gpu.IsVolatile(read) || read.Site.Node.Enclosing(syntax.If, syntax.While, syntax.DoWhile).Kid(0).Holds(read.Site.Node) {
+// readsOwnSum reports whether a thread that has just added to an element which many share reads it for more than a test.
+func readsOwnSum(sum, read *trace.Event) bool {
+	return !sum.Args[0].Poly.Has(symbolic.Thread) && !gpu.IsVolatile(read) && !isInCondition(read)
+}
+
+func isInCondition(e *trace.Event) bool {
+	return e.Site.Node.Enclosing(syntax.If, syntax.While, syntax.DoWhile).Kid(0).Holds(e.Site.Node)
+}
+
+// readsSumOfBlocks reports whether the blocks along x, which have different data, all add to the same elements and then each read them back.
+func readsSumOfBlocks(p *rules.Pass, sum, read *trace.Event) bool {
+	const unknown = symbolic.Data | symbolic.Opaque
+	if !gpu.HaveOneShape(sum, read) || gpu.InFirstPass(sum.Args[0].Poly).Has(symbolic.BlockX|unknown) || gpu.IsVolatile(read) || isInCondition(read) {
 		return false
 	}
-	p.Report(read.Site, "This reads an element of %s that other threads may still be adding to %s: the sum is complete only after the launch",
-		arrayName(read), rules.OnLine).Related(sum.Site.Own(), "Threads add to it here")
-	return true
+	common := sum.Path.Common(read.Path)
+	mayPickBlock := func(step *trace.Path) bool {
+		return step.Condition == nil || gpu.InFirstPass(step.Condition.Poly).Has(symbolic.Block|unknown)
+	}
+	return !slices.ContainsFunc(read.Path.Since(common), mayPickBlock) && !isForOneBlock(sum) && tellsBlocksApart(p, 0) && mayHaveManyBlocks(p) && !mayHoldGrid(p)
 }
 
 func verbOrUpdate(access *trace.Event) string {

@@ -25,6 +25,7 @@ var divergentBarrier = &rules.Rule{
 				if barrier.Maybe != isMaybe {
 					continue
 				}
+				checkRisingCount(p, barrier, blamed)
 				if g, split := gravestCondition(p, kernel, barrier, blamed); g != nil {
 					blamed[g.Condition] = true
 					reportDivergence(p, barrier, g, split).StrictIf(branchesMeet(p, kernel, barrier, g)).HintIf(isCalledOptional(barrier))
@@ -60,7 +61,7 @@ func needsWholeBlock(e *trace.Event) bool {
 // isCalledOptional reports whether a comment beside a barrier says that nothing rests on it.
 func isCalledOptional(barrier *trace.Event) bool {
 	text := barrier.Site.Frame.Symbol.Text
-	line, _, _ := strings.Cut(text[min(len(text), int(barrier.Site.Node.End)):], "\n")
+	line, _ := syntax.CutLine(text[min(len(text), int(barrier.Site.Node.End)):])
 	_, comment, _ := strings.Cut(strings.ToLower(line), "//")
 	return strings.Contains(comment, "optional") || strings.Contains(comment, "performance")
 }

@@ -22,7 +22,7 @@ var missingBarrier = &rules.Rule{
 				continue
 			}
 			noteRace(p, race)
-			reportRace(p, race, "__syncthreads()").Offer("Add __syncthreads()", addBarrier(p, race.Conflict)...)
+			reportRace(p, race, "__syncthreads()").Offer("Add __syncthreads()", addBarriers(p, race.Conflict)...)
 		}
 		checkSignals(p, kernel)
 	},

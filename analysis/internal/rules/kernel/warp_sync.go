@@ -30,28 +30,26 @@ func checkLockstep(p *rules.Pass, kernel *gpu.Kernel) {
 	matters := func(c gpu.Conflict) bool {
 		return reliesOnLockstep(p, c) && !kernel.MayRepeat(c, betweenWarps[c.Second.Object]) && barrierWouldHelp(kernel, c)
 	}
-	report := func(race gpu.Race, why string) {
+	report := func(race gpu.Race) {
 		if isJudgedInCaller(p, race) {
 			return
 		}
+		why := ""
 		if race.MayBeOneWarp = false; isBound(race.Conflict) {
 			why = ", as volatile does not keep the lanes in step"
+		} else if race.Vote != nil {
+			why = ", as " + race.Vote.Name + " orders no memory"
 		}
 		noteRace(p, race)
 		blamed[race.First], blamed[race.Second] = true, true
 		reportRace(p, race, "__syncwarp()"+why).HintIf(isBound(race.Conflict) && !lanesMayPart(p, race))
 	}
 	for race := range kernel.Races(model.Warp, matters) {
-		report(race, "")
+		report(race)
 	}
-	for _, exchange := range kernel.Exchanges() {
-		race := gpu.Race{Conflict: exchange.Conflict, NextPass: exchange.Around != nil}
-		switch {
-		case blamed[race.First] || blamed[race.Second] || !matters(race.Conflict):
-		case exchange.Vote == nil:
-			report(race, "")
-		case !isBound(race.Conflict) && !strings.Contains(p.Symbol.Text, "__threadfence"):
-			report(race, ", as "+exchange.Vote.Name+" orders no memory")
+	for _, c := range kernel.Exchanges() {
+		if !blamed[c.First] && !blamed[c.Second] && matters(c) {
+			report(gpu.Race{Conflict: c, NextPass: c.Around != nil})
 		}
 	}
 }
@@ -64,6 +62,8 @@ func reliesOnLockstep(p *rules.Pass, c gpu.Conflict) bool {
 	switch {
 	case c.First.Scratch || c.Second.Scratch, isForOldGPUs(c.Second):
 		return false
+	case c.Vote != nil && (isBound(c) || strings.Contains(p.Symbol.Text, "__threadfence")):
+		return false // the vote keeps the lanes in step, and the compiler keeps to the order
 	case c.First.Write:
 		return !c.Second.Write || gpu.Clears(c.First) && c.First.Path != c.Second.Path
 	}
