@@ -979,3 +979,18 @@ void sweepUp(Workbench* bench) {
     float* offcuts = bench->offcuts;
     CHECK(cudaFree(offcuts));
 }
+
+namespace boxed {
+template <typename T> struct device_buffer { explicit device_buffer(int); T* data(); };
+void adopt(device_buffer<int>*);
+struct Boxes {
+    device_buffer<int> *deleted, *neverDeleted, *adopted;
+    void setUp(int n) {
+        deleted = new device_buffer<int>(n);
+        neverDeleted = new device_buffer<int>(n);  // WANT
+        adopted = new device_buffer<int>(n);
+        adopt(adopted);
+    }
+    void tearDown() { delete deleted; }
+};
+}

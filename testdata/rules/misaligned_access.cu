@@ -72,7 +72,81 @@ void launchesAnyCount(float* in, float* sum, double* out, int rows, int cols) {
 }
 
 __global__ void pairInRegisters(const float2* in, float* out) {
-    float held[4] = {};
+    float held[4] = {};  // WANT hint
     *reinterpret_cast<float2*>(&held[1]) = in[threadIdx.x];
     out[threadIdx.x] = held[1] + held[2];
+}
+__global__ void alignedPairs(const float2* in, float* out) {
+    alignas(8) float held[2];
+    *reinterpret_cast<float2*>(held) = in[threadIdx.x];
+    out[threadIdx.x] = held[0] + held[1];
+}
+
+template <int warps> __global__ void afterTheSums(const float4* in, float* out) {
+    __shared__ float sums[warps];
+    __shared__ float tile[128];
+    reinterpret_cast<float4*>(tile)[threadIdx.x] = in[threadIdx.x];  // WANT
+    sums[threadIdx.x % warps] = 1;
+    __syncthreads();
+    out[threadIdx.x] = tile[threadIdx.x] + sums[0];
+}
+__global__ void afterAPaddedFlag(const float4* in, float* out) {
+    __shared__ char flag;
+    __shared__ double total;
+    __shared__ int neverRead;
+    __shared__ float tile[128];  // WANT hint
+    reinterpret_cast<float4*>(tile)[threadIdx.x] = in[threadIdx.x];
+    flag = total = neverRead = 1;
+    __syncthreads();
+    out[threadIdx.x] = tile[threadIdx.x] + flag + total;
+}
+__global__ void alignedAfterAFlag(const float4* in, float* out) {
+    __shared__ int flag;
+    __shared__ __align__(16) float tile[128];
+    extern __shared__ float rest[];
+    reinterpret_cast<float4*>(tile)[threadIdx.x] = reinterpret_cast<float4*>(rest)[threadIdx.x] = in[threadIdx.x];
+    flag = 1;
+    __syncthreads();
+    out[threadIdx.x] = tile[threadIdx.x] + flag;
+}
+void launchesTiles(const float4* in, float* out) {
+    afterTheSums<4><<<1, 32>>>(in, out);
+    afterTheSums<3><<<1, 32>>>(in, out);
+    afterAPaddedFlag<<<1, 32>>>(in, out);
+    alignedAfterAFlag<<<1, 32, 512>>>(in, out);
+}
+
+template <typename T> struct Room {
+    char bytes[4 * sizeof(T)];
+    __device__ T* items() { return reinterpret_cast<T*>(bytes); }  // WANT
+};
+template <typename T> struct AlignedRoom {
+    alignas(T) char bytes[4 * sizeof(T)];
+    __device__ T* items() { return reinterpret_cast<T*>(bytes); }
+};
+struct alignas(16) AlignedQuad {
+    float parts[4];
+    __device__ float4* whole() { return (float4*)parts; }
+};
+struct Quad {
+    float parts[4];
+    __device__ float4* whole() { return (float4*)parts; }  // WANT hint
+    __device__ int* bits() { return (int*)parts; }
+};
+struct BytesAfterADouble {
+    double first;
+    char bytes[8];
+    __device__ double* second() { return (double*)bytes; }
+};
+
+double* weightsIn(char* workspace, int num_items) { return reinterpret_cast<double*>(workspace + num_items * sizeof(int)); }  // WANT
+int* labelsIn(char* workspace, int num_items) { return reinterpret_cast<int*>(workspace + num_items * sizeof(double)); }
+double* weightsAfterPadding(char* workspace, int num_items) {
+    num_items += num_items % 2;
+    return reinterpret_cast<double*>(workspace + num_items * sizeof(int));
+}
+template <typename math_t> __global__ void sumsAfterTallies(math_t* out, int n_bins) {
+    extern __shared__ __align__(8) int tallies[];
+    math_t* sums = (math_t*)&tallies[n_bins];  // WANT
+    *out = sums[threadIdx.x];
 }

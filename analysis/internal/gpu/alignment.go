@@ -3,9 +3,13 @@ package gpu
 import (
 	"cmp"
 	"iter"
+	"slices"
+	"strings"
 
+	"cuda-lsp/analysis/internal/model"
 	"cuda-lsp/analysis/internal/solve"
 	"cuda-lsp/analysis/internal/symbolic"
+	"cuda-lsp/analysis/internal/syntax"
 	"cuda-lsp/analysis/internal/trace"
 )
 
@@ -17,26 +21,26 @@ type Misalignment struct {
 	Thread, Block     string
 	Offset, Alignment int64
 	Settings          []Setting
+	// Follows is the shared variable before the array, if the array's own start is at fault. Offset then counts from the first such variable.
+	Follows *trace.Object
 }
 
-// Misalignments yields one for each cast that has one. Every array and buffer is taken to start on any boundary.
+// Misalignments yields one for each cast that has one. An array or buffer whose place is not known is taken to start on any boundary.
 func (k *Kernel) Misalignments() iter.Seq[Misalignment] {
 	return func(yield func(Misalignment) bool) {
 		reported := map[*trace.Value]bool{}
-		for _, access := range k.Trace.Of(trace.Access) {
+		for access, cast := range k.WideAccesses() {
 			address := access.Args[0]
-			cast, alignment := wideningOf(address), address.Type.Element().Alignment()
-			if cast == nil || access.Maybe || reported[cast] || address.Whole().Members() != "." {
+			staysInRegisters := access.Object.Local && !address.Offset().Has(symbolic.Thread|symbolic.Block|symbolic.Data)
+			if reported[cast] || staysInRegisters {
 				continue
 			}
-			if staysInRegisters := access.Object.Local && !address.Offset().Has(symbolic.Thread|symbolic.Block|symbolic.Data); staysInRegisters {
-				continue
-			}
-			if !k.Trace.IsInput(access.Object) && address.ByteOffset().DivisibleBy(symbolic.Int(alignment)) {
+			alignment, earlier := address.Type.Element().Alignment(), k.sharedBefore(access.Object)
+			if !k.Trace.IsInput(access.Object) && len(earlier) == 0 && address.ByteOffset().DivisibleBy(symbolic.Int(alignment)) {
 				continue
 			}
 			for _, from := range k.starts() {
-				if m, found := k.sceneOf(from, forBounds).findMisalignment(access, cast, alignment); found {
+				if m, found := k.sceneOf(from, forBounds).findMisalignment(access, cast, earlier); found {
 					if m.Cast, reported[cast] = cast, true; !yield(m) {
 						return
 					}
@@ -45,6 +49,70 @@ func (k *Kernel) Misalignments() iter.Seq[Misalignment] {
 			}
 		}
 	}
+}
+
+// WideAccesses yields the accesses that need a stricter alignment than their buffer's elements, each with the cast that makes it so.
+func (k *Kernel) WideAccesses() iter.Seq2[*trace.Event, *trace.Value] {
+	return func(yield func(*trace.Event, *trace.Value) bool) {
+		for _, access := range k.Trace.Of(trace.Access) {
+			cast := wideningOf(access.Args[0])
+			if cast != nil && !access.Maybe && access.Args[0].Whole().Members() == "." && !yield(access, cast) {
+				return
+			}
+		}
+	}
+}
+
+// HasOnlyOwnAlignment reports whether a variable gets no more alignment than its type has. Dynamic shared memory always gets more.
+func HasOnlyOwnAlignment(object *trace.Object) bool {
+	variable := object.Site.Node
+	if !variable.Is(syntax.Var) || variable.Type.Flags&syntax.Extern != 0 {
+		return false
+	}
+	// An attribute may stand before the statement's node.
+	text, statement := object.Site.Frame.Symbol.Text, variable.Statement()
+	start := strings.LastIndexAny(text[:statement.Start], ";{}") + 1
+	return !model.SpeaksOfAlignment(text[start:statement.End])
+}
+
+// sharedBefore returns the variables that lie before an array in shared memory, if all are known.
+// The compiler drops those that are never read, and packs the others in the order of their declarations.
+func (k *Kernel) sharedBefore(array *trace.Object) (earlier []*trace.Object) {
+	if array.Space != model.SharedMemory || !array.Site.IsOwn() || !HasOnlyOwnAlignment(array) || !k.uses.IsKernel() {
+		return nil
+	}
+	for _, access := range k.Trace.Of(trace.Access) {
+		object := access.Object
+		switch {
+		case object.Space != model.SharedMemory || object.Dynamic || slices.Contains(earlier, object):
+		case !object.Site.IsOwn():
+			return nil
+		case object.Site.Node.Start >= array.Site.Node.Start:
+		case !HasOnlyOwnAlignment(object) || object.Element.Alignment() == 0 || object.Array && object.Bytes == nil || access.Maybe:
+			return nil
+		case !access.Write || access.Atomic:
+			earlier = append(earlier, object)
+		}
+	}
+	slices.SortFunc(earlier, func(a, b *trace.Object) int { return cmp.Compare(a.Site.Node.Start, b.Site.Node.Start) })
+	return earlier
+}
+
+// startAfter returns the byte at which an array starts when it is packed after some variables.
+func (v *view) startAfter(earlier []*trace.Object, array *trace.Object) expr {
+	end := v.number(0)
+	nextFor := func(object *trace.Object) expr {
+		unit := max(1, object.Element.Alignment())
+		return v.Binary("*", v.Binary("/", v.Binary("+", end, v.number(unit-1)), v.number(unit)), v.number(unit))
+	}
+	for _, object := range earlier {
+		size := v.sizeOf(object.Element)
+		if object.Array {
+			size = v.fromPoly(object.Bytes.Poly, v.leaf)
+		}
+		end = v.Binary("+", nextFor(object), size)
+	}
+	return nextFor(array)
 }
 
 // wideningOf returns the cast by which an address comes to need a stricter alignment than its buffer's elements, or nil.
@@ -58,10 +126,14 @@ func wideningOf(address *trace.Value) (cast *trace.Value) {
 	return nil
 }
 
-func (s *scene) findMisalignment(access *trace.Event, cast *trace.Value, alignment int64) (Misalignment, bool) {
+func (s *scene) findMisalignment(access *trace.Event, cast *trace.Value, earlier []*trace.Object) (Misalignment, bool) {
 	const about = "can it be misaligned"
 	v := s.thread(0).anywhere(access)
-	at, object := v.extentOf(access), access.Object
+	at, object, alignment := v.extentOf(access), access.Object, access.Args[0].Type.Element().Alignment()
+	var follows *trace.Object
+	if len(earlier) > 0 && access.Args[0].ByteOffset().DivisibleBy(symbolic.Int(alignment)) {
+		at.offset, follows = v.Binary("+", v.startAfter(earlier, object), at.offset), earlier[len(earlier)-1]
+	}
 	if s.launch != nil && s.kernel.Trace.IsInput(object) {
 		if pointer := s.launch.Pointer(s.kernel.Trace, object); pointer != nil && pointer.Object != nil {
 			at.offset = s.Binary("+", at.offset, s.fromHost(pointer.ByteOffset()))
@@ -88,6 +160,6 @@ func (s *scene) findMisalignment(access *trace.Event, cast *trace.Value, alignme
 	w := witness{s, answer.Witness}
 	return Misalignment{
 		Access: access, Thread: w.threadOf(v), Block: w.position(v.blockIdx, s.gridDim),
-		Offset: w.of(at.offset), Alignment: alignment, Settings: w.settings(v, at.offset),
+		Offset: w.of(at.offset), Alignment: alignment, Settings: w.settings(v, at.offset), Follows: follows,
 	}, true
 }

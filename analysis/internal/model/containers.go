@@ -41,10 +41,14 @@ func MayReturnSameTensor(method string) bool {
 	return slices.Contains([]string{"to", "totype", "cuda", "cpu", "contiguous"}, strings.ToLower(method))
 }
 
-// MakesEmptyTensor recognises those that leave it without values.
+// MakesEmptyTensor recognises those that leave it without values, and their like in ArrayFire, DGL and cuDF.
 func MakesEmptyTensor(scope, name string) bool {
-	return MakesTensor(scope, name) && strings.Contains(strings.ToLower(name), "empty")
+	return slices.Contains([]string{"createEmptyArray", "NewIdArray", "make_numeric_column", "make_fixed_width_column"}, name) ||
+		containsAny(name, "empty", "Empty") && MakesTensor(scope, name)
 }
+
+// MaskMaker is the function by which cuDF makes a mask of bits, which has no values if its second argument is UnsetMask.
+const MaskMaker, UnsetMask = "create_null_mask", "UNINITIALIZED"
 
 // GivesContents recognises the methods by which containers give the address of their first element.
 func GivesContents(method string) bool {
@@ -55,7 +59,7 @@ func GivesContents(method string) bool {
 // NamesAccumulation recognises the atomic operations whose result depends on all that the memory held, and the wrappers that are named after them.
 func NamesAccumulation(function string) bool {
 	_, operation, isAtomic := strings.Cut(plainWords(function), "atomic")
-	return isAtomic && slices.ContainsFunc([]string{"add", "sub", "inc", "dec", "max", "min", "or", "and", "xor"}, func(verb string) bool { return strings.HasPrefix(operation, verb) })
+	return isAtomic && slices.ContainsFunc([]string{"add", "sub", "inc", "dec", "max", "min", "or", "and", "xor", "cas"}, func(verb string) bool { return strings.HasPrefix(operation, verb) })
 }
 
 // NamesBytes reports whether a name says that it is a number of bytes, or may well be one.
@@ -94,4 +98,13 @@ func NamesElementCount(name string) bool {
 	name = plainWords(name)
 	isOfElements := slices.ContainsFunc([]string{"elem", "elts", "numel", "nnz", "rows", "cols", "items"}, func(word string) bool { return strings.HasSuffix(name, word) })
 	return isOfElements && !containsAny(name, "byte", "size", "bit", "per")
+}
+
+// SpeaksOfAlignment reports whether a declaration may ask for an alignment, by a keyword, an attribute or a macro.
+func SpeaksOfAlignment(code string) bool { return containsAny(code, "align", "Align", "ALIGN") }
+
+// TellsShape recognises the methods and fields by which a container or a view tells its extents or its type, and nothing of its elements.
+func TellsShape(member string) bool {
+	stem := strings.TrimPrefix(plainWords(member), "get")
+	return Lookup(member).Is(IgnoresLayout) || slices.Contains([]string{"size", "sizebytes", "numelems", "numelements", "elements", "empty", "isempty", "extent", "dims", "strides", "stride", "shape"}, stem)
 }

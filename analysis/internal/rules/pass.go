@@ -114,6 +114,11 @@ func (p *Pass) Bindings(launch *trace.Event) []program.Binding {
 
 func (p *Pass) IsKernel() bool { return interp.Qualifiers(p.Reader, p.Symbol)&syntax.Global != 0 }
 
+// IsDevice reports whether the function may run on the GPU.
+func (p *Pass) IsDevice() bool {
+	return interp.Qualifiers(p.Reader, p.Symbol)&(syntax.Global|syntax.Device) != 0
+}
+
 var visibleLaunches = Fact[listed[program.Launched]]{func(p *Pass) (found listed[program.Launched]) {
 	if p.IsKernel() {
 		found.items, found.complete = program.LaunchesOf(p.Reader, p.Symbol)

@@ -64,6 +64,12 @@ func SiteIn(symbol *decls.Symbol, node *syntax.Node) trace.Site {
 	return trace.Site{Node: node, Frame: &trace.Frame{Symbol: symbol}}
 }
 
+// BodyOf returns the body of any function, in a frame that no trace has.
+func (p *Pass) BodyOf(function *decls.Symbol) trace.Site {
+	tree := p.Reader.Tree(function)
+	return trace.Site{Node: tree.Body, Frame: &trace.Frame{Symbol: function, Tree: tree, Scope: p.Reader.Scope(function.File), Owner: function.Owner}}
+}
+
 // TorchNeeds returns the edits that let a traced function use a snippet at a node, if it may.
 func (p *Pass) TorchNeeds(in *trace.Trace, node *syntax.Node, snippet model.Snippet) ([]Edit, bool) {
 	choice, ok := style.At(p.Reader, in, node, p.preferences).WithTorch(snippet.Header)

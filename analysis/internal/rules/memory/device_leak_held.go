@@ -39,6 +39,27 @@ func checkFilledMembers(p *rules.Pass) {
 		m.resource.Release = releaserOf(p, call)
 		m.checkForgotten()
 	}
+	checkNewContainers(p)
+}
+
+// checkNewContainers judges the members that are given a container of device memory by "new".
+func checkNewContainers(p *rules.Pass) {
+	body, found := hostBody(p, func() bool {
+		return p.Symbol.Owner != "" && strings.Contains(p.Symbol.Text, "new ") && strings.Contains(p.Symbol.Text, "device_")
+	})
+	if !found {
+		return
+	}
+	for n := range body.Node.All() {
+		if !n.Is(syntax.New) || n.Type == nil || !model.IsDeviceContainer(n.Type.Name) {
+			continue
+		}
+		member, name, isTable := program.MemberNamed(p.Reader, receiverOf(body.At(n)))
+		if member != nil && strings.Contains(member.Text, "*") {
+			resource := model.MakeHandle{Kind: model.DeviceMemory.String(), Release: "delete"}
+			heldByMember{p, body.At(n), member, program.Loan{Name: name, IsTable: isTable}, resource}.checkForgotten()
+		}
+	}
 }
 
 // checkForgotten reports a member that nothing in the project releases, though its object has an end.
@@ -149,7 +170,7 @@ func (m heldByMember) siblingRelease() (sibling trace.Site, releasesAll bool) {
 		if function.File != m.Symbol.File || slices.Contains(releasers, function) {
 			continue
 		}
-		if m.Reader.UseBody(function); slices.ContainsFunc(function.Refs, model.LooksLikeRelease) {
+		if m.Reader.UseBody(function); slices.ContainsFunc(function.Refs, model.LooksLikeRelease) || m.call.Node.Is(syntax.New) && syntax.HasName(function.Text, "delete") {
 			releasers = append(releasers, function)
 		}
 	}
@@ -158,7 +179,7 @@ func (m heldByMember) siblingRelease() (sibling trace.Site, releasesAll bool) {
 		if function.Kind != syntax.Function || function == m.Symbol {
 			continue
 		}
-		body := bodyOfOther(m.Pass, function)
+		body := m.BodyOf(function)
 		for n := range body.Node.All() {
 			if function.Is(syntax.Destructor) && n.Callee() != nil && model.Lookup(n.Callee().Text).Action == model.Resets {
 				return trace.Site{}, true
@@ -173,6 +194,10 @@ func (m heldByMember) siblingRelease() (sibling trace.Site, releasesAll bool) {
 
 // releasesSibling reports whether a call gives another member to the toolkit, or to the counterpart of this one's allocator.
 func (m heldByMember) releasesSibling(call trace.Site) bool {
+	if call.Node.Is(syntax.Delete) && m.call.Node.Is(syntax.New) {
+		other, _, _ := program.MemberNamed(m.Reader, call.At(call.Node.Kids[0]))
+		return other != nil && other.Owner == m.member.Owner
+	}
 	callee := call.Node.Callee()
 	if callee == nil || !model.LooksLikeRelease(callee.Text) {
 		return false

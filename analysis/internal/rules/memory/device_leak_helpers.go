@@ -40,7 +40,7 @@ func releaserOfResult(p *rules.Pass, helper *decls.Symbol) string {
 	if p.Reader.UseBody(helper); !slices.ContainsFunc(helper.Refs, isAllocator) {
 		return ""
 	}
-	body := bodyOfOther(p, helper)
+	body := p.BodyOf(helper)
 	for n := range body.Node.All() {
 		if !n.Is(syntax.Call) || n.Callee() == nil || !isAllocator(n.Callee().Text) || n.Statement().Parent != body.Node {
 			continue

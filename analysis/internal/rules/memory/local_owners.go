@@ -92,14 +92,8 @@ func bodyOf(p *rules.Pass) (body trace.Site, found bool) {
 	if p.Trace != nil {
 		return p.Trace.Site(p.Trace.Tree.Body), true
 	}
-	body = bodyOfOther(p, p.Symbol)
+	body = p.BodyOf(p.Symbol)
 	return body, body.Frame.Tree.Problem == "" && body.Node != nil
-}
-
-// bodyOfOther returns the body of any function, in a frame that no trace has.
-func bodyOfOther(p *rules.Pass, function *decls.Symbol) trace.Site {
-	tree := p.Reader.Tree(function)
-	return trace.Site{Node: tree.Body, Frame: &trace.Frame{Symbol: function, Tree: tree, Scope: p.Reader.Scope(function.File), Owner: function.Owner}}
 }
 
 // whereUntraced runs a check that needs no trace on the functions that have none.

@@ -1,0 +1,135 @@
+package kernel
+
+import (
+	"slices"
+	"strings"
+
+	"cuda-lsp/analysis/internal/decls"
+	"cuda-lsp/analysis/internal/model"
+	"cuda-lsp/analysis/internal/program"
+	"cuda-lsp/analysis/internal/rules"
+	"cuda-lsp/analysis/internal/syntax"
+	"cuda-lsp/analysis/internal/trace"
+)
+
+// pointerCasts lists the casts to a pointer in a function.
+func pointerCasts(p *rules.Pass) (casts []trace.Site) {
+	body := p.BodyOf(p.Symbol)
+	for n := range body.Node.All() {
+		if n.Is(syntax.Cast) && n.Type.Pointers == 1 && n.Type.Name != "void" {
+			casts = append(casts, body.At(n))
+		}
+	}
+	return casts
+}
+
+// castsPointer is the test that spares most functions their parsing.
+func castsPointer(p *rules.Pass) bool {
+	if p.Symbol.Kind != syntax.Function {
+		return false
+	}
+	p.Reader.UseBody(p.Symbol)
+	body := p.Symbol.Text[p.Symbol.BodyAt:]
+	return strings.Contains(body, "reinterpret_cast") || strings.Contains(body, "*)")
+}
+
+// checkMemberStorage finds a device class that is nothing but an array with no alignas, and that uses it as a wider type.
+func checkMemberStorage(p *rules.Pass) {
+	if p.Symbol.Owner == "" || !castsPointer(p) || !p.IsDevice() {
+		return
+	}
+	storage, array := onlyArrayOf(p)
+	if array == nil {
+		return
+	}
+	own := trace.BuiltinTypes[array.Type.Name].Alignment()
+	for _, cast := range pointerCasts(p) {
+		source, wide := program.Buffer(cast.Node), cast.Node.Type.Name
+		if source.Is(syntax.Field) {
+			source = source.Kids[1]
+		}
+		isRoomForIt := own == 1 && trace.BuiltinTypes[wide] == nil && strings.Contains(storage.Text, "sizeof("+wide+")")
+		isWider := own > 0 && trace.BuiltinTypes[wide].Alignment() > own
+		if source.IsOp(syntax.Name, array.Text) && program.Declaration(cast.At(source)) == nil && (isRoomForIt || isWider) {
+			p.Report(cast, "%s has no alignas, so an object of %s is aligned to %d only, but it is used as %s: "+
+				"after a smaller variable in shared or local memory, the access can fail with a misaligned address",
+				rules.Quote(array.Text), rules.Quote(p.Symbol.Owner), own, rules.Quote(wide)).
+				RelatedAt(rules.NameOf(storage), "It is declared here").HintIf(own > 1)
+			return
+		}
+	}
+}
+
+// onlyArrayOf returns the one data member of a method's class, if that is an array and nothing speaks of the class's alignment.
+func onlyArrayOf(p *rules.Pass) (member *decls.Symbol, array *syntax.Node) {
+	scope := p.Reader.Scope(p.Symbol.File)
+	mayAlign := func(s *decls.Symbol) bool {
+		return s.Kind == syntax.Record && (model.SpeaksOfAlignment(s.Text) || strings.Contains(s.Text, " : "))
+	}
+	isNoField := func(s *decls.Symbol) bool { return s.Kind != syntax.Variable || s.Is(syntax.Static) }
+	fields := slices.DeleteFunc(slices.Clone(scope.Lookup(p.Reader, decls.MembersKey(p.Symbol.Owner))), isNoField)
+	if len(fields) != 1 || model.SpeaksOfAlignment(fields[0].Text) || slices.ContainsFunc(scope.Lookup(p.Reader, p.Symbol.Owner), mayAlign) {
+		return nil, nil
+	}
+	array = p.Reader.Tree(fields[0]).Body.Kid(0).Kid(0)
+	if !array.Is(syntax.Var) || len(array.Type.Dims) == 0 || array.Type.Pointers > 0 {
+		return nil, nil
+	}
+	return fields[0], array
+}
+
+// checkCarvedRegions finds a region that starts straight after as many narrower elements as a parameter says.
+// It is for what the solver is not asked: the host's workspaces, and a template's types.
+func checkCarvedRegions(p *rules.Pass) {
+	if !castsPointer(p) || !strings.Contains(p.Symbol.Text, "sizeof(") && !strings.Contains(p.Symbol.Text, "__shared__") {
+		return
+	}
+	const widestNumber = 8
+	for _, cast := range pointerCasts(p) {
+		count, narrow := countBefore(cast)
+		name, known := cast.Node.Type.Name, trace.BuiltinTypes[cast.Node.Type.Name]
+		needed, condition := known.Alignment(), ""
+		if known == nil && model.NamesNumberType(name) {
+			needed, condition = widestNumber, " and "+rules.Quote(name)+" has 8 bytes"
+		} else if !known.IsScalar() || p.IsKernel() {
+			continue
+		}
+		if !narrow.IsScalar() || narrow.Alignment() >= needed || !isAnyNumber(p, cast.At(count)) {
+			continue
+		}
+		p.Report(cast, "These %s elements start straight after %s of type %s: if that count is odd%s, they are misaligned, and a kernel that uses them fails",
+			rules.Quote(name), rules.Quote(count.Text), rules.Quote(narrow.Name), condition).HintIf(!model.NamesCount(count.Text))
+	}
+}
+
+// countBefore returns the count and the type in "(T*)(bytes + n * sizeof(int))", or in "(T*)(ints + n)" where that is a region itself.
+func countBefore(cast trace.Site) (count *syntax.Node, element *trace.Type) {
+	sum := cast.Node.Uncast()
+	if sum.IsOp(syntax.Unary, "&") && sum.Kids[0].Is(syntax.Index) {
+		sum = sum.Kids[0]
+	} else if !sum.IsOp(syntax.Binary, "+") {
+		return nil, nil
+	}
+	base, offset := sum.Kids[0], sum.Kids[1].Bare()
+	for i, factor := range offset.Kids {
+		if offset.IsOp(syntax.Binary, "*") && factor.Is(syntax.Sizeof) && factor.Type != nil && factor.Type.Pointers == 0 {
+			return offset.Kids[1-i], trace.BuiltinTypes[factor.Type.Name]
+		}
+	}
+	region := program.Declaration(cast.At(base))
+	if region == nil || program.IsParam(region) || !region.Kid(0).Is(syntax.Cast) && region.Type.Flags&syntax.Shared == 0 {
+		return nil, nil
+	}
+	if element = trace.BuiltinTypes[region.Type.Name]; element.Alignment() == 1 {
+		return nil, nil // an offset in bytes may be anything
+	}
+	return offset, element
+}
+
+// isAnyNumber reports whether a count is a parameter that the function never rounds, or tests for a remainder.
+func isAnyNumber(p *rules.Pass, count trace.Site) bool {
+	return count.Node.Is(syntax.Name) && program.IsParam(program.Declaration(count)) && !p.BodyOf(p.Symbol).Node.Any(func(n *syntax.Node) bool {
+		isRounding := n.Is(syntax.Assign) || n.IsOp(syntax.Binary, "%") || n.IsOp(syntax.Binary, "&")
+		return isRounding && n.Kids[0].Bare().IsOp(syntax.Name, count.Node.Text)
+	})
+}
