@@ -1,3 +1,5 @@
+#include <cuda/atomic>
+#include <memory>
 #include <torch/extension.h>
 #include "common.cuh"
 
@@ -105,6 +107,7 @@ torch::Tensor emptyTensor(torch::Tensor x) {
 }
 template <typename T> struct device_uvector {
     device_uvector(size_t, cudaStream_t);
+    void resize(size_t, cudaStream_t);
     T* data();
 };
 void emptyContainer(const float* in, cudaStream_t s) {
@@ -367,4 +370,98 @@ __device__ float setByTheFirstCall(const float* in, int call) {
     if (call > 0) running[threadIdx.x] += in[threadIdx.x];
     else running[threadIdx.x] = in[threadIdx.x];
     return running[threadIdx.x];
+}
+
+template <typename T> struct device_span {
+    device_span(device_uvector<T>&);
+    __device__ T& operator[](int) const;
+    __device__ int size() const;
+};
+template <typename Step> __global__ void forEach(Step step) { step(threadIdx.x); }
+__global__ void talliesInView(device_span<int> bins) { if (threadIdx.x < bins.size()) atomicAdd(&bins[threadIdx.x / 2], 1); }
+__global__ void setsInView(device_span<int> bins) { bins[threadIdx.x] = bins.size(); }
+__global__ void talliesByReference(int* bins) {
+    cuda::atomic_ref<int, cuda::thread_scope_device> bin{bins[threadIdx.x / 2]};
+    bin.fetch_add(1);
+}
+__global__ void setsByReference(int* bins) {
+    cuda::atomic_ref<int, cuda::thread_scope_device> bin{bins[threadIdx.x]};
+    bin.store(0);
+    bin.fetch_add(1);
+}
+struct CountsInto {
+    int* written;
+    int* counted;
+    __device__ void operator()(int i) const { written[i] = atomicAdd(counted, 1); }
+};
+void viewsAndFunctors(cudaStream_t stream) {
+    device_uvector<int> viewed(32, stream), set(32, stream);  // WANT
+    talliesInView<<<1, 32, 0, stream>>>(viewed);
+    setsInView<<<1, 32, 0, stream>>>(set);
+    device_uvector<int> referred(32, stream);  // WANT
+    device_uvector<int> stored(32, stream);
+    talliesByReference<<<1, 32, 0, stream>>>(referred.data());
+    setsByReference<<<1, 32, 0, stream>>>(stored.data());
+    device_uvector<int> places(32, stream);
+    device_uvector<int> count(1, stream);  // WANT
+    forEach<<<1, 32, 0, stream>>>(CountsInto{places.data(), count.data()});
+    device_uvector<int> clearedLater(1, stream);
+    CountsInto step{places.data(), clearedLater.data()};
+    CHECK(cudaMemsetAsync(clearedLater.data(), 0, sizeof(int), stream));
+    forEach<<<1, 32, 0, stream>>>(step);
+    auto held = std::make_unique<device_uvector<int>>(32, stream);  // WANT
+    auto kernel = talliesByReference;
+    kernel<<<1, 32, 0, stream>>>(held->data());
+}
+
+__global__ void addsUnderLock(int* lock, volatile float* sum) {
+    while (atomicCAS(lock, 0, 1) != 0) {}
+    *sum = *sum + 1;
+    atomicExch(lock, 0);
+}
+struct Locks {
+    int *neverOpened, *opened;
+    device_uvector<int> hits;
+    Locks(int count, cudaStream_t stream) : hits(count, stream) {
+        CHECK(cudaMalloc(&neverOpened, sizeof(int)));
+        CHECK(cudaMalloc(&opened, sizeof(int)));
+    }
+    ~Locks() { cudaFree(neverOpened); cudaFree(opened); }
+    void open() { CHECK(cudaMemset(opened, 0, sizeof(int))); }
+    void add(float* sum) {
+        addsUnderLock<<<4, 1>>>(neverOpened, sum);  // WANT
+        addsUnderLock<<<4, 1>>>(opened, sum);
+        talliesByReference<<<1, 32>>>(hits.data());  // WANT
+    }
+};
+struct Scratch { int* tally; };
+__global__ void clearsScratch(Scratch scratch) { scratch.tally[threadIdx.x] = 0; }
+void makesScratch(Scratch& scratch) {
+    CHECK(cudaMalloc(&scratch.tally, 128));
+    clearsScratch<<<1, 32>>>(scratch);
+}
+void usesScratch(Scratch& scratch) { talliesByReference<<<1, 32>>>(scratch.tally); }
+struct Given { device_uvector<int> totals; };
+void usesWhatIsGiven(Given& given) { talliesByReference<<<1, 32>>>(given.totals.data()); }
+
+enum class mask_state { UNINITIALIZED, ALL_NULL };
+device_uvector<int> create_null_mask(int, mask_state);
+device_uvector<int> createEmptyArray(int);
+void otherSources(cudaStream_t stream, int* result) {
+    auto unsetMask = create_null_mask(32, mask_state::UNINITIALIZED);  // WANT
+    auto clearedMask = create_null_mask(32, mask_state::ALL_NULL);
+    auto array = createEmptyArray(32);  // WANT
+    device_uvector<int> grown(0, stream);  // WANT
+    grown.resize(32, stream);
+    int *managed, *setByHost;
+    CHECK(cudaMallocManaged(&managed, sizeof(int)));  // WANT
+    CHECK(cudaMallocManaged(&setByHost, sizeof(int)));
+    *setByHost = 0;
+    talliesByReference<<<1, 2>>>(unsetMask.data());
+    talliesByReference<<<1, 2>>>(clearedMask.data());
+    talliesByReference<<<1, 2>>>(array.data());
+    talliesByReference<<<1, 2>>>(grown.data());
+    talliesByReference<<<1, 2>>>(managed);
+    talliesByReference<<<1, 2>>>(setByHost);
+    CHECK(cudaMemcpy(result, managed, sizeof(int), cudaMemcpyDefault));
 }

@@ -55,6 +55,28 @@ func StoresArgument(r *decls.Reader, function *decls.Symbol, class string, posit
 	return stores
 }
 
+// MemberGiven names the member that gets the argument at a position when an object of a class is made, or is "".
+// members are those of the class, which has no namesake.
+func MemberGiven(r *decls.Reader, members []*decls.Symbol, position int) string {
+	var constructors []*decls.Symbol
+	var names []string
+	for _, member := range members {
+		if member.Is(syntax.Constructor) {
+			constructors = append(constructors, member)
+		} else if member.Kind == syntax.Variable && !member.Is(syntax.Static) {
+			names = append(names, member.Names()...)
+		}
+	}
+	if len(constructors) == 1 && position < len(constructors[0].Signature().Params) {
+		r.UseBody(constructors[0])
+		return memberSetFrom(constructors[0], constructors[0].Signature().Params[position].Text)
+	}
+	if len(constructors) > 0 || position >= len(names) {
+		return ""
+	}
+	return names[position]
+}
+
 // memberSetFrom returns the member whose initialiser in a constructor is just a parameter, or "".
 func memberSetFrom(constructor *decls.Symbol, param string) string {
 	if constructor.Kind != syntax.Function || param == "" {

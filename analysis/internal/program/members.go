@@ -2,6 +2,7 @@ package program
 
 import (
 	"slices"
+	"strings"
 
 	"cuda-lsp/analysis/internal/decls"
 	"cuda-lsp/analysis/internal/interp"
@@ -49,6 +50,18 @@ func MeansNamesake(r *decls.Reader, method, member *decls.Symbol, name string) b
 // UsersOf returns the host functions and macros that have the name of a member, in all the files that can see it.
 // complete is false if there are too many of those.
 func UsersOf(r *decls.Reader, member *decls.Symbol, name string) (users []*decls.Symbol, complete bool) {
+	return usersOf(r, member, name, func(*decls.Symbol) bool { return false })
+}
+
+// UsersWithKernelsOf also returns the kernels that take a field of that name from a struct.
+func UsersWithKernelsOf(r *decls.Reader, member *decls.Symbol, name string) (users []*decls.Symbol, complete bool) {
+	return usersOf(r, member, name, func(kernel *decls.Symbol) bool {
+		r.UseBody(kernel)
+		return strings.Contains(kernel.Text, "."+name) || strings.Contains(kernel.Text, "->"+name)
+	})
+}
+
+func usersOf(r *decls.Reader, member *decls.Symbol, name string, admitsKernel func(*decls.Symbol) bool) (users []*decls.Symbol, complete bool) {
 	const mostFiles, mostUsers = 600, 48
 	files := append([]*decls.File{member.File}, r.Scope(member.File).Includers(mostFiles)...)
 	for _, file := range files {
@@ -57,7 +70,7 @@ func UsersOf(r *decls.Reader, member *decls.Symbol, name string) (users []*decls
 			continue
 		}
 		for _, user := range r.Mentioning(name, file) {
-			if user.Kind == syntax.Macro || user.Kind == syntax.Function && !user.Is(syntax.Global) {
+			if user.Kind == syntax.Macro || user.Kind == syntax.Function && (!user.Is(syntax.Global) || admitsKernel(user)) {
 				users = append(users, user)
 			}
 		}

@@ -82,7 +82,7 @@ func isDeviceContainer(variable *syntax.Node) bool {
 // allocatingConstructor returns the constructor by which a container of the project gets new memory for a number of elements, or nil.
 func allocatingConstructor(p *rules.Pass, variable *syntax.Node) *decls.Symbol {
 	_, class, args := construction(variable)
-	if !model.NamesContainer(class) || model.NamesView(class) || slices.ContainsFunc(args, func(arg *syntax.Node) bool { return mayHoldElements(p.Trace.Site(arg)) }) {
+	if !model.NamesContainer(class) || model.NamesView(class) || model.NamesThrustVector(class) || slices.ContainsFunc(args, func(arg *syntax.Node) bool { return mayHoldElements(p.Trace.Site(arg)) }) {
 		return nil
 	}
 	isCount := func(param *syntax.Node) bool {

@@ -30,6 +30,9 @@ var uninitializedBuffer = &rules.Rule{
 			}
 		}
 		checkFirstUpdates(p, reported)
+		if len(reported) == 0 { // or a member that the function allocates would be reported twice
+			checkUnsetMembers(p)
+		}
 	},
 }
 

@@ -117,7 +117,12 @@ func startsWithoutValues(p *rules.Pass, variable *syntax.Node) bool {
 	isStream := func(n *syntax.Node) bool {
 		return slices.ContainsFunc(syntax.Names(p.Trace.Site(n).Text()), model.NamesOneStream)
 	}
+	if model.MakesSmartPointer(maker) {
+		maker = classNamedBy(variable.Kid(0).Callee().Kid(0))
+	}
 	switch {
+	case maker == model.MaskMaker:
+		return len(args) > 1 && args[1].Text == model.UnsetMask
 	case model.ZeroedForm(scope, maker) != "" || model.MakesEmptyTensor(scope, maker):
 		return true
 	case variable.Kid(0).Callee() != nil && isAllocator(maker) && len(variable.Kid(0).Callee().Kids) > 0: // as in "auto owner = allocate<T>(n)"
@@ -126,10 +131,19 @@ func startsWithoutValues(p *rules.Pass, variable *syntax.Node) bool {
 		return len(args) > 0 && isStream(args[0])
 	case model.IsUninitializedContainer(maker):
 		// With more than a size and a stream, the second argument tells a place for the memory from a source of values.
-		return maker != variable.Type.Name || (len(args) == 2 || len(args) == 3 && isStream(args[1])) && !isCopied(variable, args[0])
+		takesOnlySize := len(args) == 2 || len(args) == 3 && isStream(args[1])
+		return strings.HasPrefix(maker, "make_") || takesOnlySize && !isCopied(variable, args[0])
 	}
 	constructor := allocatingConstructor(p, variable)
 	return constructor != nil && !speaksOfClearing(constructor.Text)
+}
+
+// classNamedBy returns the class that a template's argument names.
+func classNamedBy(arg *syntax.Node) string {
+	if arg.Is(syntax.TypeName) {
+		return arg.Type.Name
+	}
+	return arg.OrOpaque().Text
 }
 
 // isCopied reports whether a container's first argument is another of its class.
@@ -159,8 +173,13 @@ func aliasOf(n *syntax.Node) string {
 	return n.Parent.Kid(0).OrOpaque().Text
 }
 
+// onlyAsksForShape is also true of a resize on a stream, which sets no element.
 func onlyAsksForShape(name *syntax.Node) bool {
-	return name.Parent.Is(syntax.Field) && model.Lookup(name.Parent.Kids[1].Text).Is(model.IgnoresLayout)
+	if !name.Parent.Is(syntax.Field) || name.Parent.Kids[0] != name {
+		return false
+	}
+	member, args := name.Parent.Kids[1].Text, name.Parent.Parent.Args()
+	return model.TellsShape(member) || member == "resize" && len(args) == 2 && model.NamesOneStream(args[1].Text)
 }
 
 // checkBorder finds new memory that is copied back whole, though the one kernel that writes it leaves its first element out.

@@ -12,7 +12,7 @@ import (
 	"cuda-lsp/analysis/internal/trace"
 )
 
-// checkFirstUpdates follows new memory through the text of helpers to a device lambda or a kernel that does nothing but add to it.
+// checkFirstUpdates follows new memory through the text of helpers to a device lambda, a functor or a kernel that does nothing but add to it.
 func checkFirstUpdates(p *rules.Pass, reported []*syntax.Node) {
 	check := func(variable, made *syntax.Node) {
 		block := made.Enclosing(syntax.Block)
@@ -26,28 +26,37 @@ func checkFirstUpdates(p *rules.Pass, reported []*syntax.Node) {
 		}
 	}
 	for _, owner := range localOwners.Of(p) {
-		isRaw := owner.isOfToolkit() && model.Lookup(owner.allocator()).Space == model.DeviceMemory && isCopiedOut(p, owner)
-		if !owner.target.Node.Is(syntax.Field) && (isRaw || !owner.isOfToolkit() && !mayClear(p, owner.call)) {
+		mayBeBenchmark := owner.isOfToolkit() && !isPassedOn(p, owner)
+		if !owner.target.Node.Is(syntax.Field) && leavesUnset(p, owner.call) && !mayBeBenchmark {
 			check(owner.variable, owner.call.Node)
 		}
 	}
 	mayMakeOne := func(name string) bool {
-		return model.IsUninitializedContainer(name) || name == model.ScalarContainer || strings.Contains(name, "mpty") || isAllocator(name) || model.NamesContainer(name) && !model.NamesHostContainer(name)
+		mayMakeTensor := strings.Contains(name, "mpty") || model.MakesEmptyTensor("", name)
+		return mayMakeTensor || model.IsDeviceContainer(name) || name == model.MaskMaker || isAllocator(name) || model.NamesContainer(name) && !model.NamesHostContainer(name)
 	}
 	if !slices.ContainsFunc(p.Symbol.Refs, mayMakeOne) {
 		return
 	}
 	for n := range p.Trace.Tree.Body.All() {
 		if n.Is(syntax.Var) && isOwnVariable(n) && n.Type.Pointers == 0 && !isCastToPointer(n.Kid(0).OrOpaque().Uncast()) {
-			if _, maker, _ := construction(n); mayMakeOne(maker) && startsWithoutValues(p, n) {
+			if _, maker, _ := construction(n); (mayMakeOne(maker) || model.MakesSmartPointer(maker)) && startsWithoutValues(p, n) {
 				check(n, n)
 			}
 		}
 	}
 }
 
-// isCopiedOut is false of the memory of a benchmark, which never fetches what its kernel computes, and of one that is set after a warm-up.
-func isCopiedOut(p *rules.Pass, owner localOwner) (isFetched bool) {
+// leavesUnset reports whether a call of an allocator gives memory for the device, and puts nothing in it.
+func leavesUnset(p *rules.Pass, call trace.Site) bool {
+	if name := call.Node.Callee().Text; model.StatusOf(name) != model.NoFamily {
+		return model.Lookup(name).Space == model.DeviceMemory || model.Lookup(name).Space == model.ManagedMemory
+	}
+	return !mayClear(p, call)
+}
+
+// isPassedOn is false of the memory of a benchmark, which never fetches what its kernel computes, and of one that is set after a warm-up.
+func isPassedOn(p *rules.Pass, owner localOwner) (isFetched bool) {
 	for _, use := range mentionsOf.Of(p).Of(owner.variable) {
 		if call := callGiven(use); call != nil {
 			known := model.Lookup(call.Callee().Text)
@@ -55,7 +64,8 @@ func isCopiedOut(p *rules.Pass, owner localOwner) (isFetched bool) {
 			if (known.Action == model.Fills || known.Action == model.Copies) && isTarget {
 				return false
 			}
-			isFetched = isFetched || known.Action == model.Copies
+			mayRead := call != owner.call.Node && !model.LooksLikeRelease(call.Callee().Text) && !p.Reader.HasProgramIn(p.Symbol.File.Dir())
+			isFetched = isFetched || known.Action == model.Copies || mayRead
 		}
 	}
 	return isFetched
@@ -79,10 +89,11 @@ func (f follower) firstUpdate(block *syntax.Node, name string, from int32) trace
 		if !comesFirst || !f.isSurelyReached(use, block) {
 			continue
 		}
+		isRepeated := block.Holds(use.Enclosing(loops...))
 		mayFill := func(other *syntax.Node) bool {
-			return other.Statement() == use.Statement() && f.updateBy(other, names).Node == nil
+			return other.Statement() == use.Statement() && f.updateBy(other, names, isRepeated).Node == nil
 		}
-		if update := f.updateBy(use, names); update.Node != nil && !slices.ContainsFunc(uses[i+1:], mayFill) {
+		if update := f.updateBy(use, names, isRepeated); update.Node != nil && !slices.ContainsFunc(uses[i+1:], mayFill) {
 			return update
 		}
 	}
@@ -109,8 +120,8 @@ func (f follower) firstUses(block *syntax.Node, name string, from int32) (uses [
 			case !n.Is(syntax.Name) || !slices.Contains(names, n.Text):
 			case onlyAsksForShape(n):
 				before--
-			case wholePointer(n).Parent.Is(syntax.Var) && isRawPointer(wholePointer(n).Parent):
-				names = append(names, wholePointer(n).Parent.Text)
+			case wholeBuffer(n).Parent.Is(syntax.Var) && isOtherName(wholeBuffer(n).Parent):
+				names = append(names, wholeBuffer(n).Parent.Text)
 			default:
 				uses = append(uses, n)
 			}
@@ -126,10 +137,6 @@ func (f follower) firstUses(block *syntax.Node, name string, from int32) (uses [
 // hasAny reports whether a part of the function's text has one of some names.
 func (f follower) hasAny(start, end int32, names []string) bool {
 	return start < end && slices.ContainsFunc(names, func(name string) bool { return syntax.HasName(f.function.Text[start:end], name) })
-}
-
-func isRawPointer(variable *syntax.Node) bool {
-	return variable.Type.Pointers > 0 || variable.Type.Name == "auto"
 }
 
 // isSurelyReached reports whether the branches that lead to a use leave it the first. The pass of a loop may tell when to add,
@@ -152,20 +159,23 @@ func comparesSizes(condition *syntax.Node) bool {
 	return test.Is(syntax.Binary) && slices.Contains([]string{"<", "<=", ">", ">="}, test.Text)
 }
 
-// updateBy returns the update with which a device lambda, a kernel or a helper begins its use of a buffer.
-func (f follower) updateBy(use *syntax.Node, names []string) (update trace.Site) {
+// updateBy returns the update with which a device lambda, a functor, a kernel or a helper begins its use of a buffer.
+func (f follower) updateBy(use *syntax.Node, names []string, isRepeated bool) (update trace.Site) {
 	if use.Is(syntax.Lambda) {
-		if !use.Parent.Is(syntax.Call) {
+		if !f.runsNext(use, names) {
 			return update
 		}
-		return f.onlyUpdate(use.Kids[0], append(f.capturedAs(use, names), names...), use.Enclosing(loops...) != nil)
+		return f.onlyUpdate(use.Kids[0], append(f.capturedAs(use, names), names...), isRepeated)
 	}
-	pointer := wholePointer(use)
-	if converter := pointer.Parent; len(converter.Args()) == 1 && converter.Is(syntax.Call) && converter.Parent.Is(syntax.List) {
+	pointer := wholeBuffer(use)
+	if converter := pointer.Parent; len(converter.Args()) == 1 && converter.Is(syntax.Call) && isLaunchList(converter.Parent) {
 		pointer = converter
 	}
 	call := pointer.Parent
-	if call.Is(syntax.List) && call.Parent.Is(syntax.Launch) {
+	if call.Is(syntax.List) && call.Parent.Is(syntax.Var) {
+		return f.updateByFunctor(call, call.Parent.Type.Name, slices.Index(call.Kids, pointer), names, isRepeated)
+	}
+	if isLaunchList(call) {
 		call = call.Parent
 	}
 	position := slices.Index(call.Args(), pointer)
@@ -173,24 +183,21 @@ func (f follower) updateBy(use *syntax.Node, names []string) (update trace.Site)
 		return update
 	}
 	if kernel, at := f.kernelGiven(call, pointer); kernel != nil {
-		tree := f.Reader.Tree(kernel)
-		if tree.Problem != "" || tree.Body == nil || at >= len(tree.Params) {
-			return update
-		}
-		return follower{f.Pass, kernel, deepestHelper}.onlyUpdate(tree.Body, []string{tree.Params[at].Text}, call.Enclosing(loops...) != nil)
+		return f.updateOfParam(kernel, at, deepestHelper, isRepeated)
+	}
+	if update = f.updateByFunctor(call, call.Callee().Text, position, names, isRepeated); update.Node != nil {
+		return update
 	}
 	for _, callee := range f.Reader.Scope(f.function.File).Callables(f.Reader, call.Callee().Text) {
 		if callee.Kind == syntax.Prototype {
 			continue
 		}
-		tree, inner := f.Reader.Tree(callee), follower{f.Pass, callee, f.depth + 1}
-		if callee.Kind != syntax.Function || tree.Problem != "" || tree.Body == nil || len(tree.Params) < len(call.Args()) || !takesPointer(tree, position) {
-			return trace.Site{}
-		}
-		if param := tree.Params[position].Text; call.Is(syntax.Launch) {
-			update = inner.onlyUpdate(tree.Body, []string{param}, call.Enclosing(loops...) != nil)
+		if call.Is(syntax.Launch) {
+			update = f.updateOfParam(callee, position, f.depth+1, isRepeated)
+		} else if body, param := f.bodyWithParam(callee, position); body != nil && len(callee.Signature().Params) >= len(call.Args()) {
+			update = follower{f.Pass, callee, f.depth + 1}.firstUpdate(body, param, 0)
 		} else {
-			update = inner.firstUpdate(tree.Body, param, 0)
+			return trace.Site{}
 		}
 		if update.Node == nil {
 			break
@@ -199,19 +206,62 @@ func (f follower) updateBy(use *syntax.Node, names []string) (update trace.Site)
 	return update
 }
 
-func takesPointer(function *syntax.Tree, position int) bool {
-	typ := function.Params[position].Type
-	return typ.Pointers == 1 || typ.Pointers == 0 && isTemplateParam(function, typ)
+func isLaunchList(n *syntax.Node) bool { return n.Is(syntax.List) && n.Parent.Is(syntax.Launch) }
+
+// bodyWithParam returns the body of a function and the name of one of its parameters, or nil.
+func (f follower) bodyWithParam(function *decls.Symbol, position int) (body *syntax.Node, param string) {
+	tree := f.Reader.Tree(function)
+	if function.Kind != syntax.Function || tree.Problem != "" || position >= len(tree.Params) {
+		return nil, ""
+	}
+	return tree.Body, tree.Params[position].Text
 }
 
-// kernelGiven returns the kernel that a macro of the examined function launches, and the position at which it gets a pointer.
-func (f follower) kernelGiven(macro, pointer *syntax.Node) (kernel *decls.Symbol, position int) {
-	if f.depth > 0 || !macro.Is(syntax.Call) || !syntax.IsMacroStyle(macro.Callee().Text) {
+// runsNext reports whether a lambda or a functor goes to a call at once, or from its variable before the buffer is named again.
+func (f follower) runsNext(made *syntax.Node, names []string) bool {
+	variable := made.Parent
+	if !variable.Is(syntax.Var) {
+		return variable.Is(syntax.Call) || isLaunchList(variable)
+	}
+	for n := range program.ScopeOf(variable).All() {
+		if n.IsOp(syntax.Name, variable.Text) && n.Start >= made.End {
+			return !n.Parent.Is(syntax.Var) && f.runsNext(n, names) && !f.hasAny(made.End, n.Statement().End, names)
+		}
+	}
+	return false
+}
+
+// updateByFunctor returns the update of the member in which a functor keeps a buffer, if its methods do nothing else with that.
+func (f follower) updateByFunctor(made *syntax.Node, class string, position int, names []string, isRepeated bool) (update trace.Site) {
+	scope := f.Reader.Scope(f.function.File)
+	records := slices.DeleteFunc(slices.Clone(scope.Lookup(f.Reader, class)), func(s *decls.Symbol) bool { return s.Kind != syntax.Record })
+	if len(records) != 1 || !f.runsNext(made, names) {
+		return update
+	}
+	members := scope.Lookup(f.Reader, decls.MembersKey(class))
+	name := program.MemberGiven(f.Reader, members, position)
+	if name == "" || !slices.ContainsFunc(members, func(s *decls.Symbol) bool { return syntax.HasName(s.Head(), "operator") }) {
+		return update
+	}
+	for _, method := range members {
+		if f.Reader.UseBody(method); method.Kind != syntax.Function || !syntax.HasName(method.Text[method.BodyAt:], name) {
+			continue
+		}
+		if update = (follower{f.Pass, method, deepestHelper}).onlyUpdate(f.Reader.Tree(method).Body, []string{name}, isRepeated); update.Node == nil {
+			break
+		}
+	}
+	return update
+}
+
+// kernelGiven returns the kernel that the examined function launches by a macro or through a variable, and the position at which it gets a pointer.
+func (f follower) kernelGiven(call, pointer *syntax.Node) (kernel *decls.Symbol, position int) {
+	if f.function != f.Symbol || f.depth > 0 || !call.Is(syntax.Launch) && !syntax.IsMacroStyle(call.Callee().Text) {
 		return nil, 0
 	}
 	for launch := range f.Own(trace.Launch) {
 		for i, arg := range launch.Args {
-			if launch.Site.Own().Node == macro && (arg.Uncast().Site.Node == pointer.Uncast() || rules.LaunchArgSite(launch, i).Written().Node == pointer) {
+			if launch.Site.Own().Node == call && (arg.Uncast().Site.Node == pointer.Uncast() || rules.LaunchArgSite(launch, i).Written().Node == pointer) {
 				return launch.Config.Kernel, i
 			}
 		}
@@ -228,87 +278,4 @@ func (f follower) capturedAs(lambda *syntax.Node, names []string) (aliases []str
 		}
 	}
 	return aliases
-}
-
-// onlyUpdate returns the first update of a buffer in device code that never sets it. In code that is repeated, a branch may put that off.
-func (f follower) onlyUpdate(body *syntax.Node, names []string, isRepeated bool) (first trace.Site) {
-	for n := range body.All() {
-		if (n.Is(syntax.Opaque) || n.Is(syntax.Asm)) && f.hasAny(n.Start, n.End, names) {
-			return trace.Site{}
-		}
-		if !n.Is(syntax.Name) || !slices.Contains(names, n.Text) || isOnlyLookedAt(n) {
-			continue
-		}
-		pointer := pointerInto(n)
-		if alias := pointer.Parent; alias.Is(syntax.Var) && isRawPointer(alias) && !alias.Type.Reference {
-			names = append(slices.Clip(names), alias.Text)
-			continue
-		}
-		update := rules.SiteIn(f.function, n)
-		if !isUpdated(n) {
-			update = f.updateInHelper(pointer, isRepeated)
-		}
-		if update.Node == nil || isRepeated && body.Holds(n.Enclosing(syntax.If)) {
-			return trace.Site{}
-		}
-		first = first.OrElse(update)
-	}
-	return first
-}
-
-// updateInHelper returns the update in a device function that is given a pointer, and that does nothing else with it.
-func (f follower) updateInHelper(pointer *syntax.Node, isRepeated bool) trace.Site {
-	call := pointer.Parent
-	position := slices.Index(call.Args(), pointer)
-	if position < 0 || call.Callee() == nil || call.Kids[0].Is(syntax.Field) || f.depth > deepestHelper {
-		return trace.Site{}
-	}
-	helpers := f.Reader.Scope(f.function.File).Callables(f.Reader, call.Callee().Text)
-	if len(helpers) != 1 || helpers[0].Kind != syntax.Function {
-		return trace.Site{}
-	}
-	tree := f.Reader.Tree(helpers[0])
-	if tree.Problem != "" || tree.Body == nil || position >= len(tree.Params) {
-		return trace.Site{}
-	}
-	return follower{f.Pass, helpers[0], deepestHelper + 1}.onlyUpdate(tree.Body, []string{tree.Params[position].Text}, isRepeated)
-}
-
-// pointerInto returns the widest expression around a pointer that leads into the same memory, as "&p[i] + 1" does.
-func pointerInto(name *syntax.Node) *syntax.Node {
-	n := wholePointer(name)
-	if address := program.WholeElement(n).Outer().Parent; address.IsOp(syntax.Unary, "&") {
-		return wholePointer(address)
-	}
-	return n
-}
-
-// isOnlyLookedAt recognises a pointer that is tested or moved on, and one whose element is an operand.
-func isOnlyLookedAt(name *syntax.Node) bool {
-	n := program.WholeElement(name).Outer()
-	if user := n.Parent; n.Bare() == name {
-		isMoved := user.IsOp(syntax.Assign, "+=") && user.Kids[0] == n
-		return isMoved || user.Is(syntax.If) || user.IsOp(syntax.Binary, "!=") || user.IsOp(syntax.Binary, "==") || user.IsOp(syntax.Binary, "&&")
-	}
-	return n.Parent.Is(syntax.Binary) && n.Parent.Text != "+" || n.Parent.Is(syntax.Assign) && n.Parent.Kids[1] == n
-}
-
-// isUpdated recognises the pointer in "p[i] += x", "++*p" and "atomicAdd(&p->total, x)".
-func isUpdated(name *syntax.Node) bool {
-	n := wholePointer(name)
-	isElement := false
-	for (n.Parent.Is(syntax.Index) || n.Parent.Is(syntax.Field) || n.Parent.IsOp(syntax.Unary, "*") || n.Parent.Is(syntax.Paren)) && n.Parent.Kids[0] == n {
-		n, isElement = n.Parent, true
-	}
-	switch user := n.Parent; {
-	case !isElement:
-	case user.Is(syntax.Assign):
-		return user.Kids[0] == n && slices.Contains([]string{"+=", "-=", "*=", "|="}, user.Text)
-	case user.IsOp(syntax.Unary, "&"):
-		n = wholePointer(user)
-	default:
-		return user.IsOp(syntax.Unary, "++") || user.IsOp(syntax.Postfix, "++")
-	}
-	callee := n.Parent.Callee()
-	return callee != nil && n.Parent.Kid(1) == n && model.NamesAccumulation(callee.Text)
 }
