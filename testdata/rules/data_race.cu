@@ -351,3 +351,23 @@ __global__ void readBinsInLastBlock(const int* counts, int* bins, int* copies, u
   if (!isLast) return;
   for (int i = threadIdx.x; i < n; i += blockDim.x) copies[i] = bins[i];
 }
+
+#include <curand_kernel.h>
+
+__global__ void drawFromFirstState(curandState* states, float* out, int n) {
+  int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < n) out[i] = curand_uniform(states); // WANT
+}
+
+__global__ void drawByThreadOfBlock(curandState* states, float* out) {
+  out[blockIdx.x * blockDim.x + threadIdx.x] = curand_uniform(&states[threadIdx.x]); // WANT
+}
+
+__global__ void drawFromOwnState(curandState* states, curandStateMtgp32* ofBlocks, float* out, int n) {
+  int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < n) out[i] = curand_uniform(&states[i]) + curand_uniform(&ofBlocks[blockIdx.x]);
+}
+
+__global__ void drawOnceForBlock(curandState* states, float* out) {
+  if (threadIdx.x == 0) out[blockIdx.x] = curand_normal(&states[blockIdx.x]);
+}

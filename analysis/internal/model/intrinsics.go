@@ -42,6 +42,7 @@ var intrinsicRows = []Row{
 	{Name: withHalfForms("ceil cos exp exp2 exp10 floor log log2 log10 rcp rint rsqrt sin sqrt tanh tanh_approx trunc"), Is: OneThread},
 	{Name: "llmin llmax ullmin ullmax half2 __half2 nv_bfloat162 __nv_bfloat162 uint1 int1 longlong2 ulonglong2 long2 ulong2", Is: OneThread},
 	{Name: "tex1D* tex2D* tex3D* texCubemap* surf1D* surf2D* surf3D* surfCubemap*", Is: OneThread},
+	{Name: "curand curand4 curand_uniform* curand_normal* curand_log_normal* curand_poisson* curand_discrete*", Is: AdvancesState | ByValue | OneThread},
 	{Name: "curand* skipahead* cuC* cuComplex* cuda* atomic_ref fetch_*", Is: OneThread},
 }
 
@@ -137,4 +138,9 @@ var ownWaits = strings.NewReplacer("membar", "", "cp.async.wait_", "", "cp.async
 // AsmIsCollective reports whether an asm statement needs other threads to take part.
 func AsmIsCollective(source string) bool {
 	return containsAny(source, ".sync", "shfl", "vote", "activemask")
+}
+
+// IsOneThreadsState is true of the state types of cuRAND and hipRAND, but for the Mersenne Twister's.
+func IsOneThreadsState(class string) bool {
+	return containsAny(class, "curandState", "hiprandState") && !strings.Contains(class, "Mtgp")
 }

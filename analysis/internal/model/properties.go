@@ -31,6 +31,8 @@ const (
 	IgnoresOld
 	// Sums is an atomic operation that counts up or down from the old value.
 	Sums
+	// AdvancesState draws a random number, for which it reads and writes the state that its first argument points to.
+	AdvancesState
 	// RunsKernels is an algorithm that the host calls and the device runs, on the default stream unless it is given another.
 	RunsKernels
 	// SendsBuffer reads the memory in its first argument at once, with no regard to the streams that write it.

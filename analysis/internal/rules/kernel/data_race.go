@@ -21,6 +21,7 @@ var dataRace = &rules.Rule{
 		}
 		checkBlockAtomics(p)
 		checkLastBlock(p, kernel)
+		checkGenerators(p, kernel)
 		reported := map[*trace.Object]bool{}
 		for _, write := range p.Trace.Of(trace.Access) {
 			if write.Atomic && write.Loop != nil && mayBeALock(p.Trace, write) {
