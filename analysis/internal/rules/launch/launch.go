@@ -3,9 +3,9 @@ package launch
 
 import (
 	"embed"
-	"strings"
 
 	"cuda-lsp/analysis/internal/rules"
+	"cuda-lsp/analysis/internal/syntax"
 	"cuda-lsp/analysis/internal/trace"
 )
 
@@ -20,7 +20,10 @@ var Rules = rules.WithPages(pages,
 // relateConfig points to a launch's grid (0) or block (1), if that is not on the line where the launch starts.
 func relateConfig(finding *rules.Finding, launch *trace.Event, index int, message string) {
 	site, whole := rules.ConfigSite(launch, index).Written(), launch.Site.Own()
-	if site.IsOwn() && whole.Node.Holds(site.Node) && strings.Contains(whole.Text()[:site.Node.Start-whole.Node.Start], "\n") {
+	if !site.IsOwn() || !whole.Node.Holds(site.Node) {
+		return
+	}
+	if first, _ := syntax.CutLine(whole.Text()); int(site.Node.Start-whole.Node.Start) >= len(first) {
 		finding.Related(site, "%s", message)
 	}
 }

@@ -71,7 +71,7 @@ func mayAddToUnset(p *rules.Pass) bool {
 	parts := strings.SplitN(p.Symbol.Text[p.Symbol.BodyAt:], "+=", most)
 	return slices.ContainsFunc(parts[:len(parts)-1], func(before string) bool {
 		before = strings.TrimRight(before, " ")
-		name := before[strings.LastIndexAny(before, " \t\n({;")+1:]
+		name := before[strings.LastIndexAny(before, " \t\r\n({;")+1:]
 		return strings.Count(p.Symbol.Text, " "+name+";") > strings.Count(p.Symbol.Text, "return "+name+";")
 	})
 }
