@@ -212,9 +212,19 @@ func TestHowAFileIsSavedChangesNothing(t *testing.T) {
 			return strings.NewReplacer("// WANT\n", "// caf\xe9 \xb1\xa3\n", "// BUG", "// \xd6\xd0\xce\xc4 😀").Replace(s)
 		},
 	}
+	describe := func(p *project) []string {
+		findings := p.Findings(p.paths)
+		lines := p.describe(findings)
+		for i, finding := range findings {
+			for _, related := range finding.Related {
+				lines[i] += fmt.Sprintf(" | %d: %s", p.line(related.Location), related.Message)
+			}
+		}
+		return lines
+	}
 	eachSample(t, func(t *testing.T, files map[string]string, _ *rand.Rand) {
 		plain := newProject(files, analysis.Options{})
-		want := plain.describe(plain.Findings(plain.paths))
+		want := describe(plain)
 		plain.fixAll(t, quickfix.Policy{Sync: true, Unsafe: true})
 		for name, save := range variants {
 			saved := map[string]string{}
@@ -222,7 +232,7 @@ func TestHowAFileIsSavedChangesNothing(t *testing.T) {
 				saved[path] = save(text)
 			}
 			p := newProject(saved, analysis.Options{})
-			if diff := cmp.Diff(want, p.describe(p.Findings(p.paths))); diff != "" {
+			if diff := cmp.Diff(want, describe(p)); diff != "" {
 				t.Errorf("%s:\n%s", name, diff)
 			}
 			p.fixAll(t, quickfix.Policy{Sync: true, Unsafe: true})

@@ -580,3 +580,93 @@ __host__ __device__ void waitsOnEitherSide(float* d, float* h, cudaStream_t s) {
 
 void givesNullForTheCurrentStream(torch::Tensor x) { padIfMasked(x.data_ptr<float>(), x.data_ptr<bool>(), nullptr); }  // WANT
 void givesTheCurrentStream(torch::Tensor x) { padIfMasked(x.data_ptr<float>(), x.data_ptr<bool>(), at::cuda::getCurrentCUDAStream()); }
+
+void asksForTheWrongStream(torch::Tensor x) {
+    auto stream = at::cuda::getDefaultCUDAStream();  // WANT
+    thrust::sort(thrust::cuda::par.on(stream), x.data_ptr<float>(), x.data_ptr<float>() + 4);
+}
+void fixesItsStreamToZero(const SortContext& context, float* d) {
+    const cudaStream_t stream = 0;  // WANT
+    scale<<<1, 32, 0, stream>>>(d, 4);
+}
+void startsItsStreamAsZero(const SortContext& context, float* d) {
+    cudaStream_t stream = 0;
+    if (d) stream = context.stream();
+    scale<<<1, 32, 0, stream>>>(d, 4);
+}
+void meansTheNullStream(const SortContext& context, float* d) {
+    cudaStream_t null_stream = 0;
+    scale<<<1, 32, 0, null_stream>>>(d, 4);
+}
+void hasOnlyZero(float* d) {
+    cudaStream_t stream = 0;
+    scale<<<1, 32, 0, stream>>>(d, 4);
+}
+
+Series makesATemporary(const float* d, stream_view stream) { return Series(d); }  // WANT
+Series* makesItWithNew(const float* d, stream_view stream) { return new Series(d); }  // WANT
+Series* makesBothOnItsStream(const float* d, stream_view stream) { return new Series(Series(d, stream)); }
+void constructsBesideAHandle(float* d, const Handle& handle) {
+    Series series(d);  // WANT
+    scale<<<1, 32, 0, handle.get_stream()>>>(d, 4);
+}
+float readsAScalarMadeByAuto(cudaStream_t s) {
+    auto total = rmm::device_scalar<float>(0, s);
+    scale<<<1, 32, 0, s>>>(total.data(), 1);
+    return total.value();  // WANT
+}
+
+void isNeverGivenAStream(float* d, cudaStream_t s = nullptr) {
+    clear(d);  // WANT hint
+    scale<<<1, 32, 0, s>>>(d, 4);
+}
+void isSometimesGivenOne(float* d, cudaStream_t s = nullptr) {
+    clear(d);  // WANT
+    scale<<<1, 32, 0, s>>>(d, 4);
+}
+void leavesBothOut(float* d) {
+    isNeverGivenAStream(d);
+    isSometimesGivenOne(d);
+}
+void givesOne(float* d, cudaStream_t s) { isSometimesGivenOne(d, s); }
+
+void clearsByToolkit(float* d, bool dense, cudaStream_t s) {
+    bool legacy = CUDART_VERSION < 11000 && dense;
+    if (legacy) CHECK(cudaMemset(d, 0, 4));  // WANT hint
+    scale<<<1, 32, 0, s>>>(d, 4);
+}
+void clearsForARecentToolkit(float* d, cudaStream_t s) {
+    if (CUDART_VERSION < 99000) CHECK(cudaMemset(d, 0, 4));  // WANT
+    scale<<<1, 32, 0, s>>>(d, 4);
+}
+void doesEitherStep(float* d, bool clears, bool scales, cudaStream_t s) {
+    if (clears) CHECK(cudaMemset(d, 0, 4));  // WANT hint
+    if (scales) scale<<<1, 32, 0, s>>>(d, 4);
+}
+void alwaysScales(float* d, bool clears, cudaStream_t s) {
+    if (clears) CHECK(cudaMemset(d, 0, 4));  // WANT
+    scale<<<1, 32, 0, s>>>(d, 4);
+}
+float solve(const Handle& handle, float* d) {
+    rmm::device_scalar<float> status(0, handle.get_stream());
+    scale<<<1, 32, 0, handle.get_stream()>>>(status.data(), 1);
+    return status.value(handle.get_stream());
+}
+void sortsAfterASolver(const Handle& handle, float* d, float* keys, float* best) {
+    auto stream = handle.get_stream();
+    scale<<<1, 32, 0, stream>>>(d, 4);
+    solve(handle, d);
+    thrust::sort(thrust::device, keys, keys + 4);  // WANT hint
+    CHECK(cudaMemcpyAsync(best, keys, 8, cudaMemcpyDeviceToDevice, stream));
+    thrust::sort(thrust::device, best, best + 2);  // WANT
+}
+template <typename Resources> struct Picker {
+    Resources resources;
+    cudaStream_t stream;
+    void gather() { resources.sync_stream(stream), scale<<<1, 32, 0, stream>>>(nullptr, 0); }
+    void pick(float* d) {
+        scale<<<1, 32, 0, stream>>>(d, 4);
+        gather();
+        CHECK(cudaMemset(d, 0, 4));  // WANT
+    }
+};

@@ -82,3 +82,25 @@ void waitsForThrust(float* p, cudaStream_t s) {
     thrust::fill(thrust::cuda::par_nosync.on(s), p, p + 32, 0.f);
     cudaStreamSynchronize(s);  // WANT
 }
+void waitsByAPolicyInAVariable(float* p, cudaStream_t s) {
+    auto queued = thrust::cuda::par_nosync.on(s);
+    thrust::fill(queued, p, p + 32, 0.f);
+    cudaStreamSynchronize(s);  // WANT
+    thrust::fill(thrust::cuda::par.on(s), p, p + 32, 1.f);
+    cudaStreamSynchronize(s);  // WANT hint
+}
+
+void leavesItToEveryCaller(float* p) { cudaMemsetAsync(p, 0, 4); }  // WANT hint
+void leavesItToSomeCallers(float* p) { cudaMemsetAsync(p, 0, 8); }  // WANT
+cudaError_t checksAfterBoth(float* p) {
+    leavesItToEveryCaller(p);
+    leavesItToSomeCallers(p);
+    return cudaGetLastError();
+}
+void checksNothing(float* p) { leavesItToSomeCallers(p); }
+
+void startsATimer() {
+#ifdef PROFILE_PHASES
+    cudaDeviceSynchronize();  // WANT hint
+#endif
+}

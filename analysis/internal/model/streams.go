@@ -128,7 +128,10 @@ func KeepsArgument(name string) bool {
 }
 
 // IsDeviceScalar recognises RMM's single value on the device, which ScalarReader copies to the host.
-func IsDeviceScalar(scope, class string) bool { return scope == "rmm" && class == "device_scalar" }
+func IsDeviceScalar(scope, class string) bool { return scope == "rmm" && class == DeviceScalar }
+
+// DeviceScalar is the name of that class.
+const DeviceScalar = "device_scalar"
 
 // ScalarReader takes a stream, which older versions of RMM let a caller leave out.
 const ScalarReader = "value"
@@ -251,10 +254,22 @@ func OwnsStream(scope, name string) bool {
 	return name == "stream" && scope != "" || name == "cuda_stream" || name == "cuda_stream_pool"
 }
 
-// PolicyWaits recognises the policies under which Thrust waits for its stream before it returns.
-func PolicyWaits(scope, name string) bool {
-	return name == "par" || scope == "rmm" && name == "exec_policy"
+// PolicyMayNotWait recognises the policies under which Thrust leaves the waiting to its caller, and a library's getters, which may give one.
+func PolicyMayNotWait(name string) bool {
+	return strings.Contains(name, "nosync") || name != "exec_policy" && NamesPolicy(name)
 }
+
+// IsToolkitVersion recognises the macros that give the toolkit's version, as 12040 for 12.4.
+func IsToolkitVersion(name string) bool { return name == "CUDART_VERSION" || name == "CUDA_VERSION" }
+
+// OldestToolkit is the first version that libraries are still built with.
+const OldestToolkit = 11000
+
+// NamesProfiling recognises the switches under which a project times its own code.
+func NamesProfiling(name string) bool { return containsAny(name, "PROFIL", "TIMING", "TIMER") }
+
+// NamesTensor recognises the classes whose operations a framework puts on its current stream.
+func NamesTensor(class string) bool { return class == TensorClass || class == "NDArray" }
 
 // OnlyWrites recognises the algorithms of Thrust that read no range.
 func OnlyWrites(algorithm string) bool {

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"cuda-lsp/analysis/internal/model"
+	"cuda-lsp/analysis/internal/program"
 	"cuda-lsp/analysis/internal/syntax"
 	"cuda-lsp/analysis/internal/trace"
 )
@@ -39,4 +40,21 @@ func IsCurrentStream(n *syntax.Node) bool {
 		n = n.Kids[0].Kids[0]
 	}
 	return n.Is(syntax.Call) && n.Callee() != nil && model.Lookup(n.Callee().Text).Is(model.GivesCurrentStream)
+}
+
+// PolicyOf returns the first argument of an algorithm, or what the variable that stands there starts as.
+func PolicyOf(algorithm *trace.Event) trace.Site {
+	policy := algorithm.Site.At(algorithm.Site.Node.Args()[0]).Written()
+	if value := program.InitialValue(program.Declaration(policy)); value != nil {
+		return policy.At(value)
+	}
+	return policy
+}
+
+// WaitsForItsStream recognises one of Thrust's algorithms that returns only when its work is done.
+func WaitsForItsStream(e *trace.Event) bool {
+	if !e.RunsAlgorithm() || e.Site.Node.Callee().Scope != "thrust" || len(e.Site.Node.Args()) == 0 {
+		return false
+	}
+	return !PolicyOf(e).Node.Any(func(n *syntax.Node) bool { return n.Is(syntax.Name) && model.PolicyMayNotWait(n.Text) })
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"cuda-lsp/analysis/diag"
+	"cuda-lsp/analysis/internal/decls"
 	"cuda-lsp/analysis/internal/model"
 	"cuda-lsp/analysis/internal/program"
 	"cuda-lsp/analysis/internal/rules"
@@ -46,6 +47,9 @@ func reportDiscarded(p *rules.Pass, call *trace.Event) *rules.Finding {
 	if call.Does(model.Waits) && followsThrust(p, call) {
 		return p.Report(call.Site, "The status of '%s' is discarded, though Thrust has just waited and would have thrown", call.Name).WithSeverity(diag.Hint)
 	}
+	if call.Family == model.Runtime && !call.Does(model.Allocates) && p.Trace.After(call)&trace.Returned != 0 && isCheckedByEveryCaller.Of(p) {
+		return p.Report(call.Site, "The status of '%s' is discarded: a failure would show only where the caller reads the last error", call.Name).WithSeverity(diag.Hint)
+	}
 	consequence := "a failure goes unnoticed"
 	switch call.Effect.Action {
 	case model.Allocates:
@@ -56,14 +60,37 @@ func reportDiscarded(p *rules.Pass, call *trace.Event) *rules.Finding {
 		consequence = "this is where a kernel's crash would be reported"
 	default:
 	}
-	return p.Report(call.Site, "The status of '%s' is discarded: %s", call.Name, consequence).Related(call.Site, "The call is made here")
+	return p.Report(call.Site, "The status of '%s' is discarded: %s", call.Name, consequence).Related(call.Site, "The call is made here").
+		HintIf(call.Does(model.Waits) && isOnlyForProfiling(p, call))
+}
+
+// isCheckedByEveryCaller is true of a function after each call of which the caller itself reads the last error, before any launch.
+var isCheckedByEveryCaller = rules.Fact[bool]{Compute: func(p *rules.Pass) bool {
+	callers, complete := program.Callers(p.Reader, p.Symbol)
+	mayNotCheck := func(caller *decls.Symbol) bool {
+		if caller.Name == "main" || p.TraitsOf(caller)&trace.ReadsLastError == 0 {
+			return true
+		}
+		host := p.OutlineOf(caller)
+		calls := host.CallsOf(p.Symbol)
+		return len(calls) == 0 || slices.ContainsFunc(calls, func(call *trace.Event) bool { return host.After(call)&trace.PromptLastErrorRead == 0 })
+	}
+	return complete && len(callers) > 0 && !slices.ContainsFunc(callers, mayNotCheck)
+}}
+
+// isOnlyForProfiling reports whether a call is compiled under a switch for timing that the project's sources do not define.
+func isOnlyForProfiling(p *rules.Pass, call *trace.Event) bool {
+	conditions := p.Symbol.File.ConditionsAt(p.Symbol.Offset + int(call.Site.Own().Node.Start))
+	return slices.ContainsFunc(syntax.Names(strings.ReplaceAll(conditions, "#", "")), func(name string) bool {
+		return model.NamesProfiling(name) && len(p.Reader.Everywhere(name)) == 0
+	})
 }
 
 // followsThrust reports whether the last call before a wait is of an algorithm that does not leave the waiting to its caller.
 func followsThrust(p *rules.Pass, wait *trace.Event) bool {
 	for _, e := range slices.Backward(p.Trace.Events[:wait.Seq]) {
 		if e.Kind == trace.API || e.Kind == trace.Launch || e.Kind == trace.Call {
-			return e.RunsAlgorithm() && e.Site.Node.Callee().Scope == "thrust" && wait.Guard.Implies(e.Guard) && !strings.Contains(e.Site.Frame.Symbol.Text, "nosync")
+			return rules.WaitsForItsStream(e) && wait.Guard.Implies(e.Guard)
 		}
 	}
 	return false

@@ -43,6 +43,7 @@ var callOmitsStream = &rules.Rule{
 			checkWaitOnOneSide(p, w)
 		}
 		checkConstructions(p)
+		checkFixedStream(p)
 		checkLibraryHandles(p)
 		checkWaitForDefaultStream(p)
 	},

@@ -23,9 +23,19 @@ func defaultedStream(r *decls.Reader, call *trace.Event) trace.Site {
 	isMeant := func(function *decls.Symbol) bool { return mayBeMeant(call, call.Site.Node.Callee(), function) }
 	declared := call.Site.Frame.Scope.Lookup(r, call.Name)
 	if parameter := leftToDefault(declared, len(call.Args), isMeant); parameter.Node != nil {
-		return parameter
+		isOwn := func(function *decls.Symbol) bool {
+			return isMeant(function) && !isInOtherSpecialisation(function, call.Site.Frame.Symbol)
+		}
+		return cmp.Or(leftToDefault(declared, len(call.Args), isOwn), parameter)
 	}
 	return streamOfTwin(r, call, declared, isMeant)
+}
+
+// isInOtherSpecialisation reports whether a class of the same name begins between two methods.
+func isInOtherSpecialisation(method, other *decls.Symbol) bool {
+	return method.Owner == other.Owner && method.File == other.File && slices.ContainsFunc(method.File.Declared(method.Owner), func(class *decls.Symbol) bool {
+		return class.Kind == syntax.Record && (method.Offset < class.Offset) != (other.Offset < class.Offset)
+	})
 }
 
 func isFunction(s *decls.Symbol) bool { return s.Kind == syntax.Function || s.Kind == syntax.Prototype }
@@ -66,51 +76,6 @@ func leftToDefault(declared []*decls.Symbol, count int, isMeant func(*decls.Symb
 func isCopyConstructor(function *decls.Symbol) bool {
 	params := function.Signature().Params
 	return function.Is(syntax.Constructor) && len(params) == 1 && params[0].Type.Name == function.Owner
-}
-
-// checkConstructions finds the objects that a function with a stream parameter makes on the default stream.
-func checkConstructions(p *rules.Pass) {
-	i := slices.IndexFunc(p.Trace.Tree.Params, func(param *syntax.Node) bool { return holdsStream(p.Trace.Site(param)) })
-	if i < 0 || p.Trace.Device || isSetAside(p.Trace, p.Trace.Tree.Params[i]) {
-		return
-	}
-	stream := p.Trace.Tree.Params[i]
-	for n := range p.Trace.Tree.Body.All() {
-		class, args := constructionAt(n)
-		if len(args) == 0 || model.IsStreamType(class) {
-			continue
-		}
-		given := slices.IndexFunc(args, func(arg *syntax.Node) bool { return isStream(p.Trace.Site(arg)) })
-		var parameter trace.Site
-		if given < 0 && !mayCopyOrMove(p.Trace.Site(args[0]), class) {
-			isConstructor := func(s *decls.Symbol) bool { return s.Is(syntax.Constructor) }
-			parameter = leftToDefault(p.Reader.Scope(p.Symbol.File).Lookup(p.Reader, class), len(args), isConstructor)
-		}
-		if parameter.Node != nil || isScalarWithoutStream(n, args) || given >= 0 && n.Is(syntax.Var) && asksForDefaultStream(work{}.on(p.Trace.Site(args[given]), nil)) {
-			p.Report(p.Trace.Site(n), "%s is made on the default stream, but the function is to work on %s: the two are not ordered unless that stream is a blocking one",
-				rules.Quote(cmp.Or(n.Text, class)), rules.Quote(stream.Text)).Related(parameter, "This is left to its default").HintIf(orderOfVariable(p, stream) == blocking || mayWellBeDefault(p, p.Trace.Site(stream)))
-		}
-	}
-}
-
-// constructionAt returns the class and the arguments with which a local variable, or the object of a smart pointer, is made.
-func constructionAt(n *syntax.Node) (class string, args []*syntax.Node) {
-	if n.Is(syntax.Var) && n.Kid(0).Is(syntax.List) && n.Type.Pointers == 0 && n.Type.Flags&syntax.Static == 0 {
-		return n.Type.Name, n.Kid(0).Kids
-	}
-	if maker := n.Callee(); n.Is(syntax.Call) && maker != nil && model.MakesSmartPointer(maker.Text) && len(maker.Kids) == 1 {
-		return nameOfTypeArgument(maker.Kids[0]), n.Args()
-	}
-	return "", nil
-}
-
-// mayCopyOrMove reports whether the first argument of a constructor may be an object of the same class.
-func mayCopyOrMove(arg trace.Site, class string) bool {
-	if callee := arg.Node.Callee(); callee != nil && model.KeepsArgument(callee.Text) {
-		return true
-	}
-	source := program.Declaration(arg.At(program.Root(arg.Node)))
-	return source != nil && source.Type.Name == class
 }
 
 // mayBeMeant reports whether a declaration belongs to the class or namespace that a call is made in or on.
@@ -245,9 +210,4 @@ func isSkippedByEmptyArgument(p *rules.Pass, call work, function *decls.Symbol, 
 		mentions++
 	}
 	return mentions > 0
-}
-
-// isScalarWithoutStream recognises one of RMM's scalars that is given only its value, as older versions allow.
-func isScalarWithoutStream(variable *syntax.Node, args []*syntax.Node) bool {
-	return variable.Is(syntax.Var) && model.IsDeviceScalar(variable.Type.Scope, variable.Type.Name) && len(args) == 1 && args[0].Is(syntax.Number)
 }

@@ -229,8 +229,11 @@ func habitAmong(p *rules.Pass, counts func(supply) bool) (sibling user, isHabit 
 }
 
 // siblingThatFollowsCaller returns a function of the file, or else of one nearby, that works on its caller's stream, if all others that launch do.
-func siblingThatFollowsCaller(p *rules.Pass) *decls.Symbol {
-	const fewest = 5
+func siblingThatFollowsCaller(p *rules.Pass, w work) *decls.Symbol {
+	fewest := 5
+	if runsOperation(w.Event) {
+		fewest = 1 // a folder of such operations has few launches of its own
+	}
 	var followers []*decls.Symbol
 	var streamless []*decls.File
 	for _, file := range nearbyFiles(p) {

@@ -16,7 +16,7 @@ import (
 
 // mayWellBeDefault reports whether the stream that some work leaves out is likely to be the default one itself.
 func mayWellBeDefault(p *rules.Pass, stream trace.Site) bool {
-	return isAccessoryOnDefaultStream.Of(p) || isFixedToDefault(p.Reader, stream, 0)
+	return isAccessoryOnDefaultStream.Of(p) || isFixedToDefault(p.Reader, stream, 0) || isAlwaysLeftOut(p, stream)
 }
 
 // isAccessoryOnDefaultStream is true in a test, a benchmark or an example that is not seen to create a stream.
@@ -75,6 +75,63 @@ func isFixedToDefault(r *decls.Reader, stream trace.Site, depth int) bool {
 	return isCalled
 }
 
+// isAlwaysLeftOut reports whether a stream is a parameter for which no caller gives an argument, of a function that only its own folder declares.
+// The functions of a library's "detail" are there to take the stream that the public ones lack.
+func isAlwaysLeftOut(p *rules.Pass, stream trace.Site) bool {
+	position := slices.IndexFunc(p.Trace.Tree.Params, func(param *syntax.Node) bool { return param == stream.Node || param == program.Declaration(stream) })
+	if position < 0 || p.Symbol.File.Kind.IsHeader() || p.Symbol.Namespace == "detail" {
+		return false
+	}
+	declared := p.Trace.Frame.Scope.Lookup(p.Reader, p.Symbol.Name)
+	isPublic := func(s *decls.Symbol) bool { return s.Kind == syntax.Prototype && s.File.Dir() != p.Symbol.File.Dir() }
+	if slices.ContainsFunc(declared, isPublic) {
+		return false
+	}
+	// A file that has nothing to do with CUDA is not read, and can call the function only by way of a default value.
+	isCalled := leftToDefault(declared, position, func(s *decls.Symbol) bool { return s.Kind == syntax.Prototype && s.Owner == p.Symbol.Owner }).Node != nil
+	for _, user := range p.Reader.Users(p.Symbol) {
+		if user.Kind == syntax.Prototype {
+			continue
+		} else if user.Kind != syntax.Function {
+			return false
+		}
+		// Calls go by name, since one that leaves an argument out may fit only the prototype.
+		calls := slices.DeleteFunc(slices.Clone(p.OutlineOf(user).Of(trace.Call)), func(call *trace.Event) bool { return call.Name != p.Symbol.Name })
+		if len(calls) == 0 || slices.ContainsFunc(calls, func(call *trace.Event) bool { return len(call.Site.Node.Args()) > position }) {
+			return false
+		}
+		isCalled = true
+	}
+	return isCalled
+}
+
+// isForOldToolkit reports whether some work is done only with a toolkit that is out of use.
+func isForOldToolkit(w work) bool {
+	for g := range w.Guard.All() {
+		if test, ok := trace.RelationOf(g.Condition, g.Holds, 0); ok && !g.Weak && test.Op == "<" && model.IsToolkitVersion(test.Left.Site.Node.OrOpaque().Text) {
+			if version, known := test.Right.Poly.Int(); known && version <= model.OldestToolkit {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// isUnderFlagOfItsOwn reports whether one flag asks for some work, and others for all the work on the stream. No call may set both.
+func isUnderFlagOfItsOwn(p *rules.Pass, w work) bool {
+	needsFlag := func(a, b work) bool {
+		for g := range a.Guard.Since(trace.CommonGuard(a.Guard, b.Guard)) {
+			if test := g.Statement.Node.Kid(0); g.Statement.Node.Is(syntax.If) && g.Holds && g.Exit == trace.NoExit && (test.Is(syntax.Field) || test.Is(syntax.Name)) {
+				return !b.Guard.Implies(a.Guard)
+			}
+		}
+		return false
+	}
+	return !slices.ContainsFunc(near(ownWork.Of(p), w), func(other work) bool {
+		return other.choice == named && (!needsFlag(w, other) || !needsFlag(other, w) || w.Guard.Contradicts(other.Guard))
+	})
+}
+
 // isOnlySetToNull reports whether the one thing that functions store in a field is null. A constructor that names it may store anything.
 func isOnlySetToNull(r *decls.Reader, field *decls.Symbol, name string) bool {
 	type key struct {
@@ -131,7 +188,7 @@ func followsBlockingAlgorithm(p *rules.Pass, w work) bool {
 		return false
 	}
 	last, found := lastOnStreamBefore(p, w)
-	return found && w.Guard.Implies(last.Guard) && waitsForItsStream(last)
+	return found && w.Guard.Implies(last.Guard) && rules.WaitsForItsStream(last.Event)
 }
 
 // isOnMemoryApart recognises one of Thrust's blocking algorithms on its own vector or on new memory, which no earlier work on a stream is seen to touch.

@@ -95,7 +95,27 @@ func despiteGivenStream(p *rules.Pass, w work) (o omission, found bool) {
 		return o, false
 	}
 	o.isDoubtful = mayBeHarmless(p, w)
+	if o.beside == nil || o.beside.Seq > w.Seq {
+		return o, true
+	}
+	// Work that blocks the host can race only with earlier work, and an upload hardly with that.
+	isAfterWait := mayWaitBetween(p, *o.beside, w) || !w.completes && mayHaveWaited(*o.beside)
+	if w.completes {
+		o.isDoubtful = o.isDoubtful || isAfterWait && w.RunsAlgorithm()
+	} else if later, found := nextOnStream(p, w, o.meant); found && (isAfterWait || isUpload(w)) {
+		o.beside = &later
+	}
 	return o, true
+}
+
+// nextOnStream returns the first work on a stream that may follow some other work.
+func nextOnStream(p *rules.Pass, w work, stream trace.Site) (work, bool) {
+	for _, other := range near(ownWork.Of(p), w) {
+		if other.choice == named && other.Seq > w.Seq && !other.Guard.Contradicts(w.Guard) && other.stream.Text() == stream.Text() {
+			return other, true
+		}
+	}
+	return work{}, false
 }
 
 // givenMention is the first stream from outside that the function passes to anything, such as a constructor.
@@ -179,7 +199,11 @@ func (o omission) report(p *rules.Pass) *rules.Finding {
 	}
 	var finding *rules.Finding
 	if o.beside != nil {
-		finding = p.Report(o.Site, "%s on the default stream, but the work %s uses %s: %s", o.subject(), rules.OnLine, name, consequence).
+		evidence := "the work " + rules.OnLine + " uses"
+		if mayWaitBetween(p, *o.beside, o.work) && isGiven(o.meant, 0) {
+			evidence = "the function is to work on" // that work may be done by now
+		}
+		finding = p.Report(o.Site, "%s on the default stream, but %s %s: %s", o.subject(), evidence, name, consequence).
 			Related(o.beside.Site.Own(), "This is ordered on %s", name).HintIf(!o.returnsAtOnce() && isSetting(o.meant) || o.isSeldomUsedSetting(p))
 	} else {
 		finding = p.Report(o.Site, "%s on the default stream, but the function is to work on %s: %s", o.subject(), name, consequence).
@@ -187,7 +211,7 @@ func (o omission) report(p *rules.Pass) *rules.Finding {
 	}
 	isParameter := program.IsParam(o.meant.Node) && o.meant.Node.Is(syntax.Var) || program.IsParam(program.Declaration(o.meant))
 	isIdleAdvice := o.order == blocking && (!isParameter || o.Kind != trace.Launch) || o.isDoubtful && isUpload(o.work) && p.Symbol.Name == "main"
-	relateText(finding, o.Event).HintIf(mayWellBeDefault(p, o.meant))
+	relateText(finding, o.Event).HintIf(mayWellBeDefault(p, o.meant) || isForOldToolkit(o.work) || o.beside != nil && isUnderFlagOfItsOwn(p, o.work))
 	return o.relateParameter(finding).HintIf(o.order == blocking || o.isDoubtful).StrictIf(isIdleAdvice)
 }
 
@@ -267,7 +291,10 @@ func relateText(finding *rules.Finding, all ...*trace.Event) *rules.Finding {
 		if seen[e.Site.Node] = true; !e.Site.IsOwn() {
 			finding.Related(e.Site, "It is written here")
 		}
-		if e.Site.Node.Is(syntax.Launch) && strings.Contains(e.Site.At(e.Site.Node.Kids[0]).Text(), "\n") {
+		if !e.Site.Node.Is(syntax.Launch) {
+			continue
+		}
+		if _, laterLines := syntax.CutLine(e.Site.At(e.Site.Node.Kids[0]).Text()); laterLines != "" {
 			finding.Related(e.Site.At(e.Site.Node.Kids[1]), "The stream belongs here")
 		}
 	}

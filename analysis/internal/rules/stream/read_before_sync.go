@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"cuda-lsp/analysis/diag"
-	"cuda-lsp/analysis/internal/decls"
 	"cuda-lsp/analysis/internal/model"
 	"cuda-lsp/analysis/internal/program"
 	"cuda-lsp/analysis/internal/rules"
@@ -143,20 +142,6 @@ func waitsFor(p *rules.Pass, work *trace.Event) func(*trace.Event) bool {
 		// The other stream may have been made to wait for this one.
 		return (mayWait(e) || mayRunAlgorithm(p, e)) && (!elsewhere || p.Trace.Between(work, e, followsEvent))
 	}
-}
-
-// mayRunAlgorithm reports whether a call that is not followed is given a stream and leads to Thrust, whose algorithms mostly wait for theirs.
-func mayRunAlgorithm(p *rules.Pass, call *trace.Event) bool {
-	isGivenStream := func(arg *syntax.Node) bool { return isStream(call.Site.At(arg)) }
-	if call.Kind != trace.Call || call.Followed || !slices.ContainsFunc(call.Site.Node.Args(), isGivenStream) {
-		return false
-	}
-	return slices.ContainsFunc(call.Candidates, func(callee *decls.Symbol) bool {
-		return slices.ContainsFunc(p.Reachable(callee), func(s *decls.Symbol) bool {
-			p.Reader.UseBody(s)
-			return strings.Contains(s.Text, model.ThrustQualifier)
-		})
-	})
 }
 
 func isSpelledAlike(a, b *trace.Event) bool {

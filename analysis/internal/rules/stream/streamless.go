@@ -39,7 +39,7 @@ func reportWithoutStream(p *rules.Pass, apart []work) {
 		caller := stream.Frame.Symbol
 		finding = p.Report(first.Site, "%s on the default stream, but the caller %s is to work on %s: %s", first.subject(), rules.Quote(caller.Name), rules.Quote(stream.Node.Text), consequence).
 			Related(call.Site.Own(), "No stream is passed here").Related(stream, "This is that stream").HintIf(orderInFile(p.Reader, caller.File) == blocking)
-	} else if sibling := siblingThatFollowsCaller(p); sibling != nil && first.returnsAtOnce() {
+	} else if sibling := siblingThatFollowsCaller(p, first); sibling != nil && first.returnsAtOnce() {
 		finding = p.Report(first.Site, "%s on the default stream, but %s and its other neighbours work on their caller's: %s", first.subject(), rules.Quote(sibling.Name), consequence).
 			RelatedAt(rules.NameOf(sibling), "This uses its caller's stream").HintIf(orderInFile(p.Reader, p.Symbol.File) == blocking)
 	} else {

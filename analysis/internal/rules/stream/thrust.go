@@ -6,6 +6,7 @@ import (
 
 	"cuda-lsp/analysis/internal/model"
 	"cuda-lsp/analysis/internal/program"
+	"cuda-lsp/analysis/internal/rules"
 	"cuda-lsp/analysis/internal/syntax"
 	"cuda-lsp/analysis/internal/trace"
 )
@@ -16,7 +17,7 @@ func (w work) ofThrust() work {
 		return w
 	}
 	w.completes = true
-	policy := policyOf(w)
+	policy := rules.PolicyOf(w.Event)
 	kind := model.NoPolicy
 	for n := range policy.Node.All() {
 		if n.Is(syntax.Name) {
@@ -84,24 +85,6 @@ func isDeviceRange(iterator trace.Site, depth int) bool {
 	}
 	value := program.InitialValue(variable)
 	return model.NamesDeviceRange(variable.Type.Name) || variable.Type.Name == "auto" && value != nil && isDeviceRange(iterator.At(value), depth+1)
-}
-
-// waitsForItsStream recognises one of Thrust's algorithms under a policy that is known to wait.
-func waitsForItsStream(w work) bool {
-	if !w.completes || !w.RunsAlgorithm() {
-		return false
-	}
-	root := program.Root(policyOf(w).Node)
-	return root != nil && model.PolicyWaits(root.Scope, root.Text)
-}
-
-// policyOf returns the first argument of an algorithm, or what the variable that stands there starts as.
-func policyOf(w work) trace.Site {
-	policy := w.Site.At(w.Site.Node.Args()[0]).Written()
-	if value := program.InitialValue(program.Declaration(policy)); value != nil {
-		return policy.At(value)
-	}
-	return policy
 }
 
 // isPolicyOfHandle recognises "handle.get_thrust_policy()" and "thrust_policy(handle)", which stand for the handle's stream.

@@ -178,3 +178,44 @@ func isThrustCopyOf(e *trace.Event, launch work) bool {
 		return arg != nil && program.Root(arg).IsOp(syntax.Name, source.Text)
 	})
 }
+
+// mayRunAlgorithm reports whether a call that is not followed is given a stream or a handle and leads to Thrust, whose algorithms mostly wait for theirs.
+func mayRunAlgorithm(p *rules.Pass, call *trace.Event) bool {
+	return !call.Followed && helperReaches(p, call, model.ThrustQualifier)
+}
+
+// mayFetchResult reports whether a call that is given either leads to one of RMM's scalars, which is there to be read by the host.
+func mayFetchResult(p *rules.Pass, call *trace.Event) bool {
+	return helperReaches(p, call, model.DeviceScalar)
+}
+
+// helperReaches reports whether a call is given a stream or a handle, and may lead to code that holds some text.
+func helperReaches(p *rules.Pass, call *trace.Event, text string) bool {
+	bringsStream := func(arg *syntax.Node) bool {
+		return isStream(call.Site.At(arg)) || arg.Is(syntax.Name) && model.NamesContext(arg.Text)
+	}
+	if call.Kind != trace.Call || !slices.ContainsFunc(call.Site.Node.Args(), bringsStream) {
+		return false
+	}
+	return slices.ContainsFunc(call.Candidates, func(callee *decls.Symbol) bool {
+		return slices.ContainsFunc(p.Reachable(callee), func(s *decls.Symbol) bool {
+			p.Reader.UseBody(s)
+			return strings.Contains(s.Text, text)
+		})
+	})
+}
+
+// mayWaitBetween reports whether the host may wait, itself or in a helper, between earlier work on a stream and some other.
+func mayWaitBetween(p *rules.Pass, earlier, w work) bool {
+	return earlier.Seq < w.Seq && p.Trace.Between(earlier.Event, w.Event, func(e *trace.Event) bool {
+		return !e.Guard.Contradicts(w.Guard) && (orders(e) || mayFetchResult(p, e) || isMethodThatWaits(p, e))
+	})
+}
+
+// isMethodThatWaits recognises a call of another method of the class that names a wait, as one on a handle that is out of sight.
+func isMethodThatWaits(p *rules.Pass, call *trace.Event) bool {
+	return call.Kind == trace.Call && p.Symbol.Owner != "" && slices.ContainsFunc(call.Candidates, func(method *decls.Symbol) bool {
+		p.Reader.UseBody(method)
+		return method.Owner == p.Symbol.Owner && slices.ContainsFunc(method.Refs, model.LooksLikeOrdering)
+	})
+}

@@ -96,24 +96,10 @@ func directionOf(copied *trace.Event) (model.Direction, bool) {
 // on returns the work with the stream that it is given.
 func (w work) on(site trace.Site, value *trace.Value) work {
 	w.choice, w.stream, w.value = named, site.Written(), value
-	if value != nil && value.Poly.Is(0) || isDefaultStream(w.stream.Node) || isCopyOfDefaultStream(w.stream) {
+	if value != nil && value.Poly.Is(0) || isDefaultStream(w.stream.Node) || program.InitialValue(fixedToDefault(w.stream)).Is(syntax.Call) {
 		w.choice = spelledDefault
 	}
 	return w
-}
-
-// isCopyOfDefaultStream reports whether a local variable gets the default stream, and no other after it.
-func isCopyOfDefaultStream(name trace.Site) bool {
-	variable := program.Declaration(name)
-	if value := program.InitialValue(variable); !value.Is(syntax.Call) || !isDefaultStream(value) {
-		return false
-	}
-	for n := range variable.Enclosing(syntax.Block).All() {
-		if (n.Is(syntax.Assign) || n.IsOp(syntax.Unary, "&")) && n.Kids[0].IsOp(syntax.Name, variable.Text) {
-			return false
-		}
-	}
-	return true
 }
 
 func isDefaultStream(n *syntax.Node) bool {
@@ -228,6 +214,9 @@ func readsScalar(call trace.Site) bool {
 		return false
 	}
 	object := program.Declaration(call.At(method.Kids[0]))
+	if maker := program.InitialValue(object).Callee(); maker != nil {
+		return model.IsDeviceScalar(maker.Scope, maker.Text)
+	}
 	return object != nil && object.Type != nil && model.IsDeviceScalar(object.Type.Scope, object.Type.Name)
 }
 

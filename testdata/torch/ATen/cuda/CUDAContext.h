@@ -7,5 +7,6 @@ struct CUDAStream {
     cudaStream_t stream() const;
 };
 CUDAStream getCurrentCUDAStream();
+CUDAStream getDefaultCUDAStream();
 CUDAStream getStreamFromPool();
 }  // namespace at::cuda
