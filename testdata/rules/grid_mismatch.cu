@@ -240,3 +240,13 @@ void withItsOwnStride(Plane plane) {
     int blocks = (plane.extent[0] + 511) / 512;
     clearFromAStart<<<blocks, 32>>>(plane, blocks);
 }
+
+void staticGrid(float* data, int n) {
+    static dim3 blocks(CEIL_DIV(n, 256));  // WANT
+    scale<<<blocks, 256>>>(data, n);
+}
+void staticShapesSetAnew(float* data, int n) {
+    static dim3 blocks(CEIL_DIV(n, 256)), threads(256);
+    blocks.x = CEIL_DIV(n, 256);
+    scale<<<blocks, threads>>>(data, n);
+}

@@ -133,3 +133,15 @@ void testsTheRefusal(float* p) {
     scale<<<1, 4096>>>(p, 1);  // WANT
     assert(cudaGetLastError() == cudaSuccess);
 }
+
+void growingBlock(float* data, int n) {
+    static dim3 threads(32, 8);
+    threads.x *= threads.y;  // WANT warning
+    scale<<<CEIL_DIV(n, threads.x), threads>>>(data, n);
+}
+void blockSetBack(float* data, int n) {
+    static dim3 threads(32, 8);
+    threads.x = 32;
+    threads.x *= 2;
+    scale<<<CEIL_DIV(n, threads.x), threads>>>(data, n);
+}

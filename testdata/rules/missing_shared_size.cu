@@ -75,3 +75,22 @@ void sumsOfCounts(int* lengths, int rows, int header) {
     stageTwice<<<1, 64, 8 * rows + 4>>>(lengths, rows, 0);
     stageTwice<<<1, 64, header>>>(lengths, rows, header);
 }
+
+template <int Width> __device__ float sumOfBlock(float value, float* partial) {
+    partial[threadIdx.x] = value;
+    __syncthreads();
+    return partial[0];
+}
+template <typename T> __device__ T sumOfBlock(T value, T* partial) {
+    partial[threadIdx.x] = value;
+    __syncthreads();
+    return partial[0];
+}
+__global__ void handsItsArrayOn(float* data) {
+    extern __shared__ float partials[];
+    data[threadIdx.x] = sumOfBlock<32>(data[threadIdx.x], partials);
+}
+void launchesReduction(float* data) {
+    handsItsArrayOn<<<1, 32>>>(data);  // WANT
+    handsItsArrayOn<<<1, 32, 32 * sizeof(float)>>>(data);
+}

@@ -332,3 +332,164 @@ void launchesLiveOnes(const int* live, float* out) {
     shortArrayOfLiveBlocks<<<4, 128>>>(live, out);
     shortArrayOfLiveThreads<<<4, 128>>>(live, out);
 }
+
+#include <cub/device/device_scan.cuh>
+#include <cub/device/device_segmented_reduce.cuh>
+#include <thrust/binary_search.h>
+#include <thrust/device_vector.h>
+#include <thrust/execution_policy.h>
+#include <thrust/iterator/counting_iterator.h>
+#include <thrust/iterator/transform_iterator.h>
+#include <thrust/iterator/zip_iterator.h>
+#include <thrust/scan.h>
+#include <thrust/tabulate.h>
+#include <map>
+#include <string>
+
+namespace ranges {
+using Ints = thrust::device_vector<int>;
+template <typename T> struct device_uvector {
+    device_uvector(size_t, cudaStream_t);
+    void resize(size_t, cudaStream_t);
+    T* data() const;
+    T* begin() const;
+    T* end() const;
+    size_t size() const;
+};
+struct device_buffer {
+    device_buffer(size_t, cudaStream_t);
+    void* data();
+};
+void* allocateScratch(size_t bytes);
+void grow(thrust::device_vector<int>& values);
+void consume(int* first, int* last);
+
+void scans(int n, cudaStream_t stream) {
+    device_uvector<int> sizes(n, stream), offsets(n + 1, stream), padded(n + 1, stream), totals(n, stream);
+    thrust::exclusive_scan(thrust::device, sizes.begin(), sizes.begin() + n + 1, offsets.begin());  // WANT
+    thrust::exclusive_scan(thrust::device, padded.begin(), padded.end(), offsets.begin());
+    thrust::inclusive_scan(thrust::device, totals.begin(), totals.end(), offsets.begin() + 1);
+    thrust::inclusive_scan(thrust::device, padded.begin(), padded.end(), totals.begin());  // WANT
+}
+void shorterOutput(const thrust::device_vector<int>& keys, const thrust::device_vector<int>& queries) {
+    thrust::device_vector<int> places(queries.size() - 1), kept(keys.size() - 1);
+    thrust::lower_bound(keys.begin(), keys.end(), queries.begin(), queries.end(), places.begin());  // WANT
+    thrust::copy_if(keys.begin(), keys.end(), kept.begin(), [] __device__(int key) { return key > 0; });
+}
+void rawBuffers(int n, void* storage, size_t bytes, cudaStream_t stream) {
+    int *counts, *starts;
+    CHECK(cudaMalloc(&counts, n * sizeof(int)));
+    CHECK(cudaMalloc(&starts, (n + 1) * sizeof(int)));
+    cub::DeviceScan::ExclusiveSum(nullptr, bytes, counts, starts, n + 1);
+    cub::DeviceScan::ExclusiveSum(storage, bytes, counts, starts, n + 1);  // WANT
+    auto* scratch = static_cast<int*>(allocateScratch(sizeof(int) * n));
+    thrust::fill_n(thrust::device, scratch, n + 2, 0);  // WANT
+    device_buffer untyped(n * sizeof(int), stream), narrow(n * sizeof(int), stream);
+    thrust::fill_n(thrust::device, static_cast<int*>(untyped.data()), n + 1, 0);  // WANT
+    thrust::fill_n(thrust::device, static_cast<short*>(narrow.data()), 2 * n, 0);
+}
+void segments(const int* in, int* out, device_uvector<int> const& offsets, void* storage, size_t bytes) {
+    const int count = offsets.size();
+    cub::DeviceSegmentedReduce::Sum(storage, bytes, in, out, count - 1, offsets.data(), offsets.data() + 1);
+    cub::DeviceSegmentedReduce::Sum(storage, bytes, in, out, count, offsets.data(), offsets.data() + 1);  // WANT
+}
+template <typename OffsetIt>
+void segmentsBetween(const int* in, int* out, OffsetIt offsets_begin, OffsetIt offsets_end, void* storage, size_t bytes) {
+    auto count = std::distance(offsets_begin, offsets_end);
+    cub::DeviceSegmentedReduce::Max(storage, bytes, in, out, count, offsets_begin, offsets_begin + 1);  // WANT
+}
+int total(int n, const std::string& name, cudaStream_t stream) {
+    device_uvector<int> offsets(n, stream);
+    device_uvector<char> text(name.size() + 1, stream);
+    int sum;
+    CHECK(cudaMemcpy(&sum, offsets.end() - 1, sizeof(int), cudaMemcpyDeviceToHost));
+    CHECK(cudaMemcpy(&sum, offsets.data() + n, sizeof(int), cudaMemcpyDeviceToHost));  // WANT
+    CHECK(cudaMemcpy(text.data(), name.data(), (name.size() + 1) * sizeof(char), cudaMemcpyHostToDevice));
+    return sum;
+}
+void lambdas(device_uvector<int> const& offsets, device_uvector<int> const& weights, int n, cudaStream_t stream) {
+    auto zero = thrust::make_counting_iterator(0);
+    device_uvector<int> lengths(offsets.size(), stream), steps(n, stream), gaps(n, stream);
+    thrust::transform(thrust::device, zero, zero + offsets.size(), lengths.begin(),  // WANT
+                      [starts = offsets.data()] __device__(int i) { return starts[i + 1] - starts[i]; });
+    thrust::transform(thrust::device, zero, zero + weights.size(), gaps.begin(),
+                      [w = weights.data(), last = weights.size() - 1] __device__(int i) { return i < last ? w[i + 1] : 0; });
+    const int* step = steps.data();
+    thrust::tabulate(thrust::device, gaps.begin(), gaps.end(), [=] __device__(int i) { return step[i] - step[i - 1]; });  // WANT
+    thrust::for_each_n(thrust::device, zero, n + 1, [=, gap = gaps.data()] __device__(int i) {
+        if (i == n) return;
+        gap[i] = 0;
+    });
+}
+struct SizeOfRow {
+    const int* sizes;
+    __device__ int operator()(int row) const { return sizes[row]; }
+};
+void computedIterators(int n, cudaStream_t stream) {
+    device_uvector<int> sizes(n, stream), offsets(n + 1, stream), keys(n + 1, stream), values(n, stream);
+    auto size = thrust::make_transform_iterator(thrust::make_counting_iterator(0), SizeOfRow{sizes.data()});
+    thrust::exclusive_scan(thrust::device, size, size + n, offsets.begin());
+    thrust::exclusive_scan(thrust::device, size, size + n + 1, offsets.begin());  // WANT
+    auto pairs = thrust::make_zip_iterator(thrust::make_tuple(keys.begin(), values.begin()));
+    thrust::fill(thrust::device, pairs, pairs + keys.size(), thrust::make_tuple(0, 0));  // WANT
+}
+void asserted(const Ints& starts, const Ints& sizes, Ints& out) {
+    assert(starts.size() == sizes.size());
+    thrust::exclusive_scan(sizes.begin(), sizes.begin() + starts.size() + 1, out.begin());  // WANT
+}
+struct Table {
+    thrust::device_vector<int> rows;
+    void build(int n) {
+        rows.resize(n);
+        thrust::fill_n(rows.begin(), n + 1, 0);  // WANT
+    }
+};
+void changedLengths(int n, bool more) {
+    thrust::device_vector<int> a(n), b(n), c(n), d(n), e(n);
+    a.push_back(0);
+    grow(b);
+    if (more) c.resize(n + 1);
+    auto& alias = d;
+    alias.resize(n + 1);
+    thrust::fill_n(a.begin(), n + 1, 0);
+    thrust::fill_n(b.begin(), n + 1, 0);
+    thrust::fill_n(c.begin(), n + 1, 0);
+    thrust::fill_n(d.begin(), n + 1, 0);
+    --n;
+    thrust::fill_n(e.begin(), n + 1, 0);
+}
+void subscripts(int n, std::map<int, int>& ids) {
+    thrust::device_vector<int> few(3), counted(n), tested(n);
+    for (int i = 0; i < 10; i++) few[i] = i;  // WANT
+    for (int i = 0; i <= n; ++i) counted[i] = i;  // WANT
+    for (int i = 0; i <= n; ++i) if (i < n) tested[i] = i;
+    ids[ids.size()] = 0;
+}
+void multiples(int n_rows, int n_cols, int n_planes, cudaStream_t stream) {
+    device_uvector<int> cells(n_rows, stream), pairs(n_rows, stream), plane(n_rows, stream);
+    thrust::fill_n(thrust::device, cells.data(), n_rows * n_cols, 0);  // WANT
+    consume(pairs.data(), pairs.data() + 2 * n_rows);  // WANT
+    if (n_planes == 1) thrust::fill_n(thrust::device, plane.data(), n_rows * n_planes, 0);
+}
+
+__global__ void differences(const int* offsets, int* lengths, int n) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n) lengths[i] = offsets[i + 1] - offsets[i];
+}
+__global__ void closes(int* offsets, int n, bool withTotal) {
+    if (withTotal && threadIdx.x == 0) offsets[n] = 0;
+}
+__global__ void perQuery(int* best, int k) {
+    for (int j = threadIdx.x; j < k; j += blockDim.x) best[blockIdx.x * k + j] = j;
+}
+void measure(const int* offsets, int* lengths, int n) { differences<<<CEIL_DIV(n, 256), 256>>>(offsets, lengths, n); }
+void launches(int n, int k, int n_queries, cudaStream_t stream) {
+    device_uvector<int> offsets(n, stream), whole(n + 1, stream), handed(n, stream), lengths(n, stream), best(k, stream), all(n_queries * k, stream);
+    differences<<<CEIL_DIV(n, 256), 256>>>(offsets.data(), lengths.data(), n);  // WANT
+    differences<<<CEIL_DIV(n, 256), 256>>>(whole.data(), lengths.data(), n);
+    closes<<<1, 32>>>(lengths.data(), n, false);
+    measure(handed.data(), lengths.data(), n);  // WANT
+    perQuery<<<n_queries, 128>>>(best.data(), k);  // WANT
+    perQuery<<<n_queries, 128>>>(all.data(), k);
+}
+}

@@ -251,3 +251,18 @@ void sharesOutAmongBlocks(float* a, float* sums, int n) {
     inOneBlock<<<1, 256>>>(a, n);
     hasAWarpForEachRow<<<(n * 32 + 255) / 256, 256>>>(a, n);
 }
+
+__global__ void everyBlockCounts(const int* labels, int* bins, int n) {
+    for (int i = threadIdx.x; i < n; i += blockDim.x) atomicAdd(&bins[labels[i]], 1);  // WANT
+}
+__global__ void oneBlockCounts(const int* labels, int* bins, int n) {
+    for (int i = threadIdx.x; i < n; i += blockDim.x) atomicAdd(&bins[labels[i]], 1);
+}
+__global__ void eachBlockCountsItsBin(const int* labels, int* bins, int n) {
+    for (int i = threadIdx.x; i < n; i += blockDim.x) atomicAdd(&bins[blockIdx.x], labels[i]);
+}
+void countsLabels(const int* labels, int* bins, int n) {
+    everyBlockCounts<<<CEIL_DIV(n, 128), 128>>>(labels, bins, n);
+    oneBlockCounts<<<1, 128>>>(labels, bins, n);
+    eachBlockCountsItsBin<<<CEIL_DIV(n, 128), 128>>>(labels, bins, n);
+}

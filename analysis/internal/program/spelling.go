@@ -10,6 +10,12 @@ import (
 	"cuda-lsp/analysis/internal/trace"
 )
 
+// BodyOf returns the body of any function, in a frame that no trace has.
+func BodyOf(r *decls.Reader, function *decls.Symbol) trace.Site {
+	tree := r.Tree(function)
+	return trace.Site{Node: tree.Body, Frame: &trace.Frame{Symbol: function, Tree: tree, Scope: r.Scope(function.File), Owner: function.Owner}}
+}
+
 // Declaration returns the parameter or local variable that a name stands for, or nil.
 func Declaration(name trace.Site) *syntax.Node {
 	use := name.Node

@@ -5,6 +5,7 @@ import (
 
 	"cuda-lsp/analysis/internal/decls"
 	"cuda-lsp/analysis/internal/model"
+	"cuda-lsp/analysis/internal/program"
 	"cuda-lsp/analysis/internal/style"
 	"cuda-lsp/analysis/internal/syntax"
 	"cuda-lsp/analysis/internal/trace"
@@ -66,8 +67,7 @@ func SiteIn(symbol *decls.Symbol, node *syntax.Node) trace.Site {
 
 // BodyOf returns the body of any function, in a frame that no trace has.
 func (p *Pass) BodyOf(function *decls.Symbol) trace.Site {
-	tree := p.Reader.Tree(function)
-	return trace.Site{Node: tree.Body, Frame: &trace.Frame{Symbol: function, Tree: tree, Scope: p.Reader.Scope(function.File), Owner: function.Owner}}
+	return program.BodyOf(p.Reader, function)
 }
 
 // TorchNeeds returns the edits that let a traced function use a snippet at a node, if it may.

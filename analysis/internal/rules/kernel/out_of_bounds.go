@@ -14,7 +14,7 @@ import (
 var outOfBounds = &rules.Rule{
 	ID: "out-of-bounds", Summary: "An access or a copy leaves an array or a buffer whose size is known", Severity: diag.Warning,
 	Formerly:   "wrong-bounds-guard",
-	OnFunction: checkCopies,
+	OnFunction: checkCopies, OnDeclaration: checkRanges,
 	OnKernel: func(p *rules.Pass, kernel *gpu.Kernel) {
 		// One size or one guard is usually behind all the overruns of an array.
 		reported, guarded := map[*trace.Object]bool{}, blamedOnGuard.Of(p)

@@ -27,6 +27,8 @@ var wrongGridStride = &rules.Rule{
 				checkReturns(p, counter)
 				checkUnusedCounter(p, head, counter)
 				checkAdvancedPointers(p, counter)
+			case !counter.Start.Poly.Has(symbolic.Block):
+				checkLoopOfOneBlock(p, head, counter)
 			}
 		}
 		if len(blamedLoops.Of(p)) == 0 {

@@ -2,7 +2,9 @@ package kernel
 
 import (
 	"slices"
+	"strings"
 
+	"cuda-lsp/analysis/internal/decls"
 	"cuda-lsp/analysis/internal/gpu"
 	"cuda-lsp/analysis/internal/model"
 	"cuda-lsp/analysis/internal/program"
@@ -71,6 +73,31 @@ func checkIndexWithoutOffset(p *rules.Pass, test *trace.Event, axis int) bool {
 			Related(test.Site, "It is held against the count here").Related(p.AllBindings()[launch].Site.Own(), "The launch")
 	}
 	return launch >= 0
+}
+
+// checkLoopOfOneBlock reports a loop in which a block takes all the elements, though the grid is computed from their count and nothing tells its blocks apart.
+func checkLoopOfOneBlock(p *rules.Pass, head *trace.Event, c *trace.Counter) {
+	if !c.Start.Poly.Equal(trace.ThreadIdx[0]) || !c.Step.Poly.Equal(trace.BlockDim[0]) || p.Trace.UsesGridSize || tellsBlocksApart(p, 0) || mayReadPlace(p) {
+		return
+	}
+	end, _ := trace.RelationOf(c.Loop.Guard.Condition, c.Loop.Guard.Holds, symbolic.Iteration)
+	for _, b := range p.AllBindings() {
+		blocks, _ := gpu.Uncapped(b.Config.Grid[0])
+		if q, divides := gpu.RoundingOf(blocks); divides && !blocks.Poly.Is(1) && q.Count.Poly.Equal(b.Resolve(p.Trace, end.Right.Poly)) {
+			blamedLoops.Of(p)[head.Loop] = true
+			p.Report(endOf(head), "The launch shares the elements out among its blocks, but %s starts at threadIdx.x and steps by one block: every block takes them all", rules.Quote(c.Name)).
+				Related(b.Site.Own(), "The launch")
+			return
+		}
+	}
+}
+
+// mayReadPlace reports whether anything that a kernel may call names its block's place.
+func mayReadPlace(p *rules.Pass) bool {
+	return slices.ContainsFunc(p.Reachable(p.Symbol), func(function *decls.Symbol) bool {
+		p.Reader.UseBody(function)
+		return strings.Contains(function.Text, "lockIdx")
+	})
 }
 
 // isLoopOfThreads is true of the head of a loop in which the threads of a block may take all the elements by themselves.

@@ -24,6 +24,7 @@ var gridMismatch = &rules.Rule{
 			}
 			checkCappedBlock(p, launch)
 			checkHalving(p, launch)
+			checkStaticGrid(p, launch)
 		}
 	},
 }

@@ -38,6 +38,7 @@ var launchLimit = &rules.Rule{
 				continue
 			}
 			checkGrowth(p, launch, bindings[1:])
+			checkStaticBlock(p, launch)
 		}
 	},
 }

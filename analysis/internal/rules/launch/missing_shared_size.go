@@ -28,25 +28,42 @@ func checkNoBytes(p *rules.Pass, launch *trace.Event) {
 		return
 	}
 	binding := program.Binding{Event: launch, Host: p.Trace}
-	for _, access := range kernel.Of(trace.Access) {
-		if access.Object.Dynamic && !mayOnlyBindAReference(access) && binding.Ensures(kernel, access.Guard.Rebased(nil, nil, mayBeASwitch)) {
+	for _, use := range kernel.Events {
+		if array := dynamicArrayOf(use); array != nil && binding.Ensures(kernel, use.Guard.Rebased(nil, nil, mayBeASwitch)) {
 			where := "the third value in <<< >>>"
 			if launch.Config.ByCall || launch.Site.Node.Text != "" {
 				where = "the launch's bytes of shared memory"
 			}
 			finding := p.Report(launch.Site, "%s uses the extern __shared__ array %s, but this launch gives it 0 bytes: pass its size as %s",
-				rules.LaunchName(launch), sharedName(access), where).Related(access.Object.Site, "It is declared here")
+				rules.LaunchName(launch), sharedName(use, array), where).Related(array.Site, "It is declared here")
 			relateConfig(finding, launch, 1, "The launch is configured here")
 			return
 		}
 	}
 }
 
-func sharedName(access *trace.Event) string {
-	if declared := access.Object.Site.Node; declared.Is(syntax.Var) {
-		return rules.Quote(declared.Text)
+// dynamicArrayOf returns the dynamic shared memory that an event touches, or hands to a function in which the block works together. Else it is nil.
+func dynamicArrayOf(e *trace.Event) *trace.Object {
+	if e.Kind == trace.Access && e.Object.Dynamic && !mayOnlyBindAReference(e) {
+		return e.Object
 	}
-	return rules.BufferOf(access)
+	if e.Kind == trace.Call && !e.Followed && e.Traits&trace.HasBarrier != 0 {
+		for _, arg := range e.Args {
+			if arg.Object != nil && arg.Object.Dynamic && arg.Type.IsPointer() {
+				return arg.Object
+			}
+		}
+	}
+	return nil
+}
+
+func sharedName(use *trace.Event, array *trace.Object) string {
+	if declared := array.Site.Node; declared.Is(syntax.Var) {
+		return rules.Quote(declared.Text)
+	} else if use.Kind == trace.Call {
+		return "that it hands to " + rules.Quote(use.Name)
+	}
+	return rules.BufferOf(use)
 }
 
 // mayBeASwitch is false of a condition that differs between threads or passes, as a launch cannot turn that off for all.

@@ -34,7 +34,7 @@ func checkElementsAsBytes(p *rules.Pass, launch *trace.Event) {
 		if size := elementSize(b, kernel, access); size > 1 &&
 			(lacksElementSize(shared.Poly, countsOf(b, kernel, access), size) || isMadeOfCounts(b, kernel, size)) {
 			site := rules.ConfigSite(launch, 2).Written()
-			p.Report(site, "%s counts the elements of %s, but the launch takes bytes: multiply it by the size of an element", rules.Shown(site), sharedName(access)).
+			p.Report(site, "%s counts the elements of %s, but the launch takes bytes: multiply it by the size of an element", rules.Shown(site), sharedName(access, access.Object)).
 				Related(shared.Uncast().Site.Own(), "It is computed here").Related(access.Site, "The elements are written here")
 			return
 		}
