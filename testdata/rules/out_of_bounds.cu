@@ -465,6 +465,14 @@ void subscripts(int n, std::map<int, int>& ids) {
     for (int i = 0; i <= n; ++i) if (i < n) tested[i] = i;
     ids[ids.size()] = 0;
 }
+void countsDown(int n, int mode) {
+    thrust::device_vector<int> levels(n), chosen(n + 1);
+    for (int i = n - 1; i >= 0; i--) levels[i] = i == n - 1 ? 0 : levels[i + 1] + 1;
+    switch (mode) {
+        case 0: chosen.resize(n); break;
+        default: thrust::fill_n(chosen.begin(), n + 1, 0);
+    }
+}
 void multiples(int n_rows, int n_cols, int n_planes, cudaStream_t stream) {
     device_uvector<int> cells(n_rows, stream), pairs(n_rows, stream), plane(n_rows, stream);
     thrust::fill_n(thrust::device, cells.data(), n_rows * n_cols, 0);  // WANT

@@ -124,6 +124,17 @@ func MakesColumn(function string) bool {
 	return function == "make_numeric_column" || function == "make_fixed_width_column"
 }
 
+// TakesLengthFirst recognises the containers of the standard library, Thrust, CUSP, RMM and cuDF, and the functions that make one of a length.
+func TakesLengthFirst(name string) bool {
+	return strings.HasPrefix(name, "make_zeroed_device_uvector") || slices.Contains([]string{"vector", "device_vector", "host_vector", "universal_vector",
+		"array1d", "device_uvector", "device_buffer", "host_buffer", "hostdevice_vector", "make_host_vector", "make_pinned_vector"}, name)
+}
+
+// NamesFlatContainer recognises other classes that are likely to do so.
+func NamesFlatContainer(class string) bool {
+	return slices.ContainsFunc([]string{"vector", "buffer", "array", "workspace"}, func(word string) bool { return strings.HasSuffix(strings.ToLower(class), word) })
+}
+
 // NamesSetting recognises the arguments of a constructor or an allocator that say where and when, and not how much.
 func NamesSetting(name string) bool {
 	name = plainWords(name)

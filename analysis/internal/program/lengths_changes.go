@@ -80,13 +80,15 @@ func pathOf(n *syntax.Node) (root *syntax.Node, path string) {
 	return nil, ""
 }
 
+// mostChanges is the number of changes past which nothing is known of a name.
+const mostChanges = 128
+
 // afterChanges returns the value of a variable or member that may have changed since its declaration.
 func (l *Lengths) afterChanges(use *syntax.Node) (value symbolic.Poly, isChanged bool) {
-	const most = 128
 	root, path := pathOf(use)
 	if root == nil || len(l.changes[root.Text]) == 0 {
 		return value, false
-	} else if len(l.changes[root.Text]) > most {
+	} else if len(l.changes[root.Text]) > mostChanges {
 		return l.unknown(use), true
 	}
 	variable := Declaration(l.Body.At(root))
@@ -99,26 +101,44 @@ func (l *Lengths) afterChanges(use *syntax.Node) (value symbolic.Poly, isChanged
 		if _, changed := pathOf(target); changed != path || isOfOther || !l.mayChange(target, variable, last == nil) {
 			continue
 		}
-		if target.Outer().Parent.End <= use.Start && !target.Statement().Holds(use) {
+		if changeAt(target).End <= use.Start {
 			last = target
-		} else if around := loopAround(target, use); around != nil && !around.Holds(variable) && (loop == nil || loop.Holds(around)) {
+		} else if around := loopAround(target, use); around != nil && !isMadeInEachPass(variable, around) && (loop == nil || loop.Holds(around)) {
 			loop = around
 		}
 	}
 	if last == nil && loop == nil {
 		return value, false
 	}
-	isSure := last != nil && last.Statement().Parent.Is(syntax.Block) && last.Statement().Parent.Holds(use) && (loop == nil || loop.Holds(last))
-	if isSure && !strings.Contains(path, "[]") {
+	isElement := strings.Contains(path, "[]")
+	if last != nil && !isElement && alwaysPrecedes(last, use) && (loop == nil || loop.Holds(last)) {
 		if _, isKnown := l.definitions[last]; !isKnown {
 			l.definitions[last] = l.nameAfter(l.definedBy(last, variable), last)
 		}
 		return l.definitions[last], true
 	}
-	if strings.Contains(path, "[]") {
+	if isElement {
 		return l.unknown(use), true
 	}
 	return l.named(path, int64(last.OrOpaque().End), int64(loop.OrOpaque().End)), true
+}
+
+// changeAt returns the assignment, operator or call that changes a target.
+func changeAt(target *syntax.Node) *syntax.Node {
+	if user := target.Outer().Parent; !user.Is(syntax.Field) {
+		return user
+	}
+	return target.Outer().Parent.Outer().Parent
+}
+
+// alwaysPrecedes reports whether the statement of a change is on every way to a later use.
+func alwaysPrecedes(change, use *syntax.Node) bool {
+	block := change.Statement().Parent
+	return block.Is(syntax.Block) && !block.Parent.Is(syntax.Switch) && block.Holds(use)
+}
+
+func isMadeInEachPass(variable, loop *syntax.Node) bool {
+	return loop.Holds(variable) && variable.Parent.Parent != loop
 }
 
 var loopKinds = []syntax.Kind{syntax.For, syntax.RangeFor, syntax.While, syntax.DoWhile, syntax.MacroBlock}
@@ -205,7 +225,7 @@ func (l *Lengths) counterOf(loop *syntax.Node) *syntax.Node {
 	isAssigned := func(target *syntax.Node) bool {
 		return step.End < target.Start && target.End < loop.End && !target.Outer().Parent.Is(syntax.Call)
 	}
-	if slices.ContainsFunc(l.changes[counter.Text], isAssigned) {
+	if changes := l.changes[counter.Text]; len(changes) > mostChanges || slices.ContainsFunc(changes, isAssigned) {
 		return nil
 	}
 	return counter

@@ -19,16 +19,15 @@ func (l *Lengths) constructed(maker string, types []*syntax.Node, at trace.Site,
 	if len(sizes) == 0 {
 		return symbolic.Poly{}, false
 	}
-	first, lower := l.Value(sizes[0]), strings.ToLower(maker)
+	first := l.Value(sizes[0])
 	source, _ := l.Locate(first)
 	isList := at.EndsWith('}') && !model.IsUninitializedContainer(maker)
-	isVector := strings.HasSuffix(lower, "vector") && !strings.HasPrefix(maker, "make_")
 	element := ""
 	if len(types) > 0 {
 		element = typeNamedBy(types[0])
 	}
 	switch callee := at.Node.Callee(); {
-	case len(sizes) == 2 && (strings.HasSuffix(lower, "span") || strings.HasSuffix(maker, "vector_view")):
+	case len(sizes) == 2 && (strings.HasSuffix(strings.ToLower(maker), "span") || strings.HasSuffix(maker, "vector_view")):
 		return l.view(at, l.Value(sizes[1]), element), true
 	case model.KeepsPositions(maker):
 		return first, true
@@ -39,16 +38,13 @@ func (l *Lengths) constructed(maker string, types []*syntax.Node, at trace.Site,
 		return l.sized(at, l.product(args[0].Kids), ""), true
 	case strings.HasPrefix(maker, "make_") && model.IsUninitializedContainer(maker):
 		return l.sized(at, l.product(sizes), element), true
-	case isVector && len(sizes) <= 2, len(sizes) == 1 && (isFlatContainer(maker) || model.NamesAllocator(maker)):
+	case model.NamesAllocator(maker) && len(sizes) == 1, model.TakesLengthFirst(maker) && len(sizes) <= 2:
 		return l.sized(at, first, element), true
+	case callee == nil && model.NamesFlatContainer(maker) && len(sizes) <= 2 && !first.IsConstant():
+		// A number may be the value of a short vector's elements, and a second count that of the columns.
+		return l.sized(at, first, element), len(sizes) == 1 || l.Value(sizes[1]).IsConstant() && l.Value(sizes[1]).Constant() <= 0
 	}
 	return symbolic.Poly{}, false
-}
-
-// isFlatContainer recognises the class of a container whose one number is its length.
-func isFlatContainer(class string) bool {
-	class = strings.ToLower(class)
-	return !strings.Contains(class, "make") && (strings.HasSuffix(class, "buffer") || strings.HasSuffix(class, "array"))
 }
 
 func (l *Lengths) withoutSettings(args []*syntax.Node) []*syntax.Node {

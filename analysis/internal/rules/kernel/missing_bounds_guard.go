@@ -24,7 +24,11 @@ var missingBoundsGuard = &rules.Rule{
 		if p.IsKernel() && (checkGlobalIndexes(p) || checkItems(p) || checkRows(p) || checkHandedIndex(p)) {
 			return
 		}
-		if len(kernel.Subscripts()) > 0 && !checkAgainstSiblings(p) && !checkTileLoops(p) && !checkSeeds(p) && !checkAheadOfExit(p) {
+		if len(kernel.Subscripts()) == 0 {
+			return
+		}
+		isReported := checkAgainstSiblings(p) || checkTileLoops(p) || checkBorderLoads(p) || checkSeeds(p) || checkAheadOfExit(p) || checkNoticedMarks(p)
+		if !isReported {
 			checkAgainstSignTests(p)
 		}
 	},

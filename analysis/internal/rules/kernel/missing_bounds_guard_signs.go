@@ -6,6 +6,7 @@ import (
 	"cuda-lsp/analysis/internal/gpu"
 	"cuda-lsp/analysis/internal/rules"
 	"cuda-lsp/analysis/internal/symbolic"
+	"cuda-lsp/analysis/internal/syntax"
 	"cuda-lsp/analysis/internal/trace"
 )
 
@@ -30,6 +31,33 @@ func checkAgainstSignTests(p *rules.Pass) {
 			return
 		}
 	}
+}
+
+// checkNoticedMarks reports a subscript by an index that was found to be -1, where the branch that finds it goes on.
+func checkNoticedMarks(p *rules.Pass) bool {
+	for test := range p.Own(trace.Test) {
+		branch := test.Site.Node.Outer().Parent
+		if test.Name != "==" || !test.Args[1].Poly.Is(-1) || !branch.Is(syntax.If) || branch.Kid(2) != nil {
+			continue
+		}
+		index := test.Args[0].Poly
+		if index.Atom() == nil || !index.Has(symbolic.Data) {
+			continue
+		}
+		for _, access := range p.Kernel().Subscripts() {
+			scale, rest := multipleOf(access.Args[0].Offset(), index)
+			followsBranch := access.Site.Frame == test.Site.Frame && access.Site.Node.Start > branch.End && access.Guard == test.Guard
+			// Added to a place, -1 may be a step backwards. A name for it says that it is a mark.
+			isMark := rest.Is(0) || rest.Constant() == 0 && !test.Site.Node.Kid(1).Uncast().Is(syntax.Unary)
+			if followsBranch && scale.Is(1) && isMark {
+				blamedOnGuard.Of(p)[access] = true
+				p.Report(access.Site, "This may %s %s by an index of -1: %s %s notices that, but goes on", verbOrUpdate(access), rules.BufferOf(access),
+					rules.Shown(test.Site), rules.OnLine).Related(test.Site, "The test")
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // missedBy returns the first access that a sign test was meant for and does not cover, or nil.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"cuda-lsp/analysis/internal/gpu"
+	"cuda-lsp/analysis/internal/model"
 	"cuda-lsp/analysis/internal/program"
 	"cuda-lsp/analysis/internal/rules"
 	"cuda-lsp/analysis/internal/symbolic"
@@ -86,4 +87,44 @@ func (t tiling) indexIn(offset symbolic.Poly) (symbolic.Poly, bool) {
 		}
 	}
 	return symbolic.Poly{}, false
+}
+
+// checkBorderLoads reports a loop that loads a block's tile and its border with no test, in a kernel that keeps its threads inside the image afterwards.
+func checkBorderLoads(p *rules.Pass) bool {
+	for _, load := range p.Kernel().Subscripts() {
+		if load.Write || load.Loop == nil || load.Site.InCallee() || !fillsSharedTile(p, load) {
+			continue
+		}
+		for _, test := range edgeTests.Of(p) {
+			scale, _ := gpu.CoefficientOf(load.Args[0].Offset(), test.Left.Poly)
+			isTestedLater := test.first.Seq > load.Seq && !scale.Is(0)
+			if isTestedLater && p.Kernel().ExposureOf(test.Left.Poly, test.Right.Poly).At(load.Path) && spareThreads(p, test.Relation) != noneSpare {
+				blamedOnGuard.Of(p)[load] = true
+				p.Report(load.Site, "The blocks at the edge read past %s: their tile is loaded with no test, and %s %s comes only afterwards",
+					rules.BufferOf(load), rules.Shown(test.Source.Site), rules.OnLine).Related(test.Source.Site, "The guard")
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// edgeTests lists the tests of a global index against a count, which may leave out a border.
+var edgeTests = rules.Fact[[]rangeTest]{Compute: func(p *rules.Pass) []rangeTest {
+	return firstTests(p, func(g *trace.Guard, r trace.Relation) bool {
+		count := r.Right.Uncast()
+		if count.Op == "-" && count.Args[1].Poly.IsConstant() {
+			count = count.Args[0]
+		}
+		return r.Op == "<" && !g.IsLoop() && isCount(count) && r.Left.Poly.Has(symbolic.Thread) && r.Left.Poly.Has(symbolic.Block)
+	})
+}}
+
+// fillsSharedTile reports whether a load's value goes straight to shared memory, in a loop that the threads of a block share.
+func fillsSharedTile(p *rules.Pass, load *trace.Event) bool {
+	store := p.Trace.Events[min(load.Seq+1, len(p.Trace.Events)-1)]
+	isOfThreads := func(c *trace.Counter) bool {
+		return c.Op == "+" && c.Start.Poly.Has(symbolic.Thread) && load.Args[0].Poly.Any(c.Atom.Same)
+	}
+	return store.Kind == trace.Access && store.Write && store.Object.Space == model.SharedMemory && slices.ContainsFunc(load.Loop.Counters, isOfThreads)
 }

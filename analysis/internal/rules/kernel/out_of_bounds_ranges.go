@@ -185,9 +185,11 @@ func (r ranges) isSized(arg *syntax.Node) bool {
 	return s != nil && s.Sized.Node != nil
 }
 
-// onlyCallee returns the one free function that a call or a launch may be of, or nil.
+// onlyCallee returns the one free function that a call or a launch may be of, by its number of arguments, or nil.
 func (r ranges) onlyCallee(call *syntax.Node) *decls.Symbol {
-	callables := r.Body.Frame.Scope.Callables(r.Reader, call.Callee().Text)
+	callables := slices.DeleteFunc(slices.Clone(r.Body.Frame.Scope.Callables(r.Reader, call.Callee().Text)), func(s *decls.Symbol) bool {
+		return s.Kind == syntax.Function && !s.Signature().Variadic && len(s.Signature().Params) < len(call.Args())
+	})
 	if len(callables) != 1 || callables[0].Kind != syntax.Function || callables[0].Owner != "" || call.Kids[0].Is(syntax.Field) {
 		return nil
 	}
