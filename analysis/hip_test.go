@@ -156,3 +156,14 @@ func TestWhichFilesAreHIP(t *testing.T) {
 		}
 	}
 }
+
+func TestWarpSizeThatAProjectDefinesTwice(t *testing.T) {
+	const text = `#include <hip/hip_runtime.h>
+struct narrow { static constexpr int warp_size = 32; };
+struct wide { static constexpr int warp_size = 64; };
+template <typename Config> __global__ void lanes(int* out) { out[threadIdx.x % Config::warp_size] = 0; }
+`
+	p := newProject(map[string]string{"a.hip": text}, analysis.Options{})
+	p.Findings(p.paths)
+	p.wantNothingSkipped(t)
+}

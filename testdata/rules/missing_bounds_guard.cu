@@ -680,6 +680,33 @@ __global__ void halfGuardedAfterAnUnseenTest(float* sums, const float* in, int c
     atomicAdd(sums + INDEX, value);  // WANT
 }
 
+__global__ void tileWithBorder(const float* in, float* out, int width) {
+    __shared__ float tile[258];
+    int x = blockIdx.x * blockDim.x + threadIdx.x;
+    for (int t = threadIdx.x, from = x; t < 258; t += blockDim.x, from += blockDim.x) tile[t] = in[from];  // WANT
+    __syncthreads();
+    if (x < width - 2) out[x] = tile[threadIdx.x] + tile[threadIdx.x + 2];
+}
+__global__ void tileWithClampedBorder(const float* in, float* out, int width) {
+    __shared__ float tile[258];
+    int x = blockIdx.x * blockDim.x + threadIdx.x;
+    for (int t = threadIdx.x, from = x; t < 258; t += blockDim.x, from += blockDim.x) tile[t] = in[min(from, width - 1)];
+    __syncthreads();
+    if (x < width - 2) out[x] = tile[threadIdx.x] + tile[threadIdx.x + 2];
+}
+__global__ void noticesMissingSlot(const int* slots, int* seen, bool* isMissing) {
+    int slot = slots[threadIdx.x];
+    if (slot == -1) *isMissing = true;
+    seen[slot] = 1;  // WANT
+}
+__global__ void replacesMissingSlot(const int* slots, const int* steps, int* seen, int* backwards) {
+    int slot = slots[threadIdx.x], step = steps[threadIdx.x];
+    if (slot == -1) slot = 0;
+    seen[slot] = 1;
+    if (step == -1) *backwards = 1;
+    seen[threadIdx.x + step] = 2;
+}
+
 __global__ void rowInWholeWarps(float* out, int cols) {
     out[blockIdx.x * cols + threadIdx.x] = 1;  // WANT
 }
@@ -769,31 +796,4 @@ __global__ void halve(float* a, int n) { if (INDEX < n) a[INDEX] /= 2; }
 struct Extent { int n; };
 __global__ void average(float* a, Extent extent) { a[INDEX] /= extent.n; }  // WANT
 __global__ void clear(float* a, int n) { if (INDEX < n) a[INDEX] = 0; }
-}
-
-__global__ void tileWithBorder(const float* in, float* out, int width) {
-    __shared__ float tile[258];
-    int x = blockIdx.x * blockDim.x + threadIdx.x;
-    for (int t = threadIdx.x, from = x; t < 258; t += blockDim.x, from += blockDim.x) tile[t] = in[from];  // WANT
-    __syncthreads();
-    if (x < width - 2) out[x] = tile[threadIdx.x] + tile[threadIdx.x + 2];
-}
-__global__ void tileWithClampedBorder(const float* in, float* out, int width) {
-    __shared__ float tile[258];
-    int x = blockIdx.x * blockDim.x + threadIdx.x;
-    for (int t = threadIdx.x, from = x; t < 258; t += blockDim.x, from += blockDim.x) tile[t] = in[min(from, width - 1)];
-    __syncthreads();
-    if (x < width - 2) out[x] = tile[threadIdx.x] + tile[threadIdx.x + 2];
-}
-__global__ void noticesMissingSlot(const int* slots, int* seen, bool* isMissing) {
-    int slot = slots[threadIdx.x];
-    if (slot == -1) *isMissing = true;
-    seen[slot] = 1;  // WANT
-}
-__global__ void replacesMissingSlot(const int* slots, const int* steps, int* seen, int* backwards) {
-    int slot = slots[threadIdx.x], step = steps[threadIdx.x];
-    if (slot == -1) slot = 0;
-    seen[slot] = 1;
-    if (step == -1) *backwards = 1;
-    seen[threadIdx.x + step] = 2;
 }

@@ -123,7 +123,9 @@ func (m *interpreter) globalPlace(symbol *decls.Symbol, use *syntax.Node) place 
 // unresolved stands for a name whose declaration is not seen: a constant, a function, or an inherited member.
 func (m *interpreter) unresolved(n *syntax.Node) place {
 	if m.trace.Device && model.NamesWarpSize(n.Text) {
-		return valuePlace(m.warpSize(n))
+		if size := m.warpSize(n); size != nil {
+			return valuePlace(size)
+		}
 	}
 	if m.probe != nil && m.inCallee == 0 {
 		m.probe.noteFreeName(m.reader, n, m.frame.Scope)
