@@ -94,6 +94,11 @@ func MayUseRanges(code string) bool {
 	return containsAny(code, "thrust::", "cub::Device", "DeviceScan::", "device_vector", "device_uvector", "device_buffer", "make_device_", "_column(", "::LaunchN", "::ParallelFor")
 }
 
+// MayTakeStart reports whether some code asks a container for its pointer.
+func MayTakeStart(code string) bool {
+	return containsAny(code, "data()", ".data_ptr", ".raw()", ".get()", "DataPtr<")
+}
+
 // GivesStart recognises the methods whose result starts at the first element of their object.
 func GivesStart(method string) bool {
 	return slices.Contains([]string{"data", "begin", "cbegin", "dbegin", "datahandle", "dataptr", "getdataptr", "deviceptr", "ptr", "raw", "get",

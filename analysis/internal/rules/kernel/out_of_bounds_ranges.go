@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"cuda-lsp/analysis/internal/decls"
 	"cuda-lsp/analysis/internal/model"
@@ -12,6 +13,7 @@ import (
 	"cuda-lsp/analysis/internal/symbolic"
 	"cuda-lsp/analysis/internal/syntax"
 	"cuda-lsp/analysis/internal/trace"
+	"cuda-lsp/analysis/source"
 )
 
 // ranges holds the extents that a host function, or one that it calls, hands on against the lengths of its containers.
@@ -35,8 +37,9 @@ func checkRanges(p *rules.Pass) {
 		return
 	}
 	p.Reader.UseBody(p.Symbol)
-	launchesOnContainers := p.Trace != nil && len(p.Trace.Of(trace.Launch)) > 0 && slices.ContainsFunc(p.Symbol.Refs, model.GivesContents)
-	if !launchesOnContainers && !model.MayUseRanges(p.Symbol.Text) {
+	launchesOnContainers := p.Trace != nil && len(p.Trace.Of(trace.Launch)) > 0 && model.MayTakeStart(p.Symbol.Text)
+	isForGPU := p.Trace != nil || p.Symbol.File.Kind == source.CUDA || p.Symbol.File.Kind == source.CUDAHeader || strings.Contains(p.Symbol.Text, "thrust::")
+	if !isForGPU || !launchesOnContainers && !model.MayUseRanges(p.Symbol.Text) {
 		return
 	}
 	if lengths := program.LengthsIn(p.Reader, p.Symbol); lengths != nil {
