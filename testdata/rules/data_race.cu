@@ -371,3 +371,26 @@ __global__ void drawFromOwnState(curandState* states, curandStateMtgp32* ofBlock
 __global__ void drawOnceForBlock(curandState* states, float* out) {
   if (threadIdx.x == 0) out[blockIdx.x] = curand_normal(&states[blockIdx.x]);
 }
+
+__global__ void scaleByUnsharedSum(float* row) {
+  __shared__ cub::BlockReduce<float, 128>::TempStorage storage;
+  float sum = cub::BlockReduce<float, 128>(storage).Sum(row[threadIdx.x]);
+  float scale = 1 / fmaxf(sum, 1e-6f);
+  row[threadIdx.x] = row[threadIdx.x] * scale; // WANT
+}
+
+__global__ void scaleBySharedSum(float* row) {
+  __shared__ cub::BlockReduce<float, 128>::TempStorage storage;
+  __shared__ struct { float sum; } result;
+  float sum = cub::BlockReduce<float, 128>(storage).Sum(row[threadIdx.x]);
+  if (threadIdx.x == 0) result.sum = sum;
+  __syncthreads();
+  row[threadIdx.x] = row[threadIdx.x] / result.sum;
+}
+
+__global__ void scaleByShuffledSum(float* row) {
+  __shared__ cub::BlockReduce<float, 32>::TempStorage storage;
+  float sum = cub::BlockReduce<float, 32>(storage).Sum(row[threadIdx.x]);
+  float all = __shfl_sync(0xffffffff, sum, 0);
+  row[threadIdx.x] = row[threadIdx.x] / all;
+}

@@ -314,3 +314,19 @@ __global__ void iterateUntilSmall(const float* errors, float* residual, int roun
     grid.sync();
   }
 }
+
+template <int DIGITS, int BLOCK_THREADS>
+__global__ void reverseCounts(int* counts) {
+  __shared__ int reversed[DIGITS], all[BLOCK_THREADS];
+  __syncthreads();
+  if (threadIdx.x < DIGITS) {
+    reversed[threadIdx.x] = counts[threadIdx.x];
+    __syncthreads(); // WANT
+    counts[threadIdx.x] = reversed[DIGITS - 1 - threadIdx.x];
+  }
+  if (threadIdx.x < BLOCK_THREADS) {
+    all[threadIdx.x] = counts[threadIdx.x];
+    __syncthreads(); // WANT strict
+    counts[threadIdx.x] = all[BLOCK_THREADS - 1 - threadIdx.x];
+  }
+}

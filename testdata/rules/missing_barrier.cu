@@ -1235,3 +1235,45 @@ __global__ void twoSweeps(const float* in, float* out, int tiles) {
     out[i * 128 + threadIdx.x] += tile[threadIdx.x ^ 64]; // WANT
   }
 }
+
+struct Columns { float* values; int count; };
+
+// The threads share out the columns, so they agree on their number.
+__device__ void sumInFirstThread(const Columns& in, const Columns& sums) {
+  for (int j = threadIdx.x; j < in.count; j += blockDim.x) sums.values[j] = 0;
+  if (threadIdx.x == 0) {
+    for (int j = 0; j < in.count; j++) sums.values[j] += in.values[j]; // WANT
+  }
+}
+
+template <class SharedLayout>
+__device__ void reverseInLayout(SharedLayout& layout, float* data, float*& row) {
+  float* tile = reinterpret_cast<float*>(layout.tile);
+  tile[threadIdx.x] = data[threadIdx.x];
+  data[threadIdx.x] = tile[127 - threadIdx.x]; // WANT
+  layout.rows[threadIdx.x % 4][threadIdx.x / 4] = 1;
+  row = layout.rows[0];
+}
+
+template <bool> struct Phases {};
+
+template <class Tag>
+struct Scatterer {
+  using BlockScanOfRanks = cub::BlockScan<int, 128>;
+  struct Storage {
+    union {
+      BlockScanOfRanks::TempStorage keys;
+      BlockScanOfRanks::TempStorage values;
+    };
+  };
+  Storage& temp_storage;
+
+  __device__ void rank(int& key, Phases<false> phases) { key++; }
+  __device__ void rank(int& key, Phases<true> phases) { BlockScanOfRanks(temp_storage.keys).InclusiveSum(key, key); }
+
+  // Some instantiation runs the overload that uses the storage.
+  __device__ void run(int& key, int& value) {
+    rank(key, Tag());
+    BlockScanOfRanks(temp_storage.values).InclusiveSum(value, value); // WANT
+  }
+};

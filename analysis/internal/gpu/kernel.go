@@ -52,6 +52,8 @@ type Kernel struct {
 	indexes map[uint64]Indexes
 	// counters tells, by its atom, whether a variable of a loop has a formula.
 	counters map[uint64]bool
+	// extents holds the answers of isBlocksExtent.
+	extents map[uint64]bool
 }
 
 // Asked is a question and its answer.
@@ -149,7 +151,7 @@ func shapeOf(launch program.Binding) (shape uint64) {
 // isCallersValue reports whether an unknown is an argument of a device function. Unlike a kernel's, it may be a thread's own.
 func (k *Kernel) isCallersValue(atom *symbolic.Atom) bool {
 	input, isInput := k.Trace.Inputs[atom.Hash()]
-	return isInput && input.Template == "" && !k.uses.IsKernel()
+	return isInput && input.Template == "" && !k.uses.IsKernel() && !k.isBlocksExtent(atom.Hash())
 }
 
 type sceneKey struct {

@@ -142,6 +142,9 @@ func (v *view) sizeOf(typ *trace.Type) expr { return v.fromPoly(typ.Size(), v.le
 // load returns loaded data. What every thread loads from one address is as good as an argument.
 func (v *view) load(x *trace.Value) expr {
 	if v.purpose == forRaces && v.kernel.isCallersMemory(x.Args[0].Object) && !x.Poly.Has(symbolic.Scattered) {
+		if place := identityOfPlace(x.Args[0]); v.kernel.isBlocksExtent(place) {
+			return v.input(place, "a number in memory")
+		}
 		return v.unknown(x.Poly, fromCaller)
 	}
 	if address := x.Args[0]; address.Object != nil && !x.Poly.Has(symbolic.Opaque) && !address.Object.Base.Has(symbolic.Data) {

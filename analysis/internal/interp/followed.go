@@ -90,7 +90,8 @@ func (m *interpreter) shouldFollow(function *decls.Symbol, args arguments, call 
 	}
 	traits := TraitsOf(m.reader, function)
 	if m.trace.Device {
-		return size == decls.Small || traits&trace.HasBarrier != 0 || isGivenOwnMemory(function, args)
+		mayShareStorage := traits&trace.HasCollective != 0 && function.Owner != "" && function.Owner == m.frame.Owner
+		return size == decls.Small || traits&trace.HasBarrier != 0 || mayShareStorage || isGivenOwnMemory(function, args)
 	}
 	hasPointer := slices.ContainsFunc(args.values, func(v *trace.Value) bool { return v.Object != nil || v.Fields() != nil })
 	if m.mode == deep && (traits&trace.UsesCUDA != 0 && (hasPointer || size == decls.Small) ||

@@ -1,6 +1,7 @@
 package interp
 
 import (
+	"cuda-lsp/analysis/internal/decls"
 	"cuda-lsp/analysis/internal/model"
 	"cuda-lsp/analysis/internal/symbolic"
 	"cuda-lsp/analysis/internal/syntax"
@@ -100,11 +101,11 @@ func (m *interpreter) isReadOnlyGlobal() bool {
 	return declaration.Kind == syntax.Variable && (syntax.HasName(declaration.Text, "__constant__") || !declaration.Is(syntax.Device|syntax.Managed))
 }
 
-// memberAt returns the address by which a member of a struct in memory is read or written.
-func (m *interpreter) memberAt(whole *trace.Value, name string) *trace.Value {
+// memberAt returns the address by which a member of a struct in memory is read or written. Its declaration is nil if it is not known.
+func (m *interpreter) memberAt(whole *trace.Value, name string, declaration *decls.Symbol) *trace.Value {
 	member := &trace.Value{Poly: whole.Poly, Type: whole.Type, Op: trace.OpMember, Text: name, Args: []*trace.Value{whole}, Object: whole.Object, Site: whole.Site}
 	if whole.Space() == model.SharedMemory {
-		member.Detail = &trace.Detail{Layout: m.layoutOf(whole, name)}
+		member.Detail = &trace.Detail{Layout: m.layoutOf(whole, name, declaration)}
 	}
 	return member
 }

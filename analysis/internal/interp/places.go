@@ -150,15 +150,15 @@ func (m *interpreter) fieldPlace(p place, name string) place {
 	}
 	if typ.IsArray() && p.address != nil && p.address.Object != nil {
 		// An array in a struct is not read to get its address.
-		return valuePlace(pointerInto(m.memberAt(p.address, name), typ))
+		return valuePlace(pointerInto(m.memberAt(p.address, name, member), typ))
 	}
 	if typ == nil && p.address.Space() == model.SharedMemory && declaresRow(p.address.Object, name) {
-		return valuePlace(pointerInto(m.memberAt(p.address, name), &trace.Type{Name: "." + name, Pointers: 1}))
+		return valuePlace(pointerInto(m.memberAt(p.address, name, member), &trace.Type{Name: "." + name, Pointers: 1}))
 	}
 	if p.typ = typ; p.cell != nil {
 		p.path = append(slices.Clip(p.path), name)
 	} else if p.address != nil {
-		p.address = m.memberAt(p.address, name)
+		p.address = m.memberAt(p.address, name, member)
 	}
 	return p
 }
@@ -330,7 +330,7 @@ func (m *interpreter) addressOf(p place, n *syntax.Node) *trace.Value {
 	case p.address != nil && p.address.Object != nil && (p.cell == nil || p.address.Space() == model.DeviceMemory):
 		member := p.address
 		for _, name := range p.path {
-			member = m.memberAt(member, name)
+			member = m.memberAt(member, name, nil)
 		}
 		return pointerInto(member, p.typ.PointerTo())
 	case p.cell == nil:

@@ -67,6 +67,9 @@ func isSharedObject(p place) bool {
 	return p.value == nil && p.address.Space() == model.SharedMemory && !p.typ.IsPointer() && !p.typ.IsScalar()
 }
 
+// presumedElement begins the name of the type that a wrapper of an array is presumed to hold.
+const presumedElement = "element of "
+
 // subscripted evaluates what a subscript applies to. A class in shared memory that takes one is presumed to wrap an array.
 func (m *interpreter) subscripted(n *syntax.Node) *trace.Value {
 	base := n.Kids[0].Bare()
@@ -77,7 +80,7 @@ func (m *interpreter) subscripted(n *syntax.Node) *trace.Value {
 	if !isSharedObject(p) || p.address.Op == "[]" { // in an array of them, each one's length would matter
 		return m.spelled(m.load(p, base), base)
 	}
-	element := &trace.Type{Name: "element of " + p.address.Members(), Pointers: 1}
+	element := &trace.Type{Name: presumedElement + p.address.Members(), Pointers: 1}
 	if outer := n.Outer(); outer.Parent.Is(syntax.Index) && outer.Parent.Kids[0] == outer {
 		element = (&trace.Type{Name: element.Name, Dims: []symbolic.Poly{symbolic.Int(trace.OpenRow)}}).PointerTo()
 	}
@@ -93,13 +96,21 @@ func elementsOf(wrapper *trace.Value, pointer *trace.Type) *trace.Value {
 }
 
 // convertedWrapper returns the pointer that a __shared__ variable of a class converts to, or nil.
+// A member whose type is not known is presumed to be an array, in a type that is named like shared memory.
 func (m *interpreter) convertedWrapper(v *trace.Value, pointer *trace.Type) *trace.Value {
-	if v.Op != trace.OpLoad || len(v.Args) == 0 || v.Type == nil || !isSharedObject(place{address: v.Args[0], typ: v.Type}) {
+	if v.Op != trace.OpLoad || len(v.Args) == 0 || !isSharedObject(place{address: v.Args[0], typ: v.Type}) {
 		return nil
 	}
-	wrapper := v.Args[0]
-	if declared := wrapper.Object.Site.Node; !declared.Is(syntax.Var) || len(declared.Type.Args) == 0 || wrapper.Op != "" {
-		return nil // it may be an alias of a pointer
+	// A variable of any other type may be an alias of a pointer.
+	wrapper, declared := v.Args[0], v.Args[0].Object.Site.Node
+	isOfTemplate := v.Type != nil && wrapper.Op == "" && declared.Is(syntax.Var) && len(declared.Type.Args) > 0
+	isMemberOfLayout := v.Type == nil && wrapper.Op == trace.OpMember && declared.Is(syntax.Var) && model.SuggestsShared(declared.Type.Name)
+	if wrapper.Op == "[]" && v.Type != nil && strings.HasPrefix(v.Type.Name, presumedElement) {
+		m.unread(v) // what was presumed to be an element is a row
+		return nil
+	}
+	if !isOfTemplate && !isMemberOfLayout {
+		return nil
 	}
 	m.unread(v)
 	return elementsOf(wrapper, pointer)
@@ -120,7 +131,7 @@ func (m *interpreter) unwrapped(call *syntax.Node) (p place, found bool) {
 		return p, false
 	}
 	if model.GivesFirstElement(name) {
-		return valuePlace(elementsOf(p.address, &trace.Type{Name: "element of " + p.address.Members(), Pointers: 1})), true
+		return valuePlace(elementsOf(p.address, &trace.Type{Name: presumedElement + p.address.Members(), Pointers: 1})), true
 	}
 	return place{address: p.address}, true
 }
@@ -132,15 +143,17 @@ func isNameOrMember(n *syntax.Node) bool {
 	return n.Is(syntax.Name)
 }
 
-// layoutOf tells whether a member of something in shared memory is declared in a union.
-func (m *interpreter) layoutOf(whole *trace.Value, name string) (layout trace.Layout) {
+// layoutOf tells whether a member of something in shared memory is declared in a union. Without its declaration, those of its namesakes must agree.
+func (m *interpreter) layoutOf(whole *trace.Value, name string, declaration *decls.Symbol) (layout trace.Layout) {
 	if declared := whole.Object.Site; whole.Op == "" && declared.Node.Is(syntax.Var) && declaresUnion(declared) {
 		if isInInnerStruct(declared, name) {
 			return 0 // apart from its neighbours, but overlaid with the union's own members
 		}
 		return trace.Overlaid
 	}
-	members := slices.DeleteFunc(slices.Clone(m.lookup(name)), func(s *decls.Symbol) bool { return s.Kind != syntax.Variable || !s.Is(syntax.Member) })
+	members := slices.DeleteFunc(slices.Clone(m.lookup(name)), func(s *decls.Symbol) bool {
+		return s.Kind != syntax.Variable || !s.Is(syntax.Member) || declaration != nil && s != declaration
+	})
 	isNear := func(s *decls.Symbol) bool { return s.File == m.frame.Symbol.File }
 	hasNear := slices.ContainsFunc(members, isNear)
 	for _, member := range members {

@@ -8,7 +8,7 @@ import (
 	"cuda-lsp/analysis/internal/syntax"
 )
 
-// byTag narrows methods of the running class that differ only in an unnamed parameter, as in "Scan(items, Int2Type<INCLUSIVE>())", to one.
+// byTag narrows methods of the running class that differ only in the types of their parameters, as in "Scan(items, Int2Type<INCLUSIVE>())", to one.
 // Where the tag is left open, some instantiation runs each, and the longest stands for all.
 func (m *interpreter) byTag(candidates []*decls.Symbol, call *syntax.Node) []*decls.Symbol {
 	isOwnMethod := func(s *decls.Symbol) bool {
@@ -22,7 +22,7 @@ func (m *interpreter) byTag(candidates []*decls.Symbol, call *syntax.Node) []*de
 		if !isOwnMethod(method) || !differInTags(method, candidates[0]) {
 			return candidates
 		}
-		if m.reader.UseBody(method); m.takesTags(method, call) && (longest == nil || method.Size > longest.Size) {
+		if m.reader.UseBody(method); m.takesTags(method, call) && method != m.frame.Symbol && (longest == nil || method.Size > longest.Size) {
 			longest = method
 		}
 	}
@@ -32,11 +32,9 @@ func (m *interpreter) byTag(candidates []*decls.Symbol, call *syntax.Node) []*de
 	return []*decls.Symbol{longest}
 }
 
-// differInTags reports whether two functions have parameters of the same names, and some with none.
+// differInTags reports whether two functions have parameters of the same names, apart from those that one leaves unnamed.
 func differInTags(a, b *decls.Symbol) bool {
-	params := a.Signature().Params
-	return slices.ContainsFunc(params, func(param *syntax.Node) bool { return param.Text == "" }) &&
-		slices.EqualFunc(params, b.Signature().Params, func(x, y *syntax.Node) bool { return x.Text == y.Text })
+	return slices.EqualFunc(a.Signature().Params, b.Signature().Params, func(x, y *syntax.Node) bool { return x.Text == y.Text || x.Text == "" || y.Text == "" })
 }
 
 // takesTags is false if a call spells out "true" where a method has "false", or the other way round.
@@ -45,7 +43,7 @@ func (m *interpreter) takesTags(method *decls.Symbol, call *syntax.Node) bool {
 	for i, arg := range call.Args()[:min(len(call.Args()), len(params))] {
 		given, taken := m.site(arg).Text(), method.Text[params[i].Start:params[i].End]
 		clashes := func(one, other string) bool { return strings.Contains(given, one) && strings.Contains(taken, other) }
-		if params[i].Text == "" && (clashes("true", "false") || clashes("false", "true")) {
+		if clashes("true", "false") || clashes("false", "true") {
 			return false
 		}
 	}

@@ -16,6 +16,12 @@ func movesData(prefix string) Effects {
 // OnlyMovesData recognises the methods of BlockLoad and BlockStore. Under most of their algorithms no warp touches another's storage.
 func OnlyMovesData(method string) bool { return method == "Load" || method == "Store" }
 
+// GivesFirstThreadAlone recognises the methods of BlockReduce.
+func GivesFirstThreadAlone(method string) bool {
+	reduction, _ := Find[Scratch](Member("BlockReduce", method))
+	return reduction.InFirstThread
+}
+
 // cubRows are CUB's primitives for device code.
 var cubRows = []Row{
 	{Name: "BlockReduce", Methods: "Sum Reduce", Does: Effects{Scratch{InFirstThread: true}}},

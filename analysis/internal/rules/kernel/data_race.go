@@ -16,7 +16,7 @@ var dataRace = &rules.Rule{
 	ID: "data-race", Summary: "Two threads use one element, one writes it, and no barrier could order them", Severity: diag.Warning,
 	Fixable: true,
 	OnKernel: func(p *rules.Pass, kernel *gpu.Kernel) {
-		if !p.IsKernel() {
+		if checkUsesOfReductions(p); !p.IsKernel() {
 			return
 		}
 		checkBlockAtomics(p)

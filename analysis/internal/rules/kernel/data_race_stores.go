@@ -60,26 +60,6 @@ func isOwnVerdict(p *rules.Pass, write *trace.Event) bool {
 	return isBounded && (verdict.Poly.Has(symbolic.Scattered) || slices.ContainsFunc(p.Trace.Of(trace.Call), isItsCall))
 }
 
-// checkReducedResult reports all the threads of a block storing a reduction's result, which only the first has, in one element.
-func checkReducedResult(p *rules.Pass, write *trace.Event) bool {
-	if write.Stored == nil || write.Args[0].Offset().Has(symbolic.Thread|symbolic.Scattered|symbolic.Opaque) || isForOneThread(write) {
-		return false
-	}
-	for g := range write.Guard.All() {
-		if g.Exit == trace.NoExit && !g.IsLoop() && g.Condition.Poly.Has(symbolic.Thread|symbolic.Opaque) {
-			return false
-		}
-	}
-	for part := range write.Stored.Parts() {
-		if part.Op == trace.OpFirstOnly {
-			p.Report(write.Site, "Every thread stores the result of the block's reduction %s in %s, but only thread 0 has it: let that thread alone write",
-				rules.OnLine, arrayName(write)).Related(part.Site.Own(), "The reduction")
-			return true
-		}
-	}
-	return false
-}
-
 // ticketIn returns the result of an atomic from which a value differs by a number, or nil.
 func ticketIn(v *trace.Value) *trace.Value {
 	for part := range v.Parts() {

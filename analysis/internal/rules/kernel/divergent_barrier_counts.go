@@ -9,6 +9,7 @@ import (
 	"cuda-lsp/analysis/internal/program"
 	"cuda-lsp/analysis/internal/rules"
 	"cuda-lsp/analysis/internal/symbolic"
+	"cuda-lsp/analysis/internal/syntax"
 	"cuda-lsp/analysis/internal/trace"
 )
 
@@ -68,7 +69,18 @@ func picksSomeThreads(p *rules.Pass, kernel *gpu.Kernel, split gpu.Split, g *tra
 	lanes, isKnown := limit.Int()
 	isWithinWarp := isKnown && split.Launch == nil && (lanes < model.WarpSize || lanes == model.WarpSize && allMeetElsewhere(p, g))
 	isLeftOver := limit.Op == "min" || limit.Poly.Has(symbolic.Iteration)
-	return isLeftOver && !g.IsLoop() || hasFixedBlock && isFreeCount(p, limit, 0) || isWithinWarp
+	return isLeftOver && !g.IsLoop() || hasFixedBlock && isFreeCount(p, limit, 0) || isWithinWarp || isOtherConstant(test.Source) && allMeetElsewhere(p, g)
+}
+
+var namesSizeOfBlock = regexp.MustCompile(`(?i)block|thread|warp|cta|tpb|tile|size|dim|width|^bs$|^n`)
+
+// isOtherConstant reports whether a place is held against a constant whose name does not say that it may be the size of the block.
+func isOtherConstant(comparison *trace.Value) bool {
+	if comparison == nil || comparison.Poly.Has(symbolic.Data|symbolic.Opaque|symbolic.BlockSize) {
+		return false
+	}
+	limit := comparison.Site.Node.Kid(1)
+	return limit.Is(syntax.Name) && syntax.IsMacroStyle(limit.Text) && !namesSizeOfBlock.MatchString(limit.Text)
 }
 
 // othersHaveBarriers reports whether threads that fail a test of their place have barriers of their own, as warps with different roles do.

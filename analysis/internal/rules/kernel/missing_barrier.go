@@ -137,8 +137,8 @@ func reportRace(p *rules.Pass, race gpu.Race, barrier string) *rules.Finding {
 			when = "of the loop's previous pass"
 		}
 		dependsOnPolicy := !p.IsKernel() && model.OnlyMovesData(first.Name) && model.OnlyMovesData(second.Name)
-		return p.Report(second.Site, "Slower warps may still be using %s for the collective %s: add __syncthreads() before it is used again",
-			arrayName(second), when).Related(first.Site.Own(), "It is used here").HintIf(dependsOnPolicy)
+		return relateCallees(race, p.Report(second.Site, "Slower warps may still be using %s for the collective %s: add __syncthreads() before it is used again",
+			arrayName(second), when).Related(first.Site.Own(), "It is used here").HintIf(dependsOnPolicy))
 	}
 	one, other, element := "thread "+race.FirstThread, "Thread "+race.SecondThread, racedElement(second, race.Element)
 	if !race.IsPlaced {
@@ -166,7 +166,12 @@ func reportRace(p *rules.Pass, race gpu.Race, barrier string) *rules.Finding {
 	if race.Skipped != nil {
 		finding.Related(race.Skipped.Statement.Own(), "The block may skip this branch, and its barrier")
 	}
-	for _, access := range []*trace.Event{first, second} {
+	return relateCallees(race, finding)
+}
+
+// relateCallees points to those accesses of a race that are made in another function.
+func relateCallees(race gpu.Race, finding *rules.Finding) *rules.Finding {
+	for _, access := range slices.Compact([]*trace.Event{race.First, race.Second}) {
 		if access.Site.InCallee() {
 			finding.Related(access.Site, "The %s is made here", rules.VerbOf(access))
 		}
