@@ -994,3 +994,44 @@ struct Boxes {
     void tearDown() { delete deleted; }
 };
 }
+
+class MovedBlock {
+    float* block = nullptr;
+public:
+    ~MovedBlock() { cudaFree(block); }
+    MovedBlock(MovedBlock&& other) { block = std::exchange(other.block, nullptr); }
+    MovedBlock& operator=(MovedBlock&& other) {
+        block = std::exchange(other.block, nullptr);  // WANT
+        return *this;
+    }
+};
+class FreedOnMove {
+    float* region = nullptr;
+    void drop() { cudaFree(region); }
+public:
+    ~FreedOnMove() { cudaFree(region); }
+    FreedOnMove& operator=(FreedOnMove&& other) {
+        drop();
+        region = std::exchange(other.region, nullptr);
+        return *this;
+    }
+};
+
+struct Job;
+Job* submitJob(float* scratch);
+void leavesBetweenLoanAndFree(bool isDone) {
+    float* scratch;
+    CHECK(cudaMalloc(&scratch, 128));  // WANT
+    Job* job = submitJob(scratch);
+    if (isDone) return;
+    CHECK(cudaFree(scratch));
+}
+void freesOnlyWhatIsNotSubmitted(bool isUrgent) {
+    float* scratch;
+    CHECK(cudaMalloc(&scratch, 128));
+    if (isUrgent) {
+        Job* job = submitJob(scratch);
+        return;
+    }
+    CHECK(cudaFree(scratch));
+}

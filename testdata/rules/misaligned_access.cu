@@ -130,7 +130,7 @@ struct alignas(16) AlignedQuad {
 };
 struct Quad {
     float parts[4];
-    __device__ float4* whole() { return (float4*)parts; }  // WANT hint
+    __device__ float4* whole() { return (float4*)parts; }  // WANT
     __device__ int* bits() { return (int*)parts; }
 };
 struct BytesAfterADouble {
@@ -149,4 +149,23 @@ template <typename math_t> __global__ void sumsAfterTallies(math_t* out, int n_b
     extern __shared__ __align__(8) int tallies[];
     math_t* sums = (math_t*)&tallies[n_bins];  // WANT
     *out = sums[threadIdx.x];
+}
+
+__global__ void pickedAtRunTime(const float4* in, const int* which, float* out) {
+    float held[8];  // WANT
+    reinterpret_cast<float4*>(held)[0] = in[0];
+    reinterpret_cast<float4*>(held)[1] = in[1];
+    *out = held[which[threadIdx.x]];
+}
+
+template <int warps> struct Staged { float sums[warps]; float tile[128]; };
+template <int warps> struct Padded { float totals[warps]; alignas(16) float rows[128]; };
+struct TileFirst { float cells[128]; float sum; };
+template <int warps> __global__ void stages(const float4* in) {
+    __shared__ Padded<warps> padded;
+    __shared__ TileFirst first;
+    __shared__ Staged<warps> staged;
+    *reinterpret_cast<float4*>(&padded.rows[4 * threadIdx.x]) = in[threadIdx.x];
+    *reinterpret_cast<float4*>(&first.cells[4 * threadIdx.x]) = in[threadIdx.x];
+    *reinterpret_cast<float4*>(&staged.tile[4 * threadIdx.x]) = in[threadIdx.x];  // WANT
 }

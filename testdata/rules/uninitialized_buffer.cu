@@ -465,3 +465,93 @@ void otherSources(cudaStream_t stream, int* result) {
     talliesByReference<<<1, 2>>>(setByHost);
     CHECK(cudaMemcpy(result, managed, sizeof(int), cudaMemcpyDefault));
 }
+
+// Flags that are only ever raised.
+__global__ void spotsNegative(const float* in, int* seen) { if (in[threadIdx.x] < 0) *seen = 1; }
+__global__ void tellsSign(const float* in, int* sign) { if (in[0] < 0) *sign = 1; else *sign = 0; }
+__global__ void setsOnes(int* ones, int n) { if (threadIdx.x < n) ones[threadIdx.x] = 1; }
+__global__ void keepsLargest(const float* in, float* top) { top[threadIdx.x] = fmaxf(top[threadIdx.x], in[threadIdx.x]); }
+template <typename Kernel, typename... Args> void enqueue(cudaStream_t stream, Kernel kernel, Args... args);
+void raisedFlags(const float* in, cudaStream_t stream) {
+    device_scalar<int> seen(stream);  // WANT
+    device_scalar<int> sign(stream), lowered(0, stream);
+    device_uvector<int> ones(32, stream);
+    device_uvector<float> top(32, stream);  // WANT
+    spotsNegative<<<1, 32, 0, stream>>>(in, seen.data());
+    spotsNegative<<<1, 32, 0, stream>>>(in, lowered.data());
+    tellsSign<<<1, 1, 0, stream>>>(in, sign.data());
+    setsOnes<<<1, 32, 0, stream>>>(ones.data(), 32);
+    float* raw;
+    raw = top.data();
+    if (raw == nullptr) return;
+    enqueue(stream, keepsLargest, in, raw);
+}
+
+void allocateFloats(float*& memory, size_t count, bool zeroed = false) {
+    memory = deviceAlloc<float>(count);
+    if (zeroed) CHECK(cudaMemset(memory, 0, count * sizeof(float)));
+}
+void clearedOnRequest(const float* in, cudaStream_t stream) {
+    float *left, *cleared;
+    allocateFloats(left, 32);  // WANT
+    allocateFloats(cleared, 32, true);
+    enqueue(stream, keepsLargest, in, left);
+    enqueue(stream, keepsLargest, in, cleared);
+}
+
+__global__ void readBeforeSet(const float* in, float* out, int n) {
+    float best, previous;
+    float3 total;
+    bool found, settled = false;
+    for (int i = 0; i < n; i++) {
+        if (in[i] > best) best = in[i];  // WANT
+        if (i > 0 && in[i] > previous) out[i] = 1;
+        previous = in[i];
+        total.x += in[i];  // WANT
+        if (in[i] == 0) found = true;
+        if (in[i] == 1) settled = true;
+    }
+    if (found && settled) *out = best + total.x;  // WANT
+}
+template <typename Number> struct Summer {
+    __device__ Number all(const Number* in, int n) {
+        Number sum;
+        for (int i = 0; i < n; i++) sum += in[i];  // WANT
+        return sum;
+    }
+};
+
+__global__ void seedsTwo(unsigned* out) {
+    unsigned chain[8], pair[2];
+    chain[0] = 1;
+    chain[1] = 2;
+    pair[0] = 1;
+    pair[1] = 2;
+    for (int i = 1; i < 8; i++) chain[i] ^= chain[i - 1];  // WANT
+    for (int i = 1; i < 2; i++) pair[i] ^= pair[i - 1];
+    *out = chain[7] + pair[1];
+}
+__global__ void sumsPastTheEnd(const float* in, float* out, int n) {
+    __shared__ float part[64], guarded[64];
+    int t = threadIdx.x, i = blockIdx.x * 64 + t;
+    float own, ofFirstWarp;
+    if (i < n) part[t] = in[i];
+    if (i < n) guarded[t] = in[i];
+    if (i < n) own = in[i];
+    if (t < 32) ofFirstWarp = in[t];
+    int valid = n - blockIdx.x * 64;
+    __syncthreads();
+    if (t < 32) part[t] += part[t + 32];  // WANT
+    if (t < 32 && t + 32 < valid) guarded[t] += guarded[t + 32];
+    for (int k = 16; k > 0; k /= 2) own += __shfl_down_sync(~0u, own, k);  // WANT
+    for (int k = 16; k > 0; k /= 2) ofFirstWarp += __shfl_down_sync(~0u, ofFirstWarp, k);
+    if (t == 0) *out = part[0] + guarded[0] + own + ofFirstWarp;
+}
+__global__ void setBeforeTheyAreRead(const int* in, int* out, int n) {
+    int latest, before = 0, kept[8], count = 0;
+    for (int i = 0; i < n; i++, before = latest) {
+        latest = in[i] - before;
+        for (int j = 0; j < count; j++) *out += kept[j] * latest;
+        kept[count++] = latest;
+    }
+}

@@ -31,7 +31,7 @@ func (k *Kernel) Misalignments() iter.Seq[Misalignment] {
 		reported := map[*trace.Value]bool{}
 		for access, cast := range k.WideAccesses() {
 			address := access.Args[0]
-			staysInRegisters := access.Object.Local && !address.Offset().Has(symbolic.Thread|symbolic.Block|symbolic.Data)
+			staysInRegisters := access.Object.Local && !NeedsAddress(access)
 			if reported[cast] || staysInRegisters {
 				continue
 			}
@@ -49,6 +49,11 @@ func (k *Kernel) Misalignments() iter.Seq[Misalignment] {
 			}
 		}
 	}
+}
+
+// NeedsAddress reports whether an access is at an offset that no unrolling makes a constant, so that a thread's own array cannot stay in registers.
+func NeedsAddress(access *trace.Event) bool {
+	return access.Args[0].Offset().Has(symbolic.Thread | symbolic.Block | symbolic.Data)
 }
 
 // WideAccesses yields the accesses that need a stricter alignment than their buffer's elements, each with the cast that makes it so.

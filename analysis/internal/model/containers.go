@@ -108,3 +108,19 @@ func TellsShape(member string) bool {
 	stem := strings.TrimPrefix(plainWords(member), "get")
 	return Lookup(member).Is(IgnoresLayout) || slices.Contains([]string{"size", "sizebytes", "numelems", "numelements", "elements", "empty", "isempty", "extent", "dims", "strides", "stride", "shape"}, stem)
 }
+
+// FlagSetter is the method that raises an atomic flag.
+const FlagSetter = "test_and_set"
+
+// NamesReduction reports whether a call combines a value of every thread in a warp or a block. A second argument may be a count of them.
+func NamesReduction(function string, args int) bool {
+	name := plainWords(function)
+	isOfGroup := function == "Sum" || containsAny(name, "warp", "block") && containsAny(name, "reduce", "sum")
+	return isOfGroup && args == 1 || containsAny(name, "shfldown", "shflxor")
+}
+
+// NamesPack reports whether a type is named for several numbers that are loaded or stored at once.
+func NamesPack(name string) bool {
+	name = plainWords(name)
+	return containsAny(name, "vec", "pack") || strings.HasPrefix(name, "load") || strings.HasPrefix(name, "store") || name == "iot"
+}

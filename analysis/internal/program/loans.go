@@ -77,7 +77,7 @@ func (b borrower) borrows(name string) bool {
 	if tree.Problem != "" || tree.Body == nil {
 		return false
 	}
-	if b.loan.HasOwner && movesObject(b.function) {
+	if b.loan.HasOwner && MovesObject(b.function) {
 		return !slices.ContainsFunc(b.function.Refs, model.LooksLikeRelease)
 	}
 	b.underWay = b.loan.named(name)
@@ -112,10 +112,11 @@ func (b borrower) borrowsAs(variable *syntax.Node) bool {
 	return b.mentions.AreAllParsed(variable) && !slices.ContainsFunc(b.mentions.Of(variable), func(n *syntax.Node) bool { return !b.isHarmlessUse(n) })
 }
 
-// movesObject recognises a constructor or an assignment that takes over another object of its class.
-func movesObject(function *decls.Symbol) bool {
-	head := function.Head()
-	return function.Owner != "" && (strings.Contains(head, function.Owner+"&&") || strings.Contains(head, function.Owner+" &&"))
+// MovesObject recognises a constructor or an assignment that takes over another object of its class.
+func MovesObject(function *decls.Symbol) bool {
+	return function.Owner != "" && strings.Contains(function.Head(), "&&") && slices.ContainsFunc(function.Signature().Params, func(param *syntax.Node) bool {
+		return param.Type != nil && param.Type.Name == function.Owner && param.Type.Reference
+	})
 }
 
 // declarationOf returns the parameter or local variable that a name in the function stands for, or nil.

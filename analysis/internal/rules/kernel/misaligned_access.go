@@ -14,6 +14,7 @@ var misalignedAccess = &rules.Rule{
 	ID: "misaligned-access", Summary: "A wide load or store is made at an offset that is no multiple of its size", Severity: diag.Warning,
 	OnDeclaration: func(p *rules.Pass) {
 		checkMemberStorage(p)
+		checkSharedStructs(p)
 		checkCarvedRegions(p)
 	},
 	OnKernel: func(p *rules.Pass, kernel *gpu.Kernel) {
@@ -46,20 +47,35 @@ func reportMisalignment(p *rules.Pass, m gpu.Misalignment) {
 	}
 }
 
-// checkArrayStarts gives a hint for the first array that is declared with less alignment than an access needs, and that may yet start well.
+// checkArrayStarts reports one array that is declared with less alignment than an access needs. It is a hint if the array may yet start well.
 func checkArrayStarts(p *rules.Pass, kernel *gpu.Kernel) {
-	for access, cast := range kernel.WideAccesses() {
-		array, wide := access.Object, access.Args[0].Type.Element()
+	inMemory := map[*trace.Object]bool{}
+	for _, access := range kernel.Trace.Of(trace.Access) {
+		if access.Object.Local && gpu.NeedsAddress(access) {
+			inMemory[access.Object] = true
+		}
+	}
+	var access *trace.Event
+	var cast *trace.Value
+	for wide, by := range kernel.WideAccesses() {
+		array := wide.Object
 		own := array.Element.Alignment()
-		if !array.Array || !array.Site.IsOwn() || own == 0 || own >= wide.Alignment() || !gpu.HasOnlyOwnAlignment(array) {
-			continue
+		isLoose := array.Array && array.Site.IsOwn() && own > 0 && own < wide.Args[0].Type.Element().Alignment() && gpu.HasOnlyOwnAlignment(array)
+		if isLoose && (access == nil || inMemory[array] && !inMemory[access.Object]) {
+			access, cast = wide, by
 		}
-		when := "the access works only while the variables before it happen to fill a multiple of that"
-		if array.Local {
-			when = "a debug build (-G) gives it no more, and the access can fail with a misaligned address"
-		}
-		p.Report(array.Site, "%s is aligned to %d, but is used as %s, which needs alignas(%d): %s", arrayName(access), own, rules.Quote(wide.String()), wide.Alignment(), when).
-			Related(cast.Site.OrElse(access.Site), "It gets the wider type here").WithSeverity(diag.Hint)
+	}
+	if access == nil {
 		return
 	}
+	array, wide := access.Object, access.Args[0].Type.Element()
+	when := "the access works only while the variables before it happen to fill a multiple of that"
+	if inMemory[array] {
+		when = "a subscript that is known only at run time keeps it in memory, where the access can fail with a misaligned address"
+	} else if array.Local {
+		when = "a debug build (-G) gives it no more, and the access can fail with a misaligned address"
+	}
+	p.Report(array.Site, "%s is aligned to %d, but is used as %s, which needs alignas(%d): %s",
+		arrayName(access), array.Element.Alignment(), rules.Quote(wide.String()), wide.Alignment(), when).
+		Related(cast.Site.OrElse(access.Site), "It gets the wider type here").HintIf(!inMemory[array])
 }

@@ -38,7 +38,11 @@ func checkMemberStorage(p *rules.Pass) {
 	if p.Symbol.Owner == "" || !castsPointer(p) || !p.IsDevice() {
 		return
 	}
-	storage, array := onlyArrayOf(p)
+	fields := looseFieldsOf(p, p.Symbol.Owner)
+	if len(fields) != 1 {
+		return
+	}
+	storage, array := fields[0], arrayIn(p, fields[0])
 	if array == nil {
 		return
 	}
@@ -49,33 +53,80 @@ func checkMemberStorage(p *rules.Pass) {
 			source = source.Kids[1]
 		}
 		isRoomForIt := own == 1 && trace.BuiltinTypes[wide] == nil && strings.Contains(storage.Text, "sizeof("+wide+")")
-		isWider := own > 0 && trace.BuiltinTypes[wide].Alignment() > own
-		if source.IsOp(syntax.Name, array.Text) && program.Declaration(cast.At(source)) == nil && (isRoomForIt || isWider) {
-			p.Report(cast, "%s has no alignas, so an object of %s is aligned to %d only, but it is used as %s: "+
+		if source.IsOp(syntax.Name, array.Text) && program.Declaration(cast.At(source)) == nil && (isRoomForIt || isWider(cast.Node.Type, array.Type)) {
+			p.Report(cast, "%s has no alignas, so an object of %s is aligned only as a %s, but it is used as %s: "+
 				"after a smaller variable in shared or local memory, the access can fail with a misaligned address",
-				rules.Quote(array.Text), rules.Quote(p.Symbol.Owner), own, rules.Quote(wide)).
-				RelatedAt(rules.NameOf(storage), "It is declared here").HintIf(own > 1)
+				rules.Quote(array.Text), rules.Quote(p.Symbol.Owner), rules.Quote(array.Type.Name), rules.Quote(wide)).
+				RelatedAt(rules.NameOf(storage), "It is declared here")
 			return
 		}
 	}
 }
 
-// onlyArrayOf returns the one data member of a method's class, if that is an array and nothing speaks of the class's alignment.
-func onlyArrayOf(p *rules.Pass) (member *decls.Symbol, array *syntax.Node) {
+// isWider reports whether a type needs more alignment than an array's elements. Where a template leaves that open, its name must say so.
+func isWider(wide, element *syntax.Type) bool {
+	own, needed := trace.BuiltinTypes[element.Name].Alignment(), trace.BuiltinTypes[wide.Name].Alignment()
+	if own > 0 && needed > 0 {
+		return needed > own
+	}
+	const ofVector = 16
+	isNumber := own > 0 || model.NamesNumberType(element.Name) || strings.HasSuffix(element.Name, "_t") || element.Name == "T"
+	return isNumber && !model.NamesPack(element.Name) && (needed == ofVector || needed == 0 && model.NamesPack(wide.Name))
+}
+
+// checkSharedStructs finds an array that is used as a wider type, and that follows other members in a shared struct which asks for no alignment.
+func checkSharedStructs(p *rules.Pass) {
+	if !castsPointer(p) || !strings.Contains(p.Symbol.Text, "__shared__") {
+		return
+	}
+	for _, cast := range pointerCasts(p) {
+		field := program.Buffer(cast.Node)
+		for field.Is(syntax.Index) {
+			field = field.Kids[0]
+		}
+		if !field.IsOp(syntax.Field, ".") {
+			continue
+		}
+		whole := program.Declaration(cast.At(field.Kids[0]))
+		if whole == nil || whole.Type.Flags&syntax.Shared == 0 {
+			continue
+		}
+		fields := looseFieldsOf(p, whole.Type.Name)
+		at := slices.IndexFunc(fields, func(s *decls.Symbol) bool { return s.Name == field.Kids[1].Text })
+		if at <= 0 {
+			continue
+		}
+		if array := arrayIn(p, fields[at]); array != nil && isWider(cast.Node.Type, array.Type) {
+			p.Report(cast, "%s has no alignas and follows %s in %s, but it is used as %s: "+
+				"the access fails with a misaligned address unless the members before it happen to fill a multiple of that",
+				rules.Quote(array.Text), rules.Quote(fields[at-1].Name), rules.Quote(whole.Type.Name), rules.Quote(cast.Node.Type.Name)).
+				RelatedAt(rules.NameOf(fields[at]), "It is declared here")
+			return
+		}
+	}
+}
+
+// looseFieldsOf returns the data members of a class, unless something may give it more alignment than their types have.
+func looseFieldsOf(p *rules.Pass, class string) []*decls.Symbol {
 	scope := p.Reader.Scope(p.Symbol.File)
 	mayAlign := func(s *decls.Symbol) bool {
-		return s.Kind == syntax.Record && (model.SpeaksOfAlignment(s.Text) || strings.Contains(s.Text, " : "))
+		return model.SpeaksOfAlignment(s.Text) || s.Kind == syntax.Record && (strings.Contains(s.Text, " : ") || syntax.HasName(s.Text, "union"))
 	}
 	isNoField := func(s *decls.Symbol) bool { return s.Kind != syntax.Variable || s.Is(syntax.Static) }
-	fields := slices.DeleteFunc(slices.Clone(scope.Lookup(p.Reader, decls.MembersKey(p.Symbol.Owner))), isNoField)
-	if len(fields) != 1 || model.SpeaksOfAlignment(fields[0].Text) || slices.ContainsFunc(scope.Lookup(p.Reader, p.Symbol.Owner), mayAlign) {
-		return nil, nil
+	isAlignedClass := func(s *decls.Symbol) bool { return s.Kind == syntax.Record && mayAlign(s) }
+	fields := slices.DeleteFunc(slices.Clone(scope.Lookup(p.Reader, decls.MembersKey(class))), isNoField)
+	if slices.ContainsFunc(fields, mayAlign) || slices.ContainsFunc(scope.Lookup(p.Reader, class), isAlignedClass) {
+		return nil
 	}
-	array = p.Reader.Tree(fields[0]).Body.Kid(0).Kid(0)
-	if !array.Is(syntax.Var) || len(array.Type.Dims) == 0 || array.Type.Pointers > 0 {
-		return nil, nil
+	return fields
+}
+
+// arrayIn returns the declaration of a member that is an array of values, or nil.
+func arrayIn(p *rules.Pass, member *decls.Symbol) *syntax.Node {
+	if array := p.Reader.Tree(member).Body.Kid(0).Kid(0); array.Is(syntax.Var) && len(array.Type.Dims) > 0 && array.Type.Pointers == 0 {
+		return array
 	}
-	return fields[0], array
+	return nil
 }
 
 // checkCarvedRegions finds a region that starts straight after as many narrower elements as a parameter says.

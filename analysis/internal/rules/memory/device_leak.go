@@ -15,7 +15,7 @@ import (
 
 var deviceLeak = &rules.Rule{
 	ID: "device-leak", Summary: "A CUDA allocation or handle is neither released nor handed on", Severity: diag.Warning, Fixable: true,
-	OnDeclaration: whereUntraced(checkWrappedHandles, checkFilledMembers, checkLocalOwners, checkSetUpAgain),
+	OnDeclaration: whereUntraced(checkWrappedHandles, checkFilledMembers, checkLocalOwners, checkSetUpAgain, checkTakeOver),
 	OnFunction: func(p *rules.Pass) {
 		for range p.Trace.Doing(model.Resets) {
 			return
@@ -37,6 +37,7 @@ var deviceLeak = &rules.Rule{
 		checkFilledMembers(p)
 		checkLocalOwners(p)
 		checkSetUpAgain(p)
+		checkTakeOver(p)
 	},
 }
 

@@ -78,6 +78,18 @@ func (l life) releaseOnOtherFailure(exit *syntax.Node) *syntax.Node {
 	return nil
 }
 
+// passesOnFailureOfUse recognises "status = work(p); if (status != ok) return status;" before the release, in code that is no program's own.
+func (l life) passesOnFailureOfUse(exit *syntax.Node) bool {
+	branch, status := exit.Enclosing(syntax.If), exit.Kid(0).Bare()
+	if branch == nil || !status.Is(syntax.Name) || !syntax.HasName(l.call.At(branch.Kids[0]).Text(), status.Text) {
+		return false
+	}
+	work := branch.Parent.Kid(slices.Index(branch.Parent.Kids, branch) - 1)
+	isOfUse := work != nil && work.Start > l.call.Node.End && work.Any(l.isNamedBy) && syntax.HasName(l.call.At(work).Text(), status.Text)
+	isReleasedLater := slices.ContainsFunc(l.handOvers, func(use *syntax.Node) bool { return use.Start > branch.End && isReleased(use) })
+	return isOfUse && isReleasedLater && !l.complains(branch) && !l.Reader.HasProgramIn(l.Symbol.File.Dir())
+}
+
 func (l life) complains(arm *syntax.Node) bool {
 	return arm.Any(func(n *syntax.Node) bool { return n.Is(syntax.String) || n.Is(syntax.Goto) })
 }

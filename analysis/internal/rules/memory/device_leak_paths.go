@@ -64,6 +64,7 @@ func (l life) check(seen *trace.Event) {
 	if !block.Is(syntax.Block) || !slices.ContainsFunc(l.handOvers, isReleased) && releaserOf(l.Pass, l.call) == "" {
 		return
 	}
+	l.handOvers = l.withoutLoans(block)
 	if again := l.overwrite(block); again != nil {
 		how := "allocated again"
 		if again.Is(syntax.Assign) {
@@ -73,6 +74,20 @@ func (l life) check(seen *trace.Event) {
 	} else {
 		l.checkPaths()
 	}
+}
+
+// withoutLoans drops the calls that cannot have kept the memory, since the block goes straight on from them to release it.
+func (l life) withoutLoans(block *syntax.Node) []*syntax.Node {
+	isAlwaysMade := func(use *syntax.Node) bool {
+		return callGiven(use) != nil && use.Statement().Parent == block && !use.Statement().Is(syntax.If)
+	}
+	last := l.handOvers[len(l.handOvers)-1]
+	if !isReleased(last) || !isAlwaysMade(last) {
+		return l.handOvers
+	}
+	return slices.DeleteFunc(slices.Clone(l.handOvers), func(use *syntax.Node) bool {
+		return isAlwaysMade(use) && !isReleased(use) && !use.Parent.IsOp(syntax.Unary, "&")
+	})
 }
 
 // checkPaths reports a way out of the variable's life that passes none of the hand-overs. It returns nil if there is none.
@@ -160,13 +175,13 @@ var exits = rules.Fact[[]*syntax.Node]{Compute: func(p *rules.Pass) (found []*sy
 }}
 
 // earlyExit returns a statement after the allocation in its block that ends the variable's life while it holds the memory, and not for a failure.
-// A failure counts too where an earlier one releases the memory.
+// A failure counts too where an earlier one releases the memory, or where a library passes on that of the work for which it made it.
 func (l life) earlyExit(block *syntax.Node) *syntax.Node {
 	for _, n := range exits.Of(l.Pass) {
 		if n.Start < l.call.Node.End || !block.Holds(n) || !l.endsLife(n) {
 			continue
 		}
-		if !l.isHandedOverBy(n) && (!l.meetsFailure(n, block) || l.releaseOnOtherFailure(n) != nil) {
+		if !l.isHandedOverBy(n) && (!l.meetsFailure(n, block) || l.releaseOnOtherFailure(n) != nil || l.passesOnFailureOfUse(n)) {
 			return n
 		}
 	}

@@ -5,8 +5,10 @@ import (
 
 	"cuda-lsp/analysis/internal/decls"
 	"cuda-lsp/analysis/internal/model"
+	"cuda-lsp/analysis/internal/program"
 	"cuda-lsp/analysis/internal/rules"
 	"cuda-lsp/analysis/internal/syntax"
+	"cuda-lsp/analysis/internal/trace"
 )
 
 // checkSetUpAgain finds a method that repeats the constructor's call of one that allocates, without the destructor's call of the one that frees.
@@ -32,6 +34,58 @@ func checkSetUpAgain(p *rules.Pass) {
 		}
 		return
 	}
+}
+
+// checkTakeOver finds a move assignment that overwrites a member which the destructor releases, and does nothing about the old value.
+func checkTakeOver(p *rules.Pass) {
+	if p.Symbol.Kind != syntax.Function || p.Symbol.Is(syntax.Constructor) || !program.MovesObject(p.Symbol) {
+		return
+	}
+	p.Reader.UseBody(p.Symbol)
+	body, found := bodyOf(p)
+	if !found || len(body.Frame.Tree.Params) != 1 {
+		return
+	}
+	other := body.Frame.Tree.Params[0].Text
+	for n := range body.Node.All() {
+		mayRelease := n.Is(syntax.Opaque) || n.Is(syntax.Delete) || n.Is(syntax.Call) && n.Parent.Is(syntax.Expression)
+		if mayRelease {
+			return
+		}
+		if !n.IsOp(syntax.Assign, "=") || !syntax.HasName(body.At(n.Kids[1]).Text(), other) || syntax.HasName(body.At(n.Kids[0]).Text(), other) {
+			continue
+		}
+		member, name, _ := program.MemberNamed(p.Reader, body.At(n.Kids[0]))
+		if member == nil || syntax.HasName(p.Symbol.Text[p.Symbol.BodyAt:n.Start], name) {
+			continue
+		}
+		if release := releaseByDestructor(p, name); release.Node != nil {
+			p.Report(body.At(n), "%s is overwritten while it may hold what the destructor gives to %s: that is lost", rules.Quote(name), rules.Quote(release.Node.Callee().Text)).
+				Related(release, "It is released here")
+			return
+		}
+	}
+}
+
+// releaseByDestructor returns the call by which the destructor of the function's class releases a member that has to do with the GPU.
+func releaseByDestructor(p *rules.Pass, member string) trace.Site {
+	for _, method := range p.Reader.Scope(p.Symbol.File).Lookup(p.Reader, decls.MembersKey(p.Symbol.Owner)) {
+		if method.Kind != syntax.Function || !method.Is(syntax.Destructor) {
+			continue
+		}
+		body := p.BodyOf(method)
+		for n := range body.Node.All() {
+			if !n.IsOp(syntax.Name, member) || !isReleased(n) {
+				continue
+			}
+			call := callGiven(n)
+			isResource := call.Kids[1].Holds(n) && !n.Parent.IsOp(syntax.Field, ".")
+			if isResource && (isForGPU(method) || model.StatusOf(call.Callee().Text) != model.NoFamily) {
+				return body.At(call)
+			}
+		}
+	}
+	return trace.Site{}
 }
 
 // ownMethodCalled returns the name in the statements "f();" and "this->f();", or "".

@@ -133,7 +133,7 @@ func isOwnMalloc(call *syntax.Node) bool {
 
 func ownerFilledBy(p *rules.Pass, call trace.Site) (o localOwner, found bool) {
 	o = localOwner{call: call, target: receiverOf(call)}
-	if o.target.Node == nil && fillsFirstArgument(p, call) {
+	if fillsFirstArgument(p, call) {
 		o.target = call.At(call.Node.Kids[1])
 	}
 	switch target := o.target.Node; {
@@ -165,9 +165,11 @@ func receiverOf(call trace.Site) trace.Site {
 	return call.At(nil)
 }
 
-// fillsFirstArgument recognises "allocate(p, n);", which takes the pointer by reference.
+// fillsFirstArgument recognises "allocate(p, n)", which takes the pointer by reference.
 func fillsFirstArgument(p *rules.Pass, call trace.Site) bool {
-	if !call.Node.Parent.Is(syntax.Expression) || len(call.Node.Args()) < 2 {
+	variable := program.Declaration(call.At(call.Node.Kid(1)))
+	mayBeTarget := call.Node.Parent.Is(syntax.Expression) || variable != nil && variable.Type.Pointers > 0
+	if len(call.Node.Args()) < 2 || !mayBeTarget {
 		return false
 	}
 	return slices.ContainsFunc(call.Frame.Scope.Callables(p.Reader, call.Node.Callee().Text), func(s *decls.Symbol) bool {

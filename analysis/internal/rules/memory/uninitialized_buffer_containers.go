@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -98,13 +99,40 @@ func freshFromPool(p *rules.Pass, launch *trace.Event, index int) *syntax.Node {
 	return nil
 }
 
-// mayClear reports whether an allocator's call or body has a word for setting memory.
+// mayClear reports whether an allocator's call, or the body of a function that it may be of, has a word for setting memory.
 func mayClear(p *rules.Pass, call trace.Site) bool {
+	isMethod, givesResult := call.Node.Kids[0].Is(syntax.Field), !call.Node.Parent.Is(syntax.Expression)
 	return speaksOfClearing(call.Text()) || slices.ContainsFunc(call.Frame.Scope.Callables(p.Reader, call.Node.Callee().Text), func(s *decls.Symbol) bool {
-		p.Reader.UseBody(s)
-		isMeant := s.Owner != "" || !call.Node.Kids[0].Is(syntax.Field)
-		return isMeant && speaksOfClearing(s.Text)
+		if p.Reader.UseBody(s); isMethod && s.Owner == "" || !speaksOfClearing(s.Text) {
+			return false
+		}
+		if s.Kind != syntax.Function {
+			return s.Kind == syntax.Macro
+		}
+		result := s.Signature().Result
+		isVoid := result != nil && result.Name == "void" && result.Pointers == 0
+		return (!isVoid || !givesResult) && mayTake(s, call.Node) && clearsFor(p.BodyOf(s), call.Node)
 	})
+}
+
+// clearsFor reports whether a function names a way of setting memory, other than under a flag that a call leaves false.
+func clearsFor(body trace.Site, call *syntax.Node) bool {
+	isOff := func(flag *syntax.Node) bool {
+		at := slices.Index(body.Frame.Tree.Params, program.Declaration(body.At(flag)))
+		return at >= 0 && cmp.Or(call.Kid(at+1), body.Frame.Tree.Params[at].Kid(0)).OrOpaque().Text == "false"
+	}
+	return body.Node == nil || body.Node.Any(func(n *syntax.Node) bool {
+		if !n.Is(syntax.Name) && !n.Is(syntax.Opaque) || !speaksOfClearing(body.At(n).Text()) {
+			return false
+		}
+		branch := n.Enclosing(syntax.If)
+		return branch == nil || branch.Kid(2).Holds(n) || !isOff(branch.Kids[0].Bare())
+	})
+}
+
+// mayTake is false of an overload that has too few parameters for a call.
+func mayTake(function *decls.Symbol, call *syntax.Node) bool {
+	return function.Kind == syntax.Macro || len(function.Signature().Params) >= len(call.Args()) || strings.Contains(function.Head(), "...")
 }
 
 func speaksOfClearing(code string) bool {

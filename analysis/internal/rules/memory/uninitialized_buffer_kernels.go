@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -12,8 +13,10 @@ import (
 	"cuda-lsp/analysis/internal/trace"
 )
 
-// onlyUpdate returns the first update of a buffer in device code that never sets it. In code that is repeated, a branch may put that off.
+// onlyUpdate returns the first update of a buffer in device code that never sets it, or only marks it with one constant.
+// In code that is repeated, a branch may put that off.
 func (f follower) onlyUpdate(body *syntax.Node, names []string, isRepeated bool) (first trace.Site) {
+	var mark *syntax.Node
 	for n := range body.All() {
 		if (n.Is(syntax.Opaque) || n.Is(syntax.Asm)) && f.hasAny(n.Start, n.End, names) {
 			return trace.Site{}
@@ -27,8 +30,15 @@ func (f follower) onlyUpdate(body *syntax.Node, names []string, isRepeated bool)
 			continue
 		}
 		update := rules.SiteIn(f.function, n)
-		if !isUpdated(n) {
+		if !isUpdated(update) && !marksByData(f.BodyOf(f.function).At(n)) {
 			update = f.updateInHelper(pointer, isRepeated)
+		}
+		if constant := markOf(update.Node); constant != nil {
+			if mark = cmp.Or(mark, constant); mark.Text != constant.Text || first.Node != nil && markOf(first.Node) == nil {
+				return trace.Site{}
+			}
+		} else if mark != nil {
+			return trace.Site{} // the constant may be the start of a sum
 		}
 		if update.Node == nil || isRepeated && body.Holds(n.Enclosing(syntax.If)) {
 			return trace.Site{}
@@ -52,17 +62,21 @@ func (f follower) updateOfParam(function *decls.Symbol, position, depth int, isR
 }
 
 // updateInHelper returns the update in a device function that is given a pointer, and that does nothing else with it.
-func (f follower) updateInHelper(pointer *syntax.Node, isRepeated bool) trace.Site {
+func (f follower) updateInHelper(pointer *syntax.Node, isRepeated bool) (update trace.Site) {
 	call := pointer.Parent
 	position := slices.Index(call.Args(), pointer)
 	if position < 0 || call.Callee() == nil || call.Kids[0].Is(syntax.Field) || f.depth > deepestHelper {
 		return trace.Site{}
 	}
-	helpers := f.Reader.Scope(f.function.File).Callables(f.Reader, call.Callee().Text)
-	if len(helpers) != 1 {
-		return trace.Site{}
+	for _, helper := range f.Reader.Scope(f.function.File).Callables(f.Reader, call.Callee().Text) {
+		if helper.Kind == syntax.Prototype || !mayTake(helper, call) {
+			continue
+		}
+		if update = f.updateOfParam(helper, position, deepestHelper+1, isRepeated); update.Node == nil {
+			break
+		}
 	}
-	return f.updateOfParam(helpers[0], position, deepestHelper+1, isRepeated)
+	return update
 }
 
 // wholeBuffer is like wholePointer, and also goes through views: "x.view()", "device_span<int>(p, n)" and "view.ptr".
@@ -78,6 +92,8 @@ func wholeBuffer(n *syntax.Node) *syntax.Node {
 			n = user.Parent
 		case isField && !isCalled(user) && user.Text == "." && model.GivesContents(user.Kids[1].Text):
 			n = user
+		case user.Is(syntax.Index) && user.Kids[1].IsOp(syntax.Number, "0") && user.Parent.IsOp(syntax.Unary, "&"):
+			n = user.Parent
 		case user.Callee() != nil && user.Kid(1) == n && model.NamesView(user.Callee().Text) && !user.Parent.Is(syntax.Expression):
 			n = user
 		default:
@@ -122,11 +138,19 @@ func elementOf(name *syntax.Node) (element *syntax.Node) {
 func isOnlyLookedAt(name *syntax.Node) bool {
 	if n := elementOf(name); n != nil {
 		isRow := n.Parent.IsOp(syntax.Binary, "+")
-		return onlyAsksForShape(name) && name.Parent.Text == "." || n.Parent.Is(syntax.Binary) && !isRow || n.Parent.Is(syntax.Assign) && n.Parent.Kids[1] == n
+		isCopied := n.Parent.Is(syntax.Assign) && n.Parent.Kids[1] == n || n.Parent.Is(syntax.Var) && !n.Parent.Type.Reference && !isOtherName(n.Parent)
+		isOperand := n.Parent.Is(syntax.Binary) && !isRow || isTested(n) || isBuiltOn(n)
+		return onlyAsksForShape(name) && name.Parent.Text == "." || isOperand || isCopied
 	}
 	n := wholeBuffer(name)
 	isMoved := n.Parent.IsOp(syntax.Assign, "+=") && n.Parent.Kids[0] == n
 	return isMoved || isTested(n) || onlyAsksForShape(name)
+}
+
+// isBuiltOn recognises the second "p[i]" in "p[i] = p[i] + x" and "p[i] = max(p[i], x)".
+func isBuiltOn(element *syntax.Node) bool {
+	store := element.Parent.Parent
+	return store.IsOp(syntax.Assign, "=") && store.Kids[1] == element.Parent && program.Root(store.Kids[0]).OrOpaque().Text == program.Root(element).OrOpaque().Text
 }
 
 func isTested(pointer *syntax.Node) bool {
@@ -134,13 +158,18 @@ func isTested(pointer *syntax.Node) bool {
 	return user.Is(syntax.If) || user.IsOp(syntax.Unary, "!") || user.Is(syntax.Binary) && slices.Contains([]string{"==", "!=", "&&"}, user.Text)
 }
 
-// isUpdated recognises the buffer in "p[i] += x", "++*p", "atomicAdd(&p->total, x)" and "atomic_ref{p[i]}.fetch_add(x)".
-func isUpdated(name *syntax.Node) bool {
+// isUpdated recognises the buffer in "p[i] += x", "p[i] = max(p[i], x)", "++*p", "atomicAdd(&p->total, x)" and "atomic_ref{p[i]}.fetch_add(x)".
+func isUpdated(mention trace.Site) bool {
+	name := mention.Node
+	if user := wholeBuffer(name).Parent; user.IsOp(syntax.Field, "->") && model.AtomicMethod(user.Kids[1].Text) != nil {
+		return true
+	}
 	if element := elementOf(name); element != nil && !element.Parent.IsOp(syntax.Unary, "&") {
-		if user := element.Parent; user.Is(syntax.Assign) {
-			return user.Kids[0] == element && slices.Contains([]string{"+=", "-=", "*=", "|="}, user.Text)
+		user := element.Parent
+		if user.Is(syntax.Assign) {
+			return user.Kids[0] == element && (user.Text != "=" || buildsOn(mention.At(user.Kids[1]), mention.At(element)))
 		}
-		return element.Parent.IsOp(syntax.Unary, "++") || element.Parent.IsOp(syntax.Postfix, "++") || isUpdatedByReference(element)
+		return user.Text == "++" || user.Text == "--" || isUpdatedByReference(element)
 	}
 	pointer := pointerInto(name)
 	callee := pointer.Parent.Callee()

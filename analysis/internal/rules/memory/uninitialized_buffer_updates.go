@@ -21,8 +21,11 @@ func checkFirstUpdates(p *rules.Pass, reported []*syntax.Node) {
 		}
 		if update := (follower{p, p.Symbol, 0}).firstUpdate(block, variable.Text, made.End); update.Node != nil {
 			reported = append(reported, variable)
-			p.Report(p.Trace.Site(made), "%s is made without values, and device code updates it before anything has written it", rules.Quote(variable.Text)).
-				Related(update, "It is updated here")
+			format := "%s is made without values, and device code updates it before anything has written it"
+			if markOf(update.Node) != nil {
+				format = "%s is made without values, and device code sets it only where the data says so: elsewhere it keeps what the memory held"
+			}
+			p.Report(p.Trace.Site(made), format, rules.Quote(variable.Text)).Related(update, "It is updated here")
 		}
 	}
 	for _, owner := range localOwners.Of(p) {
@@ -89,7 +92,8 @@ func (f follower) firstUpdate(block *syntax.Node, name string, from int32) trace
 		if !comesFirst || !f.isSurelyReached(use, block) {
 			continue
 		}
-		isRepeated := block.Holds(use.Enclosing(loops...))
+		// In a loop, what comes after it may fill the buffer for a later pass.
+		isRepeated := block.Holds(use.Enclosing(loops...)) && len(uses) > 1
 		mayFill := func(other *syntax.Node) bool {
 			return other.Statement() == use.Statement() && f.updateBy(other, names, isRepeated).Node == nil
 		}
@@ -118,10 +122,12 @@ func (f follower) firstUses(block *syntax.Node, name string, from int32) (uses [
 			case n.Is(syntax.Lambda) && n.Text != "block" && n.Parent.Is(syntax.Var) && isNamedIn(n), n.Is(syntax.Opaque) && isNamedIn(n):
 				return uses, names // it runs at some other time, or is not understood
 			case !n.Is(syntax.Name) || !slices.Contains(names, n.Text):
-			case onlyAsksForShape(n):
+			case onlyAsksForShape(n), isTested(wholeBuffer(n)):
 				before--
 			case wholeBuffer(n).Parent.Is(syntax.Var) && isOtherName(wholeBuffer(n).Parent):
 				names = append(names, wholeBuffer(n).Parent.Text)
+			case isCopiedToLocal(f.BodyOf(f.function).At(wholeBuffer(n))):
+				names = append(names, wholeBuffer(n).Parent.Kids[0].Text)
 			default:
 				uses = append(uses, n)
 			}
@@ -132,6 +138,16 @@ func (f follower) firstUses(block *syntax.Node, name string, from int32) (uses [
 		}
 	}
 	return uses, names
+}
+
+// isCopiedToLocal recognises the pointer in the statement "p = pointer;", where p is the function's own.
+func isCopiedToLocal(pointer trace.Site) bool {
+	store := pointer.Node.Parent
+	if !store.IsOp(syntax.Assign, "=") || store.Kids[1] != pointer.Node || !store.Parent.Is(syntax.Expression) {
+		return false
+	}
+	variable := program.Declaration(pointer.At(store.Kids[0]))
+	return isOwnVariable(variable) && isRawPointer(variable) && program.ScopeOf(variable) == store.Parent.Parent
 }
 
 // hasAny reports whether a part of the function's text has one of some names.
@@ -179,22 +195,25 @@ func (f follower) updateBy(use *syntax.Node, names []string, isRepeated bool) (u
 		call = call.Parent
 	}
 	position := slices.Index(call.Args(), pointer)
-	if position < 0 || call.Callee() == nil || call.Kids[0].Is(syntax.Field) || f.depth == deepestHelper {
+	if position < 0 || call.Callee() == nil || f.depth == deepestHelper {
 		return update
 	}
 	if kernel, at := f.kernelGiven(call, pointer); kernel != nil {
+		return f.updateOfParam(kernel, at, deepestHelper, isRepeated)
+	}
+	if kernel, at := f.kernelAmongArgs(call, position); kernel != nil {
 		return f.updateOfParam(kernel, at, deepestHelper, isRepeated)
 	}
 	if update = f.updateByFunctor(call, call.Callee().Text, position, names, isRepeated); update.Node != nil {
 		return update
 	}
 	for _, callee := range f.Reader.Scope(f.function.File).Callables(f.Reader, call.Callee().Text) {
-		if callee.Kind == syntax.Prototype {
+		if callee.Kind == syntax.Prototype || !mayTake(callee, call) {
 			continue
 		}
 		if call.Is(syntax.Launch) {
 			update = f.updateOfParam(callee, position, f.depth+1, isRepeated)
-		} else if body, param := f.bodyWithParam(callee, position); body != nil && len(callee.Signature().Params) >= len(call.Args()) {
+		} else if body, param := f.bodyWithParam(callee, position); body != nil {
 			update = follower{f.Pass, callee, f.depth + 1}.firstUpdate(body, param, 0)
 		} else {
 			return trace.Site{}
@@ -263,6 +282,21 @@ func (f follower) kernelGiven(call, pointer *syntax.Node) (kernel *decls.Symbol,
 		for i, arg := range launch.Args {
 			if launch.Site.Own().Node == call && (arg.Uncast().Site.Node == pointer.Uncast() || rules.LaunchArgSite(launch, i).Written().Node == pointer) {
 				return launch.Config.Kernel, i
+			}
+		}
+	}
+	return nil, 0
+}
+
+// kernelAmongArgs returns the kernel that a launcher is given before its arguments, which come last, and the position that one of those has for it.
+func (f follower) kernelAmongArgs(call *syntax.Node, position int) (kernel *decls.Symbol, at int) {
+	for i, arg := range call.Args()[:position] {
+		if arg = arg.Uncast(); !arg.Is(syntax.Name) || program.Declaration(f.BodyOf(f.function).At(arg)) != nil {
+			continue
+		}
+		if named := f.Reader.Scope(f.function.File).Callables(f.Reader, arg.Text); len(named) == 1 && named[0].Is(syntax.Global) {
+			if first := len(call.Args()) - len(named[0].Signature().Params); i < first && first <= position {
+				return named[0], position - first
 			}
 		}
 	}

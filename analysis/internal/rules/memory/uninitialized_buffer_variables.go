@@ -33,11 +33,16 @@ func checkVariables(p *rules.Pass, code trace.Site, reported []*syntax.Node) {
 	}
 	for _, variable := range unset {
 		uses := slices.DeleteFunc(mentionsOf.Of(p).Of(variable), isCarving)
-		if len(uses) == 0 || slices.Contains(reported, variable) {
+		if len(uses) == 0 || slices.Contains(reported, variable) || program.Declaration(code.At(uses[0])) != variable {
 			continue
 		}
-		v, first := unsetVariable{p, code.At(variable)}, uses[0]
-		if v.roleOf(first) == mayWrite || program.Declaration(code.At(first)) != variable || !v.isUnwrittenAt(uses) || !v.isInPlainSight(first) {
+		v := unsetVariable{p, code.At(variable)}
+		if v.checkSetWithinBound(uses) || v.checkOnlyMarked(uses) {
+			continue
+		}
+		uses = v.afterFewStores(uses)
+		first := uses[0]
+		if v.roleOf(first) == mayWrite || !v.isUnwrittenAt(uses) || !v.isInPlainSight(first) {
 			continue
 		}
 		if v.mayBeSetWithNeighbour(first, unset) || v.feedsNothing(uses) {
@@ -94,7 +99,14 @@ func startsUnset(p *rules.Pass, at trace.Site) bool {
 	if typ.Flags&syntax.Static != 0 || len(typ.Args) > 0 {
 		return false
 	}
-	return trace.BuiltinTypes[typ.Name].IsScalar() || isTemplateParam(at.Frame.Tree, typ) || model.NamesNumberType(typ.Name)
+	return trace.BuiltinTypes[typ.Name] != nil && typ.Name != "dim3" || isTemplateParam(at.Frame.Tree, typ) || model.NamesNumberType(typ.Name) || isParamOfClass(p, typ)
+}
+
+// isParamOfClass reports whether a type is a template parameter of the function's class.
+func isParamOfClass(p *rules.Pass, typ *syntax.Type) bool {
+	return p.Symbol.Owner != "" && typ.Scope == "" && slices.ContainsFunc(p.Reader.Scope(p.Symbol.File).Lookup(p.Reader, p.Symbol.Owner), func(s *decls.Symbol) bool {
+		return s.Kind == syntax.Record && syntax.HasName(s.Text, "typename "+typ.Name)
+	})
 }
 
 func isDynamicShared(variable *syntax.Node) bool {
@@ -142,11 +154,14 @@ func (v unsetVariable) roleOf(mention *syntax.Node) role {
 	if mention.Enclosing(syntax.Asm, syntax.Sizeof) != nil || !isShared && v.isInOtherLambda(mention) {
 		return mayWrite
 	}
-	if isShared && isUpdated(mention) { // also through a pointer, or in an array's wrapper
+	if isShared && isUpdated(v.At(mention)) { // also through a pointer, or in an array's wrapper
 		return accumulates
 	}
 	if depth != dimensions {
 		return mayWrite
+	}
+	if component := element.Parent; component.IsOp(syntax.Field, ".") && trace.BuiltinTypes[variable.Type.Name] != nil {
+		element = component
 	}
 	switch user := element.Outer().Parent; {
 	case user.IsOp(syntax.Unary, "&"):
@@ -159,9 +174,9 @@ func (v unsetVariable) roleOf(mention *syntax.Node) role {
 		}
 	case user.Text == "++" && !user.Is(syntax.Name):
 		return accumulates
-	case user.Is(syntax.Binary) && user.Text != "," && user.Text != ">>", user.Is(syntax.Assign), user.Is(syntax.Index):
+	case user.Is(syntax.Binary) && user.Text != "," && user.Text != ">>", user.Is(syntax.Assign), user.Is(syntax.Index), isTested(element), user.Is(syntax.Return):
 		return reads
-	case user.Callee() != nil && user.Kid(2) == element && model.NamesAccumulation(user.Callee().Text):
+	case user.Callee() != nil && user.Kid(2) == element && model.NamesAccumulation(user.Callee().Text), onlyComputes(user):
 		return reads
 	}
 	return mayWrite
@@ -171,15 +186,18 @@ func (v unsetVariable) isInOtherLambda(mention *syntax.Node) bool {
 	return mention.Enclosing(syntax.Lambda) != v.Node.Enclosing(syntax.Lambda)
 }
 
-// buildsOn recognises the values of "x = x + y" and "x = max(x, y)".
+// buildsOn recognises the values of "x = a * x + y" and "x = max(x, y)".
 func buildsOn(value, element trace.Site) bool {
-	operands := value.Node.Bare().Kids
-	if callee := value.Node.Bare().Callee(); callee != nil && model.Has[model.Operate](model.Lookup(callee.Text)) {
-		operands = operands[1:]
-	} else if !value.Node.Bare().Is(syntax.Binary) {
-		return false
-	}
-	return slices.ContainsFunc(operands, func(n *syntax.Node) bool { return value.At(n).Text() == element.Text() })
+	n := value.Node.Uncast()
+	return (n.Is(syntax.Binary) || onlyComputes(n)) && slices.ContainsFunc(n.Kids, func(operand *syntax.Node) bool {
+		return value.At(operand).Text() == element.Text() || buildsOn(value.At(operand), element)
+	})
+}
+
+// onlyComputes recognises a call of a library's function of numbers.
+func onlyComputes(call *syntax.Node) bool {
+	callee := call.Callee()
+	return callee != nil && (model.Has[model.Operate](model.Lookup(callee.Text)) || model.Has[model.Compute](model.Lookup(callee.Text)) && model.Lookup(callee.Text).Is(model.ByValue))
 }
 
 // isUnwrittenAt reports whether no write can come before the first use: for an update in an earlier pass, and for a read at all.
@@ -192,12 +210,14 @@ func (v unsetVariable) isUnwrittenAt(uses []*syntax.Node) bool {
 	if isUnordered && slices.ContainsFunc(uses, func(use *syntax.Node) bool { return v.roleOf(use) == mayWrite }) {
 		return false
 	}
-	if v.roleOf(first) == reads {
-		isNumber := variable.Kid(0) == nil && !isDynamicShared(variable) && trace.BuiltinTypes[variable.Type.Name].IsScalar()
-		return isNumber && !slices.ContainsFunc(uses, func(use *syntax.Node) bool { return v.roleOf(use) != reads })
-	}
-	// A store later in a loop may come first only if a branch can put the update off until then.
+	// A store later in a loop may come first only if a branch can put the use off until then.
 	loop, isBranched := v.loopAround(first)
+	if v.roleOf(first) == reads {
+		isNumber := variable.Kid(0) == nil && !isDynamicShared(variable) && (trace.BuiltinTypes[variable.Type.Name].IsScalar() || model.NamesNumberType(variable.Type.Name))
+		isInInnerLoop := loop != nil && loop != first.Enclosing(loops...) // which may be empty at first
+		comesFirst := variable.Type.Flags&syntax.Shared == 0 && !isBranched && !isUnordered && !isInInnerLoop
+		return isNumber && (comesFirst || !slices.ContainsFunc(uses, func(use *syntax.Node) bool { return v.roleOf(use) != reads }))
+	}
 	return !isBranched || !slices.ContainsFunc(uses[1:], func(use *syntax.Node) bool {
 		return loop.Holds(use) && v.roleOf(use) == mayWrite && program.WholeElement(use).Parent.IsOp(syntax.Assign, "=")
 	})
@@ -207,7 +227,9 @@ func (v unsetVariable) isUnwrittenAt(uses []*syntax.Node) bool {
 func (v unsetVariable) loopAround(use *syntax.Node) (loop *syntax.Node, mayBeSkipped bool) {
 	isBranched := false
 	for n := use; !n.Holds(v.Node); n = n.Parent {
-		isBranched = isBranched || n.Is(syntax.If) || n.Is(syntax.Switch) || n.Is(syntax.Conditional)
+		chooses := n.Is(syntax.If) || n.Is(syntax.Switch) || n.Is(syntax.Conditional) || n.IsOp(syntax.Binary, "&&") || n.IsOp(syntax.Binary, "||")
+		isInStep := n.Is(syntax.For) && n.Kids[2].Holds(use)
+		isBranched = isBranched || chooses && !n.Kids[0].Holds(use) || isInStep
 		if slices.Contains(loops, n.Kind) {
 			// An inner loop whose bound is the outer one's counter is empty at first.
 			isTriangular := loop.Is(syntax.For) && n.Is(syntax.For) && syntax.HasName(v.At(loop.Kids[1]).Text(), n.Kid(0).Kid(0).OrOpaque().Text)
