@@ -278,3 +278,22 @@ __global__ void startsATileOfHeads(float* sums, long long num_heads) {
     long long tile = blockIdx.x * blockDim.x;  // WANT strict
     if (tile + threadIdx.x < num_heads) sums[tile + threadIdx.x] = 0;
 }
+
+template <class OffsetT> __global__ void castToOffsetTooLate(char* a, OffsetT num_elements) {
+    OffsetT i = static_cast<OffsetT>(blockIdx.x * blockDim.x + threadIdx.x);  // WANT
+    if (i < num_elements) a[i] = 0;
+}
+template <class OffsetT> __global__ void threadForEachTile(OffsetT* starts, OffsetT num_tiles) {
+    OffsetT tile = static_cast<OffsetT>(blockIdx.x * blockDim.x + threadIdx.x);
+    if (tile < num_tiles) starts[tile] = 0;
+}
+template <class OffsetT> __global__ void tileOffset(char* a, OffsetT n) {
+    OffsetT start = blockIdx.x * 2048;  // WANT
+    if (threadIdx.x < n - start) a[start + threadIdx.x] = 0;
+}
+template <class OffsetT> __global__ void tileOfOffsetType(char* a, OffsetT n) {
+    constexpr OffsetT tile = 2048;
+    OffsetT start = blockIdx.x * tile;
+    OffsetT end = static_cast<OffsetT>(blockIdx.x + 1) * 2048;
+    if (start + threadIdx.x < min(n, end)) a[start + threadIdx.x] = 0;
+}

@@ -501,3 +501,20 @@ void launches(int n, int k, int n_queries, cudaStream_t stream) {
     perQuery<<<n_queries, 128>>>(all.data(), k);
 }
 }
+
+void underConditions(int n, const bool* isLive) {
+    thrust::device_vector<int> keys(n), sizes(n), ranks(n), marks(n);
+    thrust::counting_iterator<int> zero(0);
+    int *key = keys.data().get(), *size = sizes.data().get(), *rank = ranks.data().get(), *mark = marks.data().get();
+    thrust::for_each_n(thrust::device, zero, n, [=] __device__(int i) {  // WANT
+        if (isLive[i] && (i == n || key[i] != key[i + 1])) mark[i] = 1;
+    });
+    thrust::for_each_n(thrust::device, zero, n + 1, [=] __device__(int i) {  // WANT
+        if (i == 0) return;
+        size[i] = 0;
+    });
+    thrust::for_each_n(thrust::device, zero, n, [=] __device__(int i) {
+        if (isLive[i]) mark[i] = rank[i + 1];
+        if (i + 1 == n || rank[i] != rank[i + 1]) mark[i] = i > 0 ? rank[i - 1] : 0;
+    });
+}

@@ -96,3 +96,18 @@ void throughItsOwnAllocator(void** big, void** small) {
     *big = reserveOnDevice(n * n * sizeof(float));  // WANT
     *small = reserveOnDevice(n * 4 * sizeof(float));
 }
+
+struct Piece {
+    int num_items;
+    int item_size;
+    size_t elem_size;
+};
+size_t bytesOfPieces(const Piece& piece, int n_rows, int n_cols, int n_bins) {
+    size_t bytes = piece.num_items * piece.item_size;  // WANT
+    size_t cells = static_cast<size_t>(n_rows * n_cols);  // WANT
+    size_t wideFactor = piece.num_items * piece.elem_size;
+    size_t wideFirst = sizeof(float) * n_rows * n_cols;
+    size_t castFirst = static_cast<size_t>(n_rows) * n_cols;
+    size_t table = n_bins * n_cols;
+    return bytes + cells + wideFactor + wideFirst + castFirst + table;
+}

@@ -302,3 +302,12 @@ __global__ void eitherAxisOfABatch(float* out, int cols, int rows, int pitch, in
     int batch = blockIdx.x / blocksInRow, x = (blockIdx.x - batch * blocksInRow) * blockDim.x + threadIdx.x;
     if (x < cols || Y < rows) out[(batch * rows + Y) * pitch + x] = 0;  // WANT
 }
+
+__global__ void endsOfRuns(const int* keys, bool* isEnd, int n) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n) isEnd[i] = i == n || keys[i] != keys[i + 1];  // WANT
+}
+__global__ void endsOfRunsWithLast(const int* keys, bool* isEnd, int n) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n) isEnd[i] = i == n - 1 || keys[i] != keys[i + 1];
+}

@@ -266,3 +266,60 @@ void countsLabels(const int* labels, int* bins, int n) {
     oneBlockCounts<<<1, 128>>>(labels, bins, n);
     eachBlockCountsItsBin<<<CEIL_DIV(n, 128), 128>>>(labels, bins, n);
 }
+
+namespace passes {
+__global__ void stepsByItsPlace(float* bins, int n) {
+    for (int i = threadIdx.x; i < n; i += threadIdx.x) bins[i] = 0;  // WANT
+}
+__global__ void forgetsTheStep(float* rows, int n) {
+    int row = blockIdx.x * blockDim.x + threadIdx.x;
+    while (row < n) rows[row] = 0;  // WANT
+}
+__global__ void stepsAnotherCounter(float* cells, int width) {
+    int at = (blockIdx.x * blockDim.x + threadIdx.x) * width;
+    for (int column = 0; column < width; at++) cells[at] = column;  // WANT
+}
+__global__ void assignsTheStride(float* a, int n) {
+    for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i = gridDim.x * blockDim.x) a[i] = 0;  // WANT
+}
+__global__ void multiples(bool* sieve, int n) {
+    for (int i = 2 * (threadIdx.x + 2); i < n; i += threadIdx.x + 2) sieve[i] = true;
+}
+__device__ void advance(int& i) { i += gridDim.x * blockDim.x; }
+__device__ volatile int turn;
+__global__ void leavesInOtherWays(int* a, int n) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    while (turn < blockIdx.x) {}
+    while (i < n) {
+        if (atomicCAS(a + i, 0, 1) == 0) break;
+    }
+    while (i < n) advance(i);
+}
+__global__ void wholePasses(float* a, int n) {
+    for (int pass = 0; pass < n / blockDim.x; pass++) {  // WANT
+        int i = pass * blockDim.x + threadIdx.x;
+        if (i < n) a[i] = 0;
+    }
+}
+__global__ void givenWholePasses(float* a, int n, int passes) {
+    for (int pass = 0; pass < passes; pass++) {  // WANT
+        int i = pass * 128 + threadIdx.x;
+        if (i < n) a[i] = 0;
+    }
+}
+__global__ void givenAllPasses(float* a, int n, int passes) {
+    for (int pass = 0; pass < passes; pass++) {
+        int i = pass * 128 + threadIdx.x;
+        if (i < n) a[i] = 0;
+    }
+}
+__global__ void wholePassesAndRest(float* a, int n) {
+    for (int pass = 0; pass < n / blockDim.x; pass++) {
+        int i = pass * blockDim.x + threadIdx.x;
+        if (i < n) a[i] = 0;
+    }
+    if (threadIdx.x < n % blockDim.x) a[n - 1 - threadIdx.x] = 0;
+}
+void run(float* a, int n) { givenWholePasses<<<1, 128>>>(a, n, n / 128); }
+void runAll(float* a, int n) { givenAllPasses<<<1, 128>>>(a, n, (n + 127) / 128); }
+}  // namespace passes

@@ -3,6 +3,7 @@ package interp
 import (
 	"math"
 
+	"cuda-lsp/analysis/internal/model"
 	"cuda-lsp/analysis/internal/symbolic"
 	"cuda-lsp/analysis/internal/syntax"
 	"cuda-lsp/analysis/internal/trace"
@@ -32,7 +33,7 @@ func (m *interpreter) convert(v *trace.Value, typ *trace.Type, n *syntax.Node) *
 	case typ.Is("dim3") && !v.Type.Is("dim3"):
 		return m.dim3From(v, n)
 	case !typ.IsScalar() && !typ.IsPointer():
-		if m.trace.Device && v.Type.IsNarrow() && !v.Poly.IsConstant() {
+		if m.trace.Device && v.Type.IsNarrow() && (!v.Poly.IsConstant() || v.Poly.Constant() > 1 && model.NamesIndexType(typ.Name)) {
 			// A template's index type may have 64 bits.
 			m.emit(trace.Event{Kind: trace.Widen, Site: m.site(n), Args: []*trace.Value{v, {Poly: v.Poly, Type: typ}}})
 		}

@@ -71,3 +71,18 @@ func NamesDimension(name string) bool {
 func NamesIndexType(name string) bool {
 	return containsAny(strings.ToLower(name), "idx", "index", "offset", "nnz", "sizet", "size_t") && !strings.Contains(name, "Iter")
 }
+
+var (
+	elementSizeName = regexp.MustCompile(`^((el|elt|elem|element|item|d?type|datatype|value)(size|bytes|width)|bytesper(elem|element|item|value))(inbytes)?$`)
+	rowsName        = regexp.MustCompile(`^(n|num|total)(rows|samples|points|queries|vertices)$`)
+	columnsName     = regexp.MustCompile(`^(n|num)(cols|columns|features|feats)$`)
+)
+
+// NamesLargeProduct reports whether factors are named as a count and the bytes of each element, or as the rows and columns of a data set.
+func NamesLargeProduct(factors []string) bool {
+	has := func(name *regexp.Regexp) bool {
+		return slices.ContainsFunc(factors, func(factor string) bool { return name.MatchString(plainWords(factor)) })
+	}
+	hasCount := slices.ContainsFunc(factors, NamesCount) || slices.ContainsFunc(factors, NamesElementCount)
+	return has(elementSizeName) && hasCount || has(rowsName) && has(columnsName)
+}

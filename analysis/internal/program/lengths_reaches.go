@@ -16,6 +16,8 @@ import (
 type Reach struct {
 	Site    trace.Site
 	Element symbolic.Poly
+	// conditions stand in its way.
+	conditions []condition
 }
 
 // position stands, in the parts of a computed sequence, for the position in that sequence.
@@ -29,15 +31,15 @@ func replaced(in, atom, by symbolic.Poly) symbolic.Poly {
 func (l *Lengths) InMemory(reaches []Reach) []Reach {
 	const most = 64
 	for i := 0; i < min(len(reaches), most); i++ {
-		if s, at := l.Locate(reaches[i].Element); s != nil {
+		if s, at := l.Locate(reaches[i].Element); s != nil && reaches[i].isTaken() {
 			for _, part := range s.parts {
-				reaches = append(reaches, Reach{part.Site, replaced(part.Element, position, at)})
+				reaches = append(reaches, part.with(position, at))
 			}
 		}
 	}
 	return slices.DeleteFunc(reaches, func(r Reach) bool {
 		s, _ := l.Locate(r.Element)
-		return s == nil || s.IsComputed
+		return s == nil || s.IsComputed || !r.isTaken()
 	})
 }
 
@@ -49,7 +51,7 @@ func (l *Lengths) AppliedAt(function *syntax.Node, iterator symbolic.Poly) []Rea
 	return nil
 }
 
-// Applied returns the elements that a lambda or a functor is sure to take by the number that it is called with.
+// Applied returns the elements that a lambda or a functor takes by the number that it is called with.
 func (l *Lengths) Applied(function *syntax.Node, number symbolic.Poly) []Reach {
 	if variable := Declaration(l.Body.At(function)); variable != nil && variable.Kid(0).Is(syntax.List) {
 		return l.appliedFunctor(variable.Type.Name, variable.Kids[0].Kids, number)
@@ -98,15 +100,15 @@ func (l *Lengths) appliedFunctor(class string, args []*syntax.Node, number symbo
 	return functor.takenBy(functor.Body.Node, functor.Body.Frame.Tree.Params[0], number)
 }
 
-// takenBy returns the elements that a body is sure to take by a parameter, when that is a number.
+// takenBy returns the elements that a body takes by a parameter, when that is a number.
 func (l *Lengths) takenBy(body, param *syntax.Node, number symbolic.Poly) (reaches []Reach) {
 	index := l.Value(param)
 	for n := range body.All() {
-		if !TakesElement(n) || index.Atom() == nil || !l.IsSureIn(body, n) {
+		if !TakesElement(n) || index.Atom() == nil || !l.Element(n).Any(index.Atom().Same) {
 			continue
 		}
-		if element := l.Element(n); element.Any(index.Atom().Same) {
-			reaches = append(reaches, Reach{l.Body.At(n), replaced(element, index, number)})
+		if conditions, isPlain := l.conditionsOf(body, n); isPlain {
+			reaches = append(reaches, Reach{l.Body.At(n), l.Element(n), conditions}.with(index, number))
 		}
 	}
 	return reaches

@@ -22,6 +22,8 @@ var indexOverflow = &rules.Rule{
 		for widening := range p.Own(trace.Widen) {
 			if isWidenedOnPurpose(widening) {
 				checkWidenedProduct(p, widening.Args[0], widening.Args[1].Type, widening.Site)
+			} else if !widening.Args[1].Type.IsWide() {
+				checkOpenProduct(p, widening)
 			}
 		}
 		for access := range p.Own(trace.Access) {

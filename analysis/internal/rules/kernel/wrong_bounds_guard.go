@@ -40,6 +40,7 @@ var wrongBoundsGuard = &rules.Rule{
 				checkBraces(p, access)
 				checkFirstElement(p, access)
 				checkUnsignedDifference(p, access)
+				checkLastElement(p, access)
 			}
 		}
 	},

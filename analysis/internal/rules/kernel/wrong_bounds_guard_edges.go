@@ -39,6 +39,31 @@ func checkFirstElement(p *rules.Pass, access *trace.Event) {
 	}
 }
 
+// checkLastElement reports "i != n" as the guard of "a[i + 1]", where i is below n in any case.
+func checkLastElement(p *rules.Pass, access *trace.Event) {
+	if access.Args[0].Offset().Constant() != 1 {
+		return
+	}
+	index := access.Args[0].Offset().Plus(-1)
+	var bound, idle trace.Relation
+	for g := range access.Guard.All() {
+		switch r, ok := indexRelation(g); {
+		case !g.Condition.Poly.SharesUnknown(index) || g.Condition.Poly.Has(symbolic.Data) && (!ok || !r.Left.Poly.Equal(index)):
+		case ok && r.Op == "<" && r.Left.Poly.Equal(index) && bound.Source == nil:
+			bound = r
+		case ok && r.Op == "!=" && r.Left.Poly.Equal(index) && idle.Source == nil:
+			idle = r
+		default:
+			return
+		}
+	}
+	if bound.Source != nil && idle.Source != nil && bound.Right.Poly.Equal(idle.Right.Poly) {
+		blamedOnGuard.Of(p)[access] = true
+		p.Report(idle.Source.Site, "%s misses the last element, as the index is always less: that one goes on to %s past %s",
+			rules.Shown(idle.Source.Site), rules.VerbOf(access), rules.BufferOf(access)).Related(bound.Source.Site, "The index is bounded here")
+	}
+}
+
 func isGlobalIndex(index symbolic.Poly) bool {
 	indexes, _ := gpu.GlobalIndexesIn(index.Sub(index.Part(symbolic.Iteration)))
 	return len(indexes) == 1 && indexes[0].Poly.Equal(index.Sub(index.Part(symbolic.Iteration)))

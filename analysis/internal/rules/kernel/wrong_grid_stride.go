@@ -16,10 +16,12 @@ var wrongGridStride = &rules.Rule{
 	OnKernel: func(p *rules.Pass, kernel *gpu.Kernel) {
 		for head := range p.Trace.LoopHeads() {
 			checkSkippedStep(p, head)
+			checkStandstill(p, head)
+			checkPassCount(p, head)
 			counter := upwardCounterOf(p, head.Loop)
 			hasWrongStep := func(c *trace.Counter) bool { return checkStep(p, head, c, c == counter) }
 			switch {
-			case slices.ContainsFunc(head.Loop.Counters, hasWrongStep), counter == nil:
+			case blamedLoops.Of(p)[head.Loop], slices.ContainsFunc(head.Loop.Counters, hasWrongStep), counter == nil:
 			case !p.IsKernel() && !isOverGrid(counter):
 			case mayMissGrid(counter), mayMissBlock(p, counter):
 				checkSharing(p, kernel, head, counter)

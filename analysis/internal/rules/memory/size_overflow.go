@@ -14,6 +14,7 @@ import (
 
 var sizeOverflow = &rules.Rule{
 	ID: "size-overflow", Summary: "A byte count is multiplied or kept in int before it is widened", Severity: diag.Warning, Fixable: true,
+	OnDeclaration: checkDeclaredSizes,
 	OnFunction: func(p *rules.Pass) {
 		for call := range p.Own(trace.API) {
 			bytes := call.Arg(call.Effect.Bytes)
