@@ -1255,7 +1255,7 @@ __device__ void reverseInLayout(SharedLayout& layout, float* data, float*& row) 
   row = layout.rows[0];
 }
 
-template <bool> struct Phases {};
+template <bool> struct TwoPhase {};
 
 template <class Tag>
 struct Scatterer {
@@ -1268,8 +1268,8 @@ struct Scatterer {
   };
   Storage& temp_storage;
 
-  __device__ void rank(int& key, Phases<false> phases) { key++; }
-  __device__ void rank(int& key, Phases<true> phases) { BlockScanOfRanks(temp_storage.keys).InclusiveSum(key, key); }
+  __device__ void rank(int& key, TwoPhase<false> isTwoPhase) { key++; }
+  __device__ void rank(int& key, TwoPhase<true> isTwoPhase) { BlockScanOfRanks(temp_storage.keys).InclusiveSum(key, key); }
 
   // Some instantiation runs the overload that uses the storage.
   __device__ void run(int& key, int& value) {
