@@ -438,8 +438,8 @@ namespace rmm {
 template <typename T> struct device_scalar {
     template <typename... Stream> device_scalar(T value, Stream...);
     T* data();
-    T value() const;
-    T value(cudaStream_t) const;
+    template <typename... Stream> T value(Stream...) const;
+    template <typename... Stream> void set_value(T value, Stream...);
 };
 }
 float readsAScalar(rmm::device_scalar<float>& total, cudaStream_t s) {
@@ -670,3 +670,81 @@ template <typename Resources> struct Picker {
         CHECK(cudaMemset(d, 0, 4));  // WANT
     }
 };
+
+namespace rmm {
+struct device_buffer {
+    template <typename... Arguments> device_buffer(Arguments...);
+    template <typename... Stream> void resize(size_t bytes, Stream...);
+};
+struct old_policy { decltype(thrust::cuda::par.on(0)) on(cudaStream_t); };
+template <typename... Stream> old_policy* exec_policy(Stream...);
+}
+rmm::device_buffer spareBuffer();
+void makesBuffers(const float* d, size_t n, cudaStream_t s) {
+    rmm::device_buffer copy(d, n * sizeof(float));  // WANT
+    rmm::device_buffer twin(copy);  // WANT
+    rmm::device_buffer room(n, 0);  // WANT
+    rmm::device_buffer ordered(d, n, s), empty(0), moved(spareBuffer());
+    ordered.resize(2 * n, s);
+    ordered.resize(4 * n);  // WANT
+}
+struct Tally {
+    rmm::device_scalar<int> count;
+    void reset(cudaStream_t s) { count.set_value(0); }  // WANT
+    void resetInOrder(cudaStream_t s) { count.set_value(0, s); }
+};
+void sortsWithTemporariesApart(float* d, cudaStream_t s) {
+    auto apart = rmm::exec_policy(0);  // WANT
+    thrust::sort(apart->on(s), d, d + 4);
+    thrust::sort(rmm::exec_policy(s)->on(s), d, d + 4);
+}
+namespace cuco {
+struct static_set { template <typename... Stream> void insert(const int* first, const int* last, Stream...); };
+}
+void fillsATable(cuco::static_set& table, std::vector<int>& seen, const int* keys, cudaStream_t s) {
+    table.insert(keys, keys + 4, s);
+    seen.insert(seen.begin(), 4);
+    table.insert(keys + 4, keys + 8);  // WANT
+}
+void replaysAGraph(cudaGraphExec_t graph, float* d, cudaStream_t s) {
+    CHECK(cudaGraphLaunch(graph, s));
+    CHECK(cudaGraphLaunch(graph, 0));  // WANT
+    CHECK(cudaFreeAsync(d, 0));  // WANT
+}
+void sortsByABareName(float* d, float* h, cudaStream_t s) {
+    using namespace thrust;
+    scale<<<1, 32, 0, s>>>(d, 4);
+    stable_sort(host, h, h + 4);
+    stable_sort(device, d, d + 4);  // WANT
+}
+namespace sheets {
+struct SheetView {};
+struct Sheet {
+    Sheet(Sheet&& other);
+    Sheet(const Sheet& other, cudaStream_t stream = 0);
+    Sheet(std::vector<float*>&& parts);
+    Sheet(SheetView view, cudaStream_t stream = 0);
+    bool filled(cudaStream_t stream = 0) const;
+};
+struct TextSheet : public Sheet {};
+struct HostSheet : public Sheet { bool filled() const; };
+void copiesSheets(Sheet& sheet, SheetView view, std::vector<float*> parts, cudaStream_t s) {
+    Sheet deep(sheet);  // WANT
+    Sheet viewed(view);  // WANT
+    Sheet moved(std::move(sheet)), joined(std::move(parts)), ordered(view, s);
+}
+bool asksABase(const TextSheet& text, const HostSheet& host, cudaStream_t s) {
+    bool isReady = host.filled();
+    return isReady && text.filled();  // WANT
+}
+void negate(float* d, int n);
+namespace inner {
+void negate(float* d, int n, cudaStream_t stream = 0) { scale<<<1, 32, 0, stream>>>(d, n); }
+void negatesInside(float* d, cudaStream_t s) { negate(d, 4); }  // WANT
+struct Negation {
+    cudaStream_t stream;
+    void apply(float* d) { negate(d, 4); }  // WANT
+    static void applyAnywhere(float* d) { negate(d, 4); }
+};
+}
+}

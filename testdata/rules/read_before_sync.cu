@@ -1,5 +1,7 @@
 #include "common.cuh"
 #include <algorithm>
+#include <thrust/execution_policy.h>
+#include <thrust/sort.h>
 
 __managed__ int counter;
 __global__ void count() { atomicAdd(&counter, 1); }
@@ -245,4 +247,65 @@ int readsAMirror(Mirrored& early, Mirrored& late, cudaStream_t s) {
     int sum = late[0];
     early.device_to_host_async(s);
     return sum + early[0];  // WANT
+}
+
+void sortsOnTheHost(const int* d, cudaStream_t s) {
+    std::vector<int> labels(4);
+    CHECK(cudaMemcpyAsync(labels.data(), d, 16, cudaMemcpyDeviceToHost, s));
+    thrust::sort(thrust::host, labels.begin(), labels.end());  // WANT
+}
+struct Session { cudaStream_t get_stream() const; void drain() const; };
+int readsAfterAGetter(const Session& session, float* d, const int* count, const int* sizes) {
+    std::vector<int> h(1);
+    CHECK(cudaMemcpyAsync(h.data(), count, 4, cudaMemcpyDeviceToHost, session.get_stream()));
+    scale<<<1, 32, 0, session.get_stream()>>>(d, 4);
+    return *h.data();  // WANT
+}
+int readsAfterAnUnseenMethod(const Session& session, const int* count) {
+    std::vector<int> h(1);
+    CHECK(cudaMemcpyAsync(h.data(), count, 4, cudaMemcpyDeviceToHost, session.get_stream()));
+    session.drain();
+    return *h.data();
+}
+std::vector<int> handsOutTooSoon(const int* d, cudaStream_t s) {
+    std::vector<int> h(4);
+    CHECK(cudaMemcpyAsync(h.data(), d, 16, cudaMemcpyDeviceToHost, s));
+    return h;  // WANT
+}
+std::vector<int> handsOutAsync(const int* d, cudaStream_t s) {
+    std::vector<int> h(4);
+    CHECK(cudaMemcpyAsync(h.data(), d, 16, cudaMemcpyDeviceToHost, s));
+    return h;
+}
+struct Mirror {
+    void to_host(cudaStream_t stream, bool waits = false);
+    int operator[](int i) const;
+};
+int readsAMirrorWithAFlag(Mirror& early, Mirror& late, cudaStream_t s) {
+    late.to_host(s, true);
+    int first = late[0];
+    early.to_host(s);
+    return first + early[0];  // WANT
+}
+namespace raft { template <typename To, typename From> void copy(const Session&, To&, const From&); }
+int readsACopiedView(const Session& session, const Mirror& onDevice, const std::vector<int>& kept, cudaStream_t s) {
+    std::vector<int> h(4), twin(4);
+    raft::copy(session, twin, kept);
+    int first = twin[0];
+    raft::copy(session, h, onDevice);
+    return first + h[0];  // WANT
+}
+void forksWithoutWaiting(const float* in, float* out, cudaStream_t s) {
+    cudaStream_t side;
+    CHECK(cudaStreamCreate(&side));
+    reads<<<1, 1, 0, side>>>(in, out);  // WANT
+    CHECK(cudaStreamSynchronize(side));
+}
+void forksAfterAnEvent(const float* in, float* out, cudaEvent_t ready, cudaStream_t s) {
+    cudaStream_t side;
+    CHECK(cudaStreamCreate(&side));
+    CHECK(cudaEventRecord(ready, s));
+    CHECK(cudaStreamWaitEvent(side, ready));
+    reads<<<1, 1, 0, side>>>(in, out);
+    CHECK(cudaStreamSynchronize(side));
 }

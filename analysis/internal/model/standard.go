@@ -75,8 +75,11 @@ func ReadsRangeAt(scope, name string) int {
 	switch {
 	case name == "memcpy" || name == "memmove":
 		return 2
-	case name == "memcmp" || name == "fwrite" || scope == "std" && slices.Contains(readingAlgorithms, name):
+	case name == "memcmp" || name == "fwrite" || scope == "std" && IsReadingAlgorithm(name):
 		return 1
 	}
 	return 0
 }
+
+// IsReadingAlgorithm recognises the algorithms, of the standard library and of Thrust, that read their first range.
+func IsReadingAlgorithm(name string) bool { return slices.Contains(readingAlgorithms, name) }

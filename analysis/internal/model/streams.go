@@ -8,8 +8,9 @@ import (
 
 // streamRows are the calls of other libraries that queue work on a stream, or that know nothing of streams.
 var streamRows = []Row{
-	{Name: "raft::copy raft::copy_async raft::update_host raft::update_device", Params: "dst src count stream",
-		Does: Effects{Copy{To: "dst", From: "src"}, enqueued}},
+	{Name: "raft::copy raft::copy_async raft::update_host raft::update_device MLCommon::updateHost MLCommon::updateDevice MLCommon::copyAsync",
+		Params: "dst src count stream",
+		Does:   Effects{Copy{To: "dst", From: "src"}, enqueued}},
 	{Name: "MPI_Send MPI_Isend MPI_Ssend MPI_Issend MPI_Bsend MPI_Rsend MPI_Sendrecv MPI_Sendrecv_replace MPI_Bcast MPI_Ibcast " +
 		"MPI_Reduce MPI_Ireduce MPI_Allreduce MPI_Iallreduce MPI_Reduce_scatter MPI_Scan MPI_Gather MPI_Gatherv MPI_Allgather " +
 		"MPI_Allgatherv MPI_Scatter MPI_Scatterv MPI_Alltoall MPI_Alltoallv MPI_Put", Is: SendsBuffer},
@@ -127,14 +128,38 @@ func KeepsArgument(name string) bool {
 	return slices.Contains([]string{"move", "forward", "ref", "cref", "push", "push_back", "push_front", "emplace", "emplace_back", "insert"}, name)
 }
 
-// IsDeviceScalar recognises RMM's single value on the device, which ScalarReader copies to the host.
-func IsDeviceScalar(scope, class string) bool { return scope == "rmm" && class == DeviceScalar }
+// DeviceScalar is RMM's single value on the device, and DeviceBuffer its array of bytes.
+const DeviceScalar, DeviceBuffer = "device_scalar", "device_buffer"
 
-// DeviceScalar is the name of that class.
-const DeviceScalar = "device_scalar"
+// HasOptionalStream recognises the methods of RMM's containers, in older versions, and of cuCollections' tables, whose stream may be left out.
+// They are given by the number of arguments that they then have.
+func HasOptionalStream(scope, class, method string, args int) (isOptional, waits bool) {
+	switch {
+	case scope == "rmm" && class == DeviceScalar:
+		return method == "value" && args == 0 || method == "set_value" && args == 1, true
+	case scope == "rmm" && class == DeviceBuffer:
+		return method == "resize" && args == 1, false
+	case scope == "cuco" && strings.HasPrefix(class, "static_") && !strings.HasSuffix(class, "_ref"):
+		verb, isAsync := strings.CutSuffix(method, "_async")
+		return args > 1 && slices.Contains(tableMethods, verb), !isAsync
+	}
+	return false, false
+}
 
-// ScalarReader takes a stream, which older versions of RMM let a caller leave out.
-const ScalarReader = "value"
+// MayHaveOptionalStream is a test of the name alone, which spares looking for the class.
+func MayHaveOptionalStream(method string) bool {
+	return slices.Contains(tableMethods, strings.TrimSuffix(method, "_async")) || slices.Contains([]string{"value", "set_value", "resize"}, method)
+}
+
+var tableMethods = strings.Fields("insert insert_if erase find contains contains_if count retrieve")
+
+// EndsWithStream recognises the functions of NCCL, RMM and the runtime that have no row for their last argument, which is a stream.
+func EndsWithStream(name string) bool {
+	return slices.Contains(streamTakers, Canonical(name))
+}
+
+var streamTakers = strings.Fields("ncclAllReduce ncclAllGather ncclBroadcast ncclBcast ncclReduce ncclReduceScatter ncclSend ncclRecv " +
+	"cudaGraphLaunch RMM_ALLOC RMM_FREE")
 
 // MayBeStandardMethod reports whether a class that is out of sight, such as one of the standard library's, is likely to have a method of this name.
 func MayBeStandardMethod(name string) bool {
@@ -203,9 +228,12 @@ func FetchesToHost(name string) bool {
 	return strings.HasPrefix(name, "make_") && strings.HasSuffix(name, "_async") && containsAny(name, "host", "std_vector", "pinned")
 }
 
-// RefreshesHostSide recognises the method by which a container with two sides starts to copy its device side to its host side.
-func RefreshesHostSide(method string) bool {
-	return NamesDownload(method) && strings.HasSuffix(plainWords(method), "async")
+// CopiesViews recognises the asynchronous copies of RAFT and cuDF that take two views, and returns the position of the target among three arguments.
+func CopiesViews(scope, name string) (target int, ok bool) {
+	if scope == "raft" && name == "copy" {
+		return 1, true
+	}
+	return 0, name == "cuda_memcpy_async"
 }
 
 // NamesDownload recognises the names that projects give to their wrappers of a copy to the host.

@@ -36,6 +36,7 @@ func (o omission) moveCall(p *rules.Pass) []rules.Edit {
 		}
 	case o.Kind == trace.API:
 		return o.moveRuntimeCall(p, last)
+	case !o.RunsAlgorithm(): // where a library's method takes its stream is not known
 	case o.completes:
 		return o.moveAlgorithm(p)
 	case !strings.Contains(o.Site.Node.Callee().Scope, "RadixSort"): // a range of bits comes before its stream

@@ -3,6 +3,7 @@ package stream
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"cuda-lsp/analysis/internal/decls"
 	"cuda-lsp/analysis/internal/model"
@@ -21,25 +22,66 @@ func checkConstructions(p *rules.Pass) {
 	if stream.Node == nil {
 		return
 	}
-	isConstructor := func(s *decls.Symbol) bool { return s.Is(syntax.Constructor) }
+	meant := omission{meant: stream}.meantText()
 	for n := range p.Trace.Tree.Body.All() {
-		class, args := constructionAt(n)
-		if len(args) == 0 || model.IsStreamType(class) {
+		made := constructionAt(p.Trace.Site(n))
+		if made.class == "" || model.IsStreamType(made.class) {
 			continue
 		}
-		given := slices.IndexFunc(args, func(arg *syntax.Node) bool { return isStream(p.Trace.Site(arg)) })
-		var parameter trace.Site
-		if given < 0 && !mayCopyOrMove(p.Trace.Site(args[0]), class) {
-			parameter = leftToDefault(p.Reader.Scope(p.Symbol.File).Lookup(p.Reader, class), len(args), isConstructor)
+		if parameter, found := made.onDefaultStream(p.Reader); found || allocatesApart(made, meant) {
+			p.Report(made.Site, "%s is made on the default stream, but the function is to work on %s: the two are not ordered unless that stream is a blocking one",
+				rules.Quote(cmp.Or(n.Text, made.class)), rules.Quote(meant)).
+				Related(parameter, "This is left to its default").HintIf(order() == blocking || mayWellBeDefault(p, stream))
 		}
-		asksForDefault := given >= 0 && n.Is(syntax.Var) && asksForDefaultStream(work{}.on(p.Trace.Site(args[given]), nil))
-		if parameter.Node == nil && !isScalarWithoutStream(n, args) && !asksForDefault {
-			continue
-		}
-		p.Report(p.Trace.Site(n), "%s is made on the default stream, but the function is to work on %s: the two are not ordered unless that stream is a blocking one",
-			rules.Quote(cmp.Or(n.Text, class)), rules.Quote(omission{meant: stream}.meantText())).
-			Related(parameter, "This is left to its default").HintIf(order() == blocking || mayWellBeDefault(p, stream))
 	}
+}
+
+// construction is an expression or a declaration that may make an object.
+type construction struct {
+	trace.Site
+	scope, class string
+	args         []*syntax.Node
+}
+
+// onDefaultStream reports whether an object gets the default stream, and returns the parameter that is left out if that is in sight.
+func (made construction) onDefaultStream(r *decls.Reader) (parameter trace.Site, found bool) {
+	if len(made.args) == 0 {
+		return parameter, false
+	}
+	if given := slices.IndexFunc(made.args, func(arg *syntax.Node) bool { return isStream(made.At(arg)) }); given >= 0 {
+		return parameter, made.Node.Is(syntax.Var) && asksForDefaultStream(work{}.on(made.At(made.args[given]), nil))
+	}
+	if declared := made.Frame.Scope.Lookup(r, made.class); len(declared) > 0 && len(declared) <= mostOverloads {
+		parameter = leftToDefault(declared, len(made.args), made.mayMean(declared))
+	}
+	return parameter, parameter.Node != nil || isContainerWithoutStream(made)
+}
+
+// mayMean returns the test of whether a declaration is a constructor that the first argument fits.
+func (made construction) mayMean(declared []*decls.Symbol) func(*decls.Symbol) bool {
+	first := made.args[0]
+	if callee := first.Callee(); callee != nil && (model.KeepsArgument(callee.Text) || callee.Text == made.class) {
+		return func(*decls.Symbol) bool { return false } // it may be a move
+	}
+	class := ""
+	if variable := program.Declaration(made.At(first)); variable != nil && variable.Type != nil {
+		class = variable.Type.Name
+	}
+	takesIt := func(s *decls.Symbol) bool {
+		return s.Is(syntax.Constructor) && len(s.Signature().Params) > 0 && s.Signature().Params[0].Type.Name == class
+	}
+	if class == made.class || slices.ContainsFunc(declared, takesIt) {
+		return takesIt
+	}
+	return func(s *decls.Symbol) bool {
+		return s.Is(syntax.Constructor) && (!first.Is(syntax.Name) || !takesOnlyTemporary(s))
+	}
+}
+
+// takesOnlyTemporary reports whether a function's one parameter is a reference to which no named variable binds.
+func takesOnlyTemporary(function *decls.Symbol) bool {
+	signature := function.Signature()
+	return len(signature.Params) == 1 && len(signature.TemplateParams) == 0 && strings.Contains(rules.SiteIn(function, signature.Params[0]).Text(), "&&")
 }
 
 // streamForObjects returns the function's stream parameter, or else the stream of a handle or a member that it works on.
@@ -59,33 +101,20 @@ func streamForObjects(p *rules.Pass) (trace.Site, func() order) {
 	return trace.Site{}, nil
 }
 
-// constructionAt returns the class and the arguments with which a local variable, a temporary or an object on the heap may be made.
-func constructionAt(n *syntax.Node) (class string, args []*syntax.Node) {
-	if n.Is(syntax.Var) && n.Kid(0).Is(syntax.List) && n.Type.Pointers == 0 && n.Type.Flags&syntax.Static == 0 {
-		return n.Type.Name, n.Kid(0).Kids
-	}
-	switch maker := n.Kid(0); {
+// constructionAt recognises a local variable, a temporary and an object on the heap.
+func constructionAt(site trace.Site) construction {
+	switch n, maker := site.Node, site.Node.Kid(0); {
+	case n.Is(syntax.Var) && maker.Is(syntax.List) && n.Type.Pointers == 0 && n.Type.Flags&syntax.Static == 0:
+		return construction{site, n.Type.Scope, n.Type.Name, maker.Kids}
 	case n.IsOp(syntax.New, ""):
-		return n.Type.Name, n.Kids
-	case !n.Is(syntax.Call):
-	case maker.Is(syntax.Name) && model.MakesSmartPointer(maker.Text) && len(maker.Kids) == 1:
-		return nameOfTypeArgument(maker.Kids[0]), n.Args()
-	case maker.Is(syntax.Name):
-		return maker.Text, n.Args()
+		return construction{site, n.Type.Scope, n.Type.Name, n.Kids}
+	case !n.Is(syntax.Call) || !maker.Is(syntax.Name):
+		return construction{}
+	case !model.MakesSmartPointer(maker.Text) || len(maker.Kids) != 1:
+		return construction{site, maker.Scope, maker.Text, n.Args()}
+	case maker.Kids[0].Type != nil:
+		return construction{site, maker.Kids[0].Type.Scope, maker.Kids[0].Type.Name, n.Args()}
+	default:
+		return construction{site, maker.Kids[0].Scope, maker.Kids[0].Text, n.Args()}
 	}
-	return "", nil
-}
-
-// mayCopyOrMove reports whether the first argument of a constructor may be an object of the same class.
-func mayCopyOrMove(arg trace.Site, class string) bool {
-	if callee := arg.Node.Callee(); callee != nil && (model.KeepsArgument(callee.Text) || callee.Text == class) {
-		return true
-	}
-	source := program.Declaration(arg.At(program.Root(arg.Node)))
-	return source != nil && source.Type.Name == class
-}
-
-// isScalarWithoutStream recognises one of RMM's scalars that is given only its value, as older versions allow.
-func isScalarWithoutStream(variable *syntax.Node, args []*syntax.Node) bool {
-	return variable.Is(syntax.Var) && model.IsDeviceScalar(variable.Type.Scope, variable.Type.Name) && len(args) == 1 && args[0].Is(syntax.Number)
 }

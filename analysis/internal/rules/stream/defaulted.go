@@ -20,8 +20,11 @@ func defaultedStream(r *decls.Reader, call *trace.Event) trace.Site {
 	if call.Kind != trace.Call || call.Name == "" {
 		return trace.Site{}
 	}
-	isMeant := func(function *decls.Symbol) bool { return mayBeMeant(call, call.Site.Node.Callee(), function) }
 	declared := call.Site.Frame.Scope.Lookup(r, call.Name)
+	if len(declared) == 0 || len(declared) > mostOverloads {
+		return trace.Site{}
+	}
+	isMeant := overloadsMeant(r, call, declared)
 	if parameter := leftToDefault(declared, len(call.Args), isMeant); parameter.Node != nil {
 		isOwn := func(function *decls.Symbol) bool {
 			return isMeant(function) && !isInOtherSpecialisation(function, call.Site.Frame.Symbol)
@@ -29,6 +32,49 @@ func defaultedStream(r *decls.Reader, call *trace.Event) trace.Site {
 		return cmp.Or(leftToDefault(declared, len(call.Args), isOwn), parameter)
 	}
 	return streamOfTwin(r, call, declared, isMeant)
+}
+
+// overloadsMeant returns the test of whether a call may mean a declaration. For a bare name, those of the caller's own namespace hide the others.
+func overloadsMeant(r *decls.Reader, call *trace.Event, declared []*decls.Symbol) func(*decls.Symbol) bool {
+	if method := call.Site.Node.Kid(0); method.Is(syntax.Field) && slices.ContainsFunc(declared, mayTakeStream) {
+		if object := declarationOf(r, call.Site.At(method.Kids[0])); object != nil && object.Type != nil {
+			if owner := ownerOfMethod(r, call.Site.Frame.Scope, classOf(object.Type), declared, 0); owner != "" {
+				return func(function *decls.Symbol) bool { return function.Owner == owner }
+			}
+		}
+	}
+	isMeant := func(function *decls.Symbol) bool { return mayBeMeant(call, call.Site.Node.Callee(), function) }
+	isNearest := func(function *decls.Symbol) bool {
+		return isFunction(function) && isMeant(function) && function.Namespace == call.Site.Frame.Symbol.Namespace && accepts(function.Signature().Params, len(call.Args))
+	}
+	if name := call.Site.Node.Kid(0); name.Is(syntax.Name) && name.Scope == "" && slices.ContainsFunc(declared, isNearest) {
+		return isNearest
+	}
+	return isMeant
+}
+
+// ownerOfMethod returns the class, or else the nearest of its bases, that has one of some declarations, or "".
+func ownerOfMethod(r *decls.Reader, scope *decls.Scope, class string, declared []*decls.Symbol, depth int) string {
+	const deepest = 3
+	if slices.ContainsFunc(declared, func(s *decls.Symbol) bool { return s.Owner == class }) {
+		return class
+	}
+	for _, record := range scope.Lookup(r, class) {
+		if record.Kind != syntax.Record || depth == deepest {
+			continue
+		}
+		head, _, _ := strings.Cut(record.Text[record.NameAt:], "{")
+		head, _, _ = strings.Cut(head, "<") // the arguments of a template are no bases
+		for _, base := range syntax.Names(head) {
+			if base == class {
+				continue
+			}
+			if owner := ownerOfMethod(r, scope, base, declared, depth+1); owner != "" {
+				return owner
+			}
+		}
+	}
+	return ""
 }
 
 // isInOtherSpecialisation reports whether a class of the same name begins between two methods.
@@ -125,7 +171,7 @@ func namesDefaultStream(code string) bool {
 func calleeIgnoresStream(p *rules.Pass, w work) (ignores bool) {
 	if w.choice == spelledDefault && w.Kind == trace.Call {
 		i := nullForStream(w.Event)
-		return i >= 0 && w.Callee.Kind == syntax.Function && !mayQueueOn(p, w.Callee, w.Callee.Signature().Params[i], 0)
+		return i >= 0 && w.Callee != nil && w.Callee.Kind == syntax.Function && !mayQueueOn(p, w.Callee, w.Callee.Signature().Params[i], 0)
 	} else if w.parameter.Node == nil {
 		return false
 	}

@@ -123,7 +123,7 @@ func supplyOfArgument(object trace.Site, text string) supply {
 func carrierOfStream(p *rules.Pass) *syntax.Node {
 	givesStream := func(member *decls.Symbol) bool {
 		if member.Kind == syntax.Variable {
-			return model.NamesOneStream(member.Name) && slices.ContainsFunc(syntax.Names(member.Text), model.IsGPUStreamType) && !strings.ContainsAny(member.Text, "*[<")
+			return isStreamField(member)
 		}
 		isMethod := member.Kind == syntax.Function || member.Kind == syntax.Prototype
 		return isMethod && model.NamesOneStream(member.Name) && len(member.Signature().Params) == 0 &&
@@ -140,6 +140,11 @@ func carrierOfStream(p *rules.Pass) *syntax.Node {
 		}
 	}
 	return nil
+}
+
+func isStreamField(member *decls.Symbol) bool {
+	return member.Kind == syntax.Variable && model.NamesOneStream(member.Name) &&
+		slices.ContainsFunc(syntax.Names(member.Text), model.IsGPUStreamType) && !strings.ContainsAny(member.Text, "*[<")
 }
 
 // classOf names a parameter's class, looking into a smart pointer.

@@ -16,15 +16,14 @@ func isOversight(p *rules.Pass, w work) bool {
 	return w.choice == omitted || asksForDefaultStream(w) || isLeftoverZero(p, w)
 }
 
-// isLeftoverZero recognises a 0 for the stream of a launch, call, copy or fill, in a function that is to work on its caller's,
+// isLeftoverZero recognises a 0 for the stream of any work in a function that is to work on its caller's,
 // and for that of a helper in one of PyTorch's operators. Elsewhere a 0 is a choice.
 func isLeftoverZero(p *rules.Pass, w work) bool {
 	if w.choice != spelledDefault || !w.stream.IsOwn() || !isNullLiteral(w.stream.Node) {
 		return false
 	}
-	isQueuedWork := w.Kind != trace.API || w.Does(model.Copies) || w.Does(model.Fills)
 	isInOperator := w.Kind == trace.Call && program.TakesTensors(p.Reader, p.Symbol) && !tiesStreams(p.Trace)
-	return isInOperator || isQueuedWork && followsCallersStream.Of(p)
+	return isInOperator || followsCallersStream.Of(p)
 }
 
 func isNullLiteral(n *syntax.Node) bool {

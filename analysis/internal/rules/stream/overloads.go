@@ -14,7 +14,7 @@ import (
 // streamOfTwin returns the stream parameter of an overload that differs only by it from the free function that a call means.
 func streamOfTwin(r *decls.Reader, call *trace.Event, declared []*decls.Symbol, isMeant func(*decls.Symbol) bool) (found trace.Site) {
 	isOwnOverload := call.Name == call.Site.Frame.Symbol.Name // the one with a stream may be built on the other
-	if len(declared) == 0 || len(declared) > mostOverloads || isOwnOverload {
+	if isOwnOverload {
 		return found
 	}
 	// The caller's file need not see the twin: it may stand beside the definition.
@@ -26,7 +26,11 @@ func streamOfTwin(r *decls.Reader, call *trace.Event, declared []*decls.Symbol, 
 		if !isFunction(function) || !isMeant(function) || !accepts(function.Signature().Params, len(call.Args)) {
 			continue
 		}
-		if function.Owner != "" || slices.ContainsFunc(function.Signature().Params, mayBringStream) {
+		params := function.Signature().Params
+		if slices.ContainsFunc(params[:len(call.Args)], isStreamParameter) || defaultStreamAmong(function, params[len(call.Args):]) != nil {
+			continue // if this one is meant at all, it gets the default stream too
+		}
+		if function.Owner != "" || slices.ContainsFunc(params, mayBringStream) {
 			return trace.Site{}
 		}
 		i := slices.IndexFunc(overloads, func(other *decls.Symbol) bool { return addedStream(function, other) >= 0 })

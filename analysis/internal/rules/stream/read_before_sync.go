@@ -39,6 +39,7 @@ var readBeforeSync = &rules.Rule{
 		checkTimings(p)
 		checkMessages(p)
 		checkOtherStreams(p)
+		checkOwnStream(p)
 	},
 }
 
@@ -51,9 +52,18 @@ func mayWait(e *trace.Event) bool {
 	if isMPI(e) || model.LooksLikeOrdering(e.Name) {
 		return !isMPI(e)
 	}
-	isGetter := len(e.Args) == 0 && (model.Lookup(e.Name).Is(model.Accessor) || e.Site.Node.Parent.Is(syntax.Call) && isStream(e.Site))
 	isArithmetic := len(e.Args) > 0 && !e.Site.Node.Outer().Parent.Is(syntax.Expression) && !slices.ContainsFunc(e.Args, func(v *trace.Value) bool { return !v.Type.IsScalar() })
-	return e.MayWait() && !isGetter && !isArithmetic && e.Site.Node.Callee().Scope != "std"
+	return e.MayWait() && !isArithmetic && e.Site.Node.Callee().Scope != "std" && !isGetter(e.Site) && !isGetter(e.Site.Own())
+}
+
+// isGetter recognises a call that only gives a stream, a policy, or the address or the shape of a container.
+func isGetter(call trace.Site) bool {
+	callee := call.Node.Callee()
+	if callee == nil || call.Node.Outer().Parent.Is(syntax.Expression) {
+		return false
+	}
+	isAccessor := len(call.Node.Args()) == 0 && (model.Lookup(callee.Text).Is(model.Accessor) || model.GivesContents(callee.Text))
+	return isAccessor || call.Node.Kids[0].Is(syntax.Field) && model.TellsShape(callee.Text) || isStream(call) || isPolicyOfHandle(call.Node)
 }
 
 func isMPI(call *trace.Event) bool { return strings.HasPrefix(call.Name, "MPI_") }

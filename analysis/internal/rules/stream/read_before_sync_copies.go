@@ -8,6 +8,7 @@ import (
 	"cuda-lsp/analysis/internal/model"
 	"cuda-lsp/analysis/internal/program"
 	"cuda-lsp/analysis/internal/rules"
+	"cuda-lsp/analysis/internal/style"
 	"cuda-lsp/analysis/internal/syntax"
 	"cuda-lsp/analysis/internal/trace"
 )
@@ -27,6 +28,7 @@ func checkTarget(p *rules.Pass, copied *trace.Event) {
 	}
 	if site.Node == nil {
 		checkReturn(p, copied)
+		checkReturnedContainer(p, copied)
 		return
 	}
 	// Into pageable memory the driver finishes the copy before it returns on most systems, but it does not promise to.
@@ -36,7 +38,8 @@ func checkTarget(p *rules.Pass, copied *trace.Event) {
 		Related(copied.Site.Own(), "The copy").StrictIf(pageable && !onStream)
 	if pageable && onStream {
 		sibling := siblingThatWaits(p)
-		if finding.HintIf(sibling == nil || copied.Site.InCallee() && !isPlainWrapper(copied)); sibling != nil && sibling != p.Symbol {
+		mayRelyOnIt := sibling == nil && (style.IsAccessory(p.Reader, p.Symbol.File) || p.Reader.HasProgramIn(p.Symbol.File.Dir()))
+		if finding.HintIf(mayRelyOnIt || copied.Site.InCallee() && !isPlainWrapper(copied)); sibling != nil && sibling != p.Symbol {
 			finding.RelatedAt(rules.NameOf(sibling), "This waits for its copy to the host")
 		}
 	}
@@ -109,9 +112,9 @@ func asPassed(pointer trace.Site) trace.Site {
 	return pointer
 }
 
-// checkFetched finds the read of a container that a function or method named as asynchronous is still filling.
+// checkFetched finds the read of a container that an asynchronous function or method is still filling.
 func checkFetched(p *rules.Pass) {
-	for call := range p.Own(trace.Call) {
+	for _, call := range p.Trace.Events {
 		if container := fetchedBy(call); container != nil {
 			if read, name := firstReadAfter(p, call, call.Site.At(container), readsElements); read.Node != nil {
 				p.Report(read, readTooSoon, name, rules.OnLine).Related(call.Site, "The copy")
@@ -120,19 +123,36 @@ func checkFetched(p *rules.Pass) {
 	}
 }
 
-// fetchedBy returns the variable that gets the result of such a function, or the object of such a method, or nil.
+// fetchedBy returns the variable that gets the result of such a function, the host container that it is given, or the object of such a method, or nil.
 func fetchedBy(call *trace.Event) *syntax.Node {
-	if !call.Site.IsOwn() || !strings.HasSuffix(call.Name, "sync") {
+	if call.Kind != trace.Call && call.Kind != trace.API || !call.Site.IsOwn() || call.Site.Node.Callee() == nil {
 		return nil
 	}
-	if variable := call.Site.Node.Parent; model.FetchesToHost(call.Name) && variable.Is(syntax.Var) {
+	if variable := call.Site.Node.Parent; variable.Is(syntax.Var) && model.FetchesToHost(call.Name) {
 		return variable
 	}
-	method, args := call.Site.Node.Kid(0), call.Site.Node.Args()
-	if method.IsOp(syntax.Field, ".") && model.RefreshesHostSide(call.Name) && len(args) == 1 && isStream(call.Site.At(args[0])) {
-		return method.Kids[0]
+	callee, args := call.Site.Node.Kid(0), call.Site.Node.Args()
+	if target, ok := model.CopiesViews(callee.Scope, callee.Text); ok && len(args) == 3 {
+		isOnHost := func(view *syntax.Node) bool {
+			variable := program.Declaration(call.Site.At(program.Root(view)))
+			return variable != nil && variable.Type != nil && isHostContainer(variable)
+		}
+		if isOnHost(args[target]) && !isOnHost(args[target+1]) && !strings.Contains(call.Site.At(args[target+1]).Text(), "host") {
+			return program.Root(args[target])
+		}
+	}
+	if callee.IsOp(syntax.Field, ".") && len(args) == 1 && isStream(call.Site.At(args[0])) && model.NamesDownload(call.Name) && leavesWaitToCaller(call) {
+		return callee.Kids[0]
 	}
 	return nil
+}
+
+// leavesWaitToCaller reports whether a method is named as asynchronous, or has a flag for waiting that is false unless it is given.
+func leavesWaitToCaller(call *trace.Event) bool {
+	return strings.HasSuffix(strings.ToLower(call.Name), "async") || slices.ContainsFunc(call.Candidates, func(method *decls.Symbol) bool {
+		params := method.Signature().Params
+		return len(params) == 2 && model.LooksLikeOrdering(params[1].Text) && params[1].Kid(0) != nil && rules.SiteIn(method, params[1].Kid(0)).Text() == "false"
+	})
 }
 
 const readTooSoon = "%s is read before the asynchronous copy %s is known to have finished: wait for its stream first"
@@ -169,6 +189,21 @@ func checkReturn(p *rules.Pass, copied *trace.Event) {
 	if sibling := siblingThatWaits(p); sibling != nil {
 		p.Report(copied.Site, "%s returns before its asynchronous copy into %s is known to have finished, and its caller is not given the stream: wait for that first",
 			rules.Quote(p.Symbol.Name), rules.Shown(target)).RelatedAt(rules.NameOf(sibling), "This waits for its copy to the host")
+	}
+}
+
+// checkReturnedContainer finds a function that returns its own container while a copy still fills it, and does not say so by its name.
+func checkReturnedContainer(p *rules.Pass, copied *trace.Event) {
+	place := placeFilledBy(copied)
+	variable := program.Declaration(place)
+	if !place.IsOwn() || variable == nil || variable.Type == nil || program.IsParam(variable) || !isHostContainer(variable) ||
+		workAt(p.Reader, copied).choice != named || strings.Contains(strings.ToLower(p.Symbol.Name), "async") {
+		return
+	}
+	isReturned := func(n *syntax.Node) bool { return n.Parent.Is(syntax.Return) && n.Enclosing(syntax.Lambda) == nil }
+	if site, name := firstReadAfter(p, copied, place, isReturned); site.Node != nil && !isWaitedForByCaller(p) {
+		p.Report(site, "%s is returned before the asynchronous copy %s is known to have filled it: wait for its stream first", name, rules.OnLine).
+			Related(copied.Site.Own(), "The copy").HintIf(style.IsAccessory(p.Reader, p.Symbol.File))
 	}
 }
 

@@ -169,3 +169,36 @@ func mayWorkOnAPart(launch, other work) bool {
 		return v.Type.IsInteger() && !slices.ContainsFunc(other.Args, isShared)
 	})
 }
+
+// checkOwnStream finds a function that is given a stream, and works on its caller's memory on another that it has created and not made to wait.
+func checkOwnStream(p *rules.Pass) {
+	given := slices.IndexFunc(p.Trace.Tree.Params, func(param *syntax.Node) bool { return holdsStream(p.Trace.Site(param)) })
+	if given < 0 {
+		return
+	}
+	stream := p.Trace.Tree.Params[given]
+	for _, w := range ownWork.Of(p) {
+		if w.choice != named || w.value == nil || model.Lookup(w.value.Uncast().Op).Action != model.CreatesStream {
+			continue
+		}
+		i := slices.IndexFunc(p.Trace.Tree.Params, func(param *syntax.Node) bool { return readsParameter(w, param) })
+		if i < 0 {
+			continue
+		}
+		ordersIt := func(e *trace.Event) bool { return isPlainWait(e) && !e.Guard.Contradicts(w.Guard) }
+		isMeant := isSetAside(p.Trace, stream) || isUnderTestOfStream(w.Event) || program.Declaration(w.stream) == stream
+		if !isMeant && !slices.ContainsFunc(p.Trace.Events[:w.Seq], ordersIt) {
+			p.Report(w.Site, "%s reads %s on the new stream %s, which does not wait for the caller's work on %s: record an event there, and wait for it",
+				w.name(), rules.Quote(p.Trace.Tree.Params[i].Text), rules.Shown(w.stream), rules.Quote(stream.Text)).Related(p.Trace.Site(stream), "The caller orders its work on this")
+		}
+		return
+	}
+}
+
+// readsParameter reports whether work is given a parameter that points to constants, and is not an upload from it.
+func readsParameter(w work, param *syntax.Node) bool {
+	if direction, known := directionOf(w.Event); known && !direction.FromDevice || param.Type == nil {
+		return false
+	}
+	return param.Type.Pointers > 0 && param.Type.Flags&syntax.Const != 0 && slices.Contains(w.buffers(), param.Text)
+}

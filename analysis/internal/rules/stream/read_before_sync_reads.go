@@ -1,6 +1,7 @@
 package stream
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -93,6 +94,8 @@ func readsValue(n *syntax.Node) bool {
 	switch user := n.Parent; user.Kind {
 	case syntax.Binary, syntax.If, syntax.Conditional, syntax.Return, syntax.Switch, syntax.While, syntax.DoWhile:
 		return true
+	case syntax.Index:
+		return user.Kids[1] == n
 	case syntax.Unary:
 		return user.Text == "!" || user.Text == "-"
 	case syntax.Assign:
@@ -118,7 +121,7 @@ func readsElements(container *syntax.Node) bool {
 		return user.Kids[0] == container && !user.Parent.IsOp(syntax.Unary, "&") && (!user.Parent.IsOp(syntax.Assign, "=") || user.Parent.Kids[0] != user)
 	case user.Is(syntax.Field) && user.Parent.Is(syntax.Call):
 		method := user.Kids[1].Text
-		return model.GivesContents(method) && isScanned(user.Parent) || method == "front" || method == "back" || method == "at"
+		return model.GivesContents(method) && readsPointee(user.Parent) || method == "front" || method == "back" || method == "at"
 	case callee != nil && model.GivesContents(callee.Text):
 		return isScanned(user)
 	case callee != nil:
@@ -127,9 +130,16 @@ func readsElements(container *syntax.Node) bool {
 	return user.Is(syntax.RangeFor)
 }
 
-// isScanned reports whether a pointer or iterator starts what a function of the standard library reads.
+// isScanned reports whether a pointer or iterator starts what a function of the standard library, or Thrust on the host, reads.
 func isScanned(first *syntax.Node) bool {
 	call := first.Outer().Parent
 	callee := call.Callee()
-	return callee != nil && model.ReadsRangeAt(callee.Scope, callee.Text) == slices.Index(call.Args(), first.Outer())+1 && call.Kids[0] != first.Outer()
+	if callee == nil || call.Kids[0] == first.Outer() {
+		return false
+	}
+	position := slices.Index(call.Args(), first.Outer()) + 1
+	if policy := call.Kids[1]; policy.Is(syntax.Name) && model.PolicyNamed(cmp.Or(policy.Scope, "thrust"), policy.Text) == model.OnHost && model.IsReadingAlgorithm(callee.Text) {
+		return position == 2
+	}
+	return model.ReadsRangeAt(callee.Scope, callee.Text) == position
 }

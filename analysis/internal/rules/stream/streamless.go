@@ -13,7 +13,10 @@ import (
 
 // reportWithoutStream reports the work of a function that names no stream, while a caller or its siblings use one.
 func reportWithoutStream(p *rules.Pass, apart []work) {
-	isMeant := func(w work) bool { return !isQueued(w) && (!staysOnDevice(w) || carrierOfStream(p) == nil) }
+	isMeant := func(w work) bool {
+		mayBelongOnStream := staysOnDevice(w) || w.hasDefaultValue()
+		return !isQueued(w) && (!mayBelongOnStream || carrierOfStream(p) == nil && streamMember(p) == nil)
+	}
 	apart = slices.DeleteFunc(slices.Clone(apart), func(w work) bool { return isMeant(w) || followsWait(p, w) })
 	if len(apart) == 0 || p.Symbol.Name == "main" || slices.ContainsFunc(ownWork.Of(p), func(w work) bool { return w.choice == named }) ||
 		slices.ContainsFunc(p.Trace.Tree.Params, func(param *syntax.Node) bool { return holdsStream(p.Trace.Site(param)) }) {
@@ -29,6 +32,9 @@ func reportWithoutStream(p *rules.Pass, apart []work) {
 	} else if carrier := carrierOfStream(p); carrier != nil {
 		finding = p.Report(first.Site, "%s on the default stream, but the caller orders its work on the stream of %s: %s", first.subject(), rules.Quote(carrier.Text), consequence).
 			Related(p.Trace.Site(carrier), "This has a stream").HintIf(orderInFile(p.Reader, p.Symbol.File) == blocking)
+	} else if member := streamMember(p); member != nil {
+		finding = p.Report(first.Site, "%s on the default stream, but its object works on %s: %s", first.subject(), rules.Quote(member.Name), consequence).
+			RelatedAt(rules.NameOf(member), "This is that stream").HintIf(orderInFile(p.Reader, p.Symbol.File) == blocking)
 	} else if call, beside := callAmidStream(p); call != nil {
 		caller := call.Site.Frame.Symbol
 		finding = p.Report(first.Site, "%s on the default stream, but the caller %s works on its data on %s: %s",
@@ -48,6 +54,19 @@ func reportWithoutStream(p *rules.Pass, apart []work) {
 	finding.HintIf(isAccessoryOnDefaultStream.Of(p))
 	finding.HintIf(usesOwnThrustVector(first)).StrictIf(!first.completes && precedesWait(p, first))
 	relateOthers(finding, eventsOf(apart), "This has no stream either")
+}
+
+// streamMember returns the field of a method's class that is called just a stream, or nil.
+func streamMember(p *rules.Pass) *decls.Symbol {
+	if p.Symbol.Owner == "" || p.Symbol.Is(syntax.Static|syntax.Constructor|syntax.Destructor) {
+		return nil
+	}
+	for _, member := range p.Trace.Frame.Scope.Lookup(p.Reader, decls.MembersKey(p.Symbol.Owner)) {
+		if isStreamField(member) && model.NamesMainStream(member.Name) && member.Namespace == p.Symbol.Namespace {
+			return member
+		}
+	}
+	return nil
 }
 
 // usesOwnThrustVector reports whether an algorithm is given one of Thrust's vectors that the function has made, on the default stream too.

@@ -21,7 +21,7 @@ func (w work) ofThrust() work {
 	kind := model.NoPolicy
 	for n := range policy.Node.All() {
 		if n.Is(syntax.Name) {
-			kind = max(kind, model.PolicyNamed(n.Scope, n.Text))
+			kind = max(kind, policyAt(policy.At(n)))
 		}
 		// A helper that makes a policy from a stream is taken to use it.
 		for _, arg := range n.Args() {
@@ -33,10 +33,26 @@ func (w work) ofThrust() work {
 	if isPolicyOfHandle(policy.Node) {
 		return w.on(policy, nil)
 	}
-	if kind == model.OnDevice && !isGivenUnknown(policy.Node) || kind == model.NoPolicy && iteratorsChooseDevice(w.Site, policy) {
+	if kind == model.OnDevice && !isGivenUnknown(policy) || kind == model.NoPolicy && iteratorsChooseDevice(w.Site, policy) {
 		w.choice = omitted
 	}
 	return w
+}
+
+// mayBeUnqualifiedThrust recognises a call by the bare name of one of Thrust's algorithms, which the project does not define.
+func mayBeUnqualifiedThrust(e *trace.Event) bool {
+	callee := e.Site.Node.Kid(0)
+	return e.Kind == trace.Call && len(e.Candidates) == 0 && callee.Is(syntax.Name) && callee.Scope == "" &&
+		model.Member("thrust", callee.Text).Is(model.RunsKernels) && !model.NamesIterator(callee.Text)
+}
+
+// policyAt tells which policy a name stands for. As the first argument of an unqualified algorithm, it may be unqualified too.
+func policyAt(name trace.Site) model.Policy {
+	scope, call := name.Node.Scope, name.Node.Parent
+	if scope == "" && call.Is(syntax.Call) && call.Kid(1) == name.Node && call.Kids[0].Is(syntax.Name) && call.Kids[0].Scope == "" && program.Declaration(name) == nil {
+		scope = "thrust"
+	}
+	return model.PolicyNamed(scope, name.Node.Text)
 }
 
 // iteratorsChooseDevice reports whether an algorithm has no policy, and starts with a range on the device,
@@ -67,9 +83,9 @@ func isZeroForPolicy(call, arg *syntax.Node) bool {
 }
 
 // isGivenUnknown reports whether RMM's policy, whose first argument is the stream, has one.
-func isGivenUnknown(policy *syntax.Node) bool {
-	root := program.Root(policy)
-	return root == nil || root.Scope == "rmm" && len(root.Parent.Args()) > 0 || model.PolicyNamed(root.Scope, root.Text) == model.NoPolicy
+func isGivenUnknown(policy trace.Site) bool {
+	root := program.Root(policy.Node)
+	return root == nil || root.Scope == "rmm" && len(root.Parent.Args()) > 0 || policyAt(policy.At(root)) == model.NoPolicy
 }
 
 // isDeviceRange reports whether an iterator is seen to come from one of Thrust's device containers or pointers.

@@ -74,6 +74,8 @@ func workAt(r *decls.Reader, e *trace.Event) work {
 	case onlyHoldsArgument(e.Site.Node):
 	case e.RunsAlgorithm() && callee.Scope == "thrust":
 		return w.ofThrust()
+	case mayBeUnqualifiedThrust(e) && w.ofThrust().choice != noWork:
+		return w.ofThrust()
 	default:
 		return w.ofCall(r)
 	}
@@ -176,8 +178,8 @@ func (w work) ofCall(r *decls.Reader) work {
 	if i := nullForStream(w.Event); i >= 0 {
 		return w.on(w.Site.At(args[i]), w.Args[i])
 	}
-	if readsScalar(w.Site) {
-		w.choice, w.completes = omitted, true
+	if isOptional, waits := hasOptionalStream(r, w.Site); isOptional {
+		w.choice, w.completes = omitted, waits
 	} else if runsOperation(w.Event) {
 		w.choice = omitted
 	} else if !w.RunsAlgorithm() {
@@ -190,8 +192,11 @@ func (w work) ofCall(r *decls.Reader) work {
 	return w
 }
 
-// nullForStream returns the position of a 0 that one of the project's functions gets for its stream, or -1.
+// nullForStream returns the position of a 0 that a function gets for its stream, or -1.
 func nullForStream(call *trace.Event) int {
+	if args := call.Site.Node.Args(); len(args) > 0 && isNullLiteral(args[len(args)-1]) && model.EndsWithStream(call.Name) {
+		return len(args) - 1
+	}
 	if call.Callee == nil || model.NamesStream(call.Name) {
 		return -1
 	}
@@ -205,19 +210,6 @@ func nullForStream(call *trace.Event) int {
 		}
 	}
 	return -1
-}
-
-// readsScalar recognises the method that fetches one of RMM's scalars, where it is given no stream.
-func readsScalar(call trace.Site) bool {
-	method := call.Node.Kid(0)
-	if !method.Is(syntax.Field) || len(call.Node.Args()) > 0 || method.Kids[1].Text != model.ScalarReader {
-		return false
-	}
-	object := program.Declaration(call.At(method.Kids[0]))
-	if maker := program.InitialValue(object).Callee(); maker != nil {
-		return model.IsDeviceScalar(maker.Scope, maker.Text)
-	}
-	return object != nil && object.Type != nil && model.IsDeviceScalar(object.Type.Scope, object.Type.Name)
 }
 
 // buffers returns the spelling of each argument that may lead to memory.
