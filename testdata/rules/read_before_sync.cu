@@ -309,3 +309,11 @@ void forksAfterAnEvent(const float* in, float* out, cudaEvent_t ready, cudaStrea
     reads<<<1, 1, 0, side>>>(in, out);
     CHECK(cudaStreamSynchronize(side));
 }
+void updateHost(int* to, const int* from, size_t count, cudaStream_t stream);
+int readsAfterAnUnseenCopy(const int* d, cudaStream_t s) {
+    int settled, early;
+    updateHost(&settled, d, 1, s);
+    CHECK(cudaStreamSynchronize(s));
+    updateHost(&early, d + settled, 1, s);
+    return early;  // WANT
+}

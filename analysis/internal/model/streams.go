@@ -8,8 +8,7 @@ import (
 
 // streamRows are the calls of other libraries that queue work on a stream, or that know nothing of streams.
 var streamRows = []Row{
-	{Name: "raft::copy raft::copy_async raft::update_host raft::update_device MLCommon::updateHost MLCommon::updateDevice MLCommon::copyAsync",
-		Params: "dst src count stream",
+	{Name: "raft::copy raft::copy_async raft::update_host raft::update_device", Params: "dst src count stream",
 		Does:   Effects{Copy{To: "dst", From: "src"}, enqueued}},
 	{Name: "MPI_Send MPI_Isend MPI_Ssend MPI_Issend MPI_Bsend MPI_Rsend MPI_Sendrecv MPI_Sendrecv_replace MPI_Bcast MPI_Ibcast " +
 		"MPI_Reduce MPI_Ireduce MPI_Allreduce MPI_Iallreduce MPI_Reduce_scatter MPI_Scan MPI_Gather MPI_Gatherv MPI_Allgather " +
@@ -226,6 +225,11 @@ func CarriesStream(scope, class string) bool {
 // FetchesToHost recognises the functions whose result is a host container that an asynchronous copy goes on filling.
 func FetchesToHost(name string) bool {
 	return strings.HasPrefix(name, "make_") && strings.HasSuffix(name, "_async") && containsAny(name, "host", "std_vector", "pinned")
+}
+
+// CopiesToFirst recognises the helpers of RAFT and cuML that take a target, a source, a count and a stream, and may copy to the host.
+func CopiesToFirst(scope, name string) bool {
+	return scope == "raft" && name == "copy" || name == "update_host" || name == "updateHost" || name == "updateHostAsync"
 }
 
 // CopiesViews recognises the asynchronous copies of RAFT and cuDF that take two views, and returns the position of the target among three arguments.

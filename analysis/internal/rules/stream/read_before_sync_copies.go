@@ -19,7 +19,7 @@ func checkTarget(p *rules.Pass, copied *trace.Event) {
 	if direction, known := directionOf(copied); target == nil || known && direction.ToDevice && !target.Space().IsHost() {
 		return
 	}
-	site, name := spelledRead(p, copied)
+	site, name := spelledRead(p, copied, asPassed(copied.ArgSite(copied.Effect.Pointer)))
 	if read := accessBeforeWait(p, copied, target, false); read != nil && (site.Node == nil || !read.Site.InCallee()) {
 		site, name = read.Site, ownNameOf(p, read)
 		if place := placeFilledBy(copied); read.Site.InCallee() && place.IsOwn() {
@@ -38,12 +38,16 @@ func checkTarget(p *rules.Pass, copied *trace.Event) {
 		Related(copied.Site.Own(), "The copy").StrictIf(pageable && !onStream)
 	if pageable && onStream {
 		sibling := siblingThatWaits(p)
-		mayRelyOnIt := sibling == nil && (style.IsAccessory(p.Reader, p.Symbol.File) || p.Reader.HasProgramIn(p.Symbol.File.Dir()))
-		if finding.HintIf(mayRelyOnIt || copied.Site.InCallee() && !isPlainWrapper(copied)); sibling != nil && sibling != p.Symbol {
+		if finding.HintIf(sibling == nil && !isInLibrary(p) || copied.Site.InCallee() && !isPlainWrapper(copied)); sibling != nil && sibling != p.Symbol {
 			finding.RelatedAt(rules.NameOf(sibling), "This waits for its copy to the host")
 		}
 	}
 	offerWait(p, finding, copied, site)
+}
+
+// isInLibrary is true of code that cannot know the system it runs on, and so cannot count on a pageable copy to block.
+func isInLibrary(p *rules.Pass) bool {
+	return !style.IsAccessory(p.Reader, p.Symbol.File) && !p.Reader.HasProgramIn(p.Symbol.File.Dir())
 }
 
 func isInPinnedContainer(copied *trace.Event) bool {
@@ -65,8 +69,7 @@ func placeFilledBy(copied *trace.Event) trace.Site {
 func isPlainWrapper(copied *trace.Event) bool { return !copied.Site.Own().Node.Kid(0).Is(syntax.Field) }
 
 // spelledRead finds the first read of the container, struct or field that a copy fills, also where the trace knows nothing of its class.
-func spelledRead(p *rules.Pass, copied *trace.Event) (read trace.Site, name string) {
-	target := asPassed(copied.ArgSite(copied.Effect.Pointer))
+func spelledRead(p *rules.Pass, copied *trace.Event, target trace.Site) (read trace.Site, name string) {
 	place, pointer := target.At(program.Buffer(target.Node)), target.Node.Uncast()
 	variable := program.Declaration(place)
 	direction, known := directionOf(copied)
@@ -110,49 +113,6 @@ func asPassed(pointer trace.Site) trace.Site {
 		}
 	}
 	return pointer
-}
-
-// checkFetched finds the read of a container that an asynchronous function or method is still filling.
-func checkFetched(p *rules.Pass) {
-	for _, call := range p.Trace.Events {
-		if container := fetchedBy(call); container != nil {
-			if read, name := firstReadAfter(p, call, call.Site.At(container), readsElements); read.Node != nil {
-				p.Report(read, readTooSoon, name, rules.OnLine).Related(call.Site, "The copy")
-			}
-		}
-	}
-}
-
-// fetchedBy returns the variable that gets the result of such a function, the host container that it is given, or the object of such a method, or nil.
-func fetchedBy(call *trace.Event) *syntax.Node {
-	if call.Kind != trace.Call && call.Kind != trace.API || !call.Site.IsOwn() || call.Site.Node.Callee() == nil {
-		return nil
-	}
-	if variable := call.Site.Node.Parent; variable.Is(syntax.Var) && model.FetchesToHost(call.Name) {
-		return variable
-	}
-	callee, args := call.Site.Node.Kid(0), call.Site.Node.Args()
-	if target, ok := model.CopiesViews(callee.Scope, callee.Text); ok && len(args) == 3 {
-		isOnHost := func(view *syntax.Node) bool {
-			variable := program.Declaration(call.Site.At(program.Root(view)))
-			return variable != nil && variable.Type != nil && isHostContainer(variable)
-		}
-		if isOnHost(args[target]) && !isOnHost(args[target+1]) && !strings.Contains(call.Site.At(args[target+1]).Text(), "host") {
-			return program.Root(args[target])
-		}
-	}
-	if callee.IsOp(syntax.Field, ".") && len(args) == 1 && isStream(call.Site.At(args[0])) && model.NamesDownload(call.Name) && leavesWaitToCaller(call) {
-		return callee.Kids[0]
-	}
-	return nil
-}
-
-// leavesWaitToCaller reports whether a method is named as asynchronous, or has a flag for waiting that is false unless it is given.
-func leavesWaitToCaller(call *trace.Event) bool {
-	return strings.HasSuffix(strings.ToLower(call.Name), "async") || slices.ContainsFunc(call.Candidates, func(method *decls.Symbol) bool {
-		params := method.Signature().Params
-		return len(params) == 2 && model.LooksLikeOrdering(params[1].Text) && params[1].Kid(0) != nil && rules.SiteIn(method, params[1].Kid(0)).Text() == "false"
-	})
 }
 
 const readTooSoon = "%s is read before the asynchronous copy %s is known to have finished: wait for its stream first"
@@ -203,7 +163,7 @@ func checkReturnedContainer(p *rules.Pass, copied *trace.Event) {
 	isReturned := func(n *syntax.Node) bool { return n.Parent.Is(syntax.Return) && n.Enclosing(syntax.Lambda) == nil }
 	if site, name := firstReadAfter(p, copied, place, isReturned); site.Node != nil && !isWaitedForByCaller(p) {
 		p.Report(site, "%s is returned before the asynchronous copy %s is known to have filled it: wait for its stream first", name, rules.OnLine).
-			Related(copied.Site.Own(), "The copy").HintIf(style.IsAccessory(p.Reader, p.Symbol.File))
+			Related(copied.Site.Own(), "The copy").HintIf(!isInLibrary(p))
 	}
 }
 
