@@ -748,3 +748,8 @@ struct Negation {
 };
 }
 }
+float* make_series(int n, cudaStream_t stream = 0);
+template <typename Mask> float* make_series(int n, Mask mask, int nulls, cudaStream_t stream = 0) { return make_series(n + nulls, stream); }
+float* callsAFactory(int n, cudaStream_t s) {
+    return n < 4 ? make_series(4, s) : make_series(n);  // WANT
+}

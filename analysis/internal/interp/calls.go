@@ -71,7 +71,7 @@ func (m *interpreter) call(n *syntax.Node) *trace.Value {
 	if m.trace.Device && len(args.values) == 0 {
 		candidates = spelledLike(callee, candidates)
 	}
-	if len(candidates) == 0 || known.Is(model.Builtin) || m.wrapsIntrinsic(known, candidates, args) {
+	if len(candidates) == 0 && !m.isFactoryOnStream(known, name) || known.Is(model.Builtin) || m.wrapsIntrinsic(known, candidates, args) {
 		if v := m.describe(n, name, args.values); v != nil {
 			return v
 		}
@@ -104,6 +104,12 @@ func (m *interpreter) call(n *syntax.Node) *trace.Value {
 		return m.operation(&libraryCall{Function: known, arguments: args, node: n, name: name}, operate)
 	}
 	return result
+}
+
+// isFactoryOnStream reports whether a function that is named like make_pair is declared with a stream, and so does more than compute a value.
+func (m *interpreter) isFactoryOnStream(known *model.Function, name string) bool {
+	takesStream := func(s *decls.Symbol) bool { return s.Kind == syntax.Prototype && strings.Contains(s.Text, "tream") }
+	return !m.trace.Device && model.Has[model.Compute](known) && slices.ContainsFunc(m.lookup(name), takesStream)
 }
 
 // wrapsIntrinsic reports whether a project's functions are taken to do what the toolkit's of their name does:
