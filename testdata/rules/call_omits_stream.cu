@@ -753,3 +753,9 @@ template <typename Mask> float* make_series(int n, Mask mask, int nulls, cudaStr
 float* callsAFactory(int n, cudaStream_t s) {
     return n < 4 ? make_series(4, s) : make_series(n);  // WANT
 }
+float* make_typed(char type, int n, cudaStream_t stream = 0);
+float* makesAnEmptySeries(cudaStream_t s) { return make_typed('f', 0); }  // WANT hint
+struct Weights {
+    cudaStream_t stream = 0;
+    void load(float* d) { sheets::inner::negate(d, 4); }
+};

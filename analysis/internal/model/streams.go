@@ -9,7 +9,7 @@ import (
 // streamRows are the calls of other libraries that queue work on a stream, or that know nothing of streams.
 var streamRows = []Row{
 	{Name: "raft::copy raft::copy_async raft::update_host raft::update_device", Params: "dst src count stream",
-		Does:   Effects{Copy{To: "dst", From: "src"}, enqueued}},
+		Does: Effects{Copy{To: "dst", From: "src"}, enqueued}},
 	{Name: "MPI_Send MPI_Isend MPI_Ssend MPI_Issend MPI_Bsend MPI_Rsend MPI_Sendrecv MPI_Sendrecv_replace MPI_Bcast MPI_Ibcast " +
 		"MPI_Reduce MPI_Ireduce MPI_Allreduce MPI_Iallreduce MPI_Reduce_scatter MPI_Scan MPI_Gather MPI_Gatherv MPI_Allgather " +
 		"MPI_Allgatherv MPI_Scatter MPI_Scatterv MPI_Alltoall MPI_Alltoallv MPI_Put", Is: SendsBuffer},

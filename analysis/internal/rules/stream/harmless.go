@@ -161,7 +161,13 @@ func isOnlySetToNull(r *decls.Reader, field *decls.Symbol, name string) bool {
 // mayBeHarmless recognises the work that a wait, or the memory that it is on, is likely to keep from racing with the stream.
 func mayBeHarmless(p *rules.Pass, w work) bool {
 	isWaitedFor := !w.completes && precedesWait(p, w) || followsHelpersWait(p, w)
-	return isWaitedFor || writesMemoryApart(p, w) || isOnMemoryApart(p, w) || followsBlockingAlgorithm(p, w)
+	return isWaitedFor || writesMemoryApart(p, w) || isOnMemoryApart(p, w) || followsBlockingAlgorithm(p, w) || makesNothing(w)
+}
+
+// makesNothing recognises a factory that is given a type and a size of 0.
+func makesNothing(w work) bool {
+	args := w.Site.Node.Args()
+	return w.hasDefaultValue() && model.LooksLikeMaker(w.Name) && len(args) > 1 && args[1].IsOp(syntax.Number, "0")
 }
 
 // writesMemoryApart recognises a blocking upload or fill that no work on the stream is seen to depend on.

@@ -2,6 +2,7 @@ package stream
 
 import (
 	"slices"
+	"strings"
 
 	"cuda-lsp/analysis/internal/decls"
 	"cuda-lsp/analysis/internal/model"
@@ -14,8 +15,10 @@ import (
 // reportWithoutStream reports the work of a function that names no stream, while a caller or its siblings use one.
 func reportWithoutStream(p *rules.Pass, apart []work) {
 	isMeant := func(w work) bool {
-		mayBelongOnStream := staysOnDevice(w) || w.hasDefaultValue()
-		return !isQueued(w) && (!mayBelongOnStream || carrierOfStream(p) == nil && streamMember(p) == nil)
+		if w.hasDefaultValue() {
+			return carrierOfStream(p) == nil && streamMember(p) == nil
+		}
+		return !isQueued(w) && (!staysOnDevice(w) || carrierOfStream(p) == nil)
 	}
 	apart = slices.DeleteFunc(slices.Clone(apart), func(w work) bool { return isMeant(w) || followsWait(p, w) })
 	if len(apart) == 0 || p.Symbol.Name == "main" || slices.ContainsFunc(ownWork.Of(p), func(w work) bool { return w.choice == named }) ||
@@ -56,13 +59,13 @@ func reportWithoutStream(p *rules.Pass, apart []work) {
 	relateOthers(finding, eventsOf(apart), "This has no stream either")
 }
 
-// streamMember returns the field of a method's class that is called just a stream, or nil.
+// streamMember returns the field of a method's class that is called just a stream, or nil. One that has a value of its own may never get another.
 func streamMember(p *rules.Pass) *decls.Symbol {
 	if p.Symbol.Owner == "" || p.Symbol.Is(syntax.Static|syntax.Constructor|syntax.Destructor) {
 		return nil
 	}
 	for _, member := range p.Trace.Frame.Scope.Lookup(p.Reader, decls.MembersKey(p.Symbol.Owner)) {
-		if isStreamField(member) && model.NamesMainStream(member.Name) && member.Namespace == p.Symbol.Namespace {
+		if isStreamField(member) && model.NamesMainStream(member.Name) && member.Namespace == p.Symbol.Namespace && !strings.ContainsAny(member.Text, "={") {
 			return member
 		}
 	}
