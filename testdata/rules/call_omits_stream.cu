@@ -759,3 +759,9 @@ struct Weights {
     cudaStream_t stream = 0;
     void load(float* d) { sheets::inner::negate(d, 4); }
 };
+
+void clearThroughAlias(int* keys, int n, cudaStream_t stream) {
+  using Count = thrust::counting_iterator<int>;
+  thrust::for_each(Count(0), Count(n), [=] __device__(int i) { keys[i] = 0; }); // WANT
+  cudaMemsetAsync(keys, 1, sizeof(int), stream);
+}

@@ -234,3 +234,13 @@ void followsAHelperThatGoesOn(float* d, float* e, cudaStream_t s) {
     waitsThenLaunches(d, s);
     scale<<<1, 32>>>(e, 4);  // WANT
 }
+__host__ __device__ cudaError_t dispatchFromEitherSide(float* d, cudaStream_t s) {
+    scale<<<1, 256>>>(d, 1);  // WANT
+    scale<<<2, 256, 0, s>>>(d, 1);
+    return cudaPeekAtLastError();
+}
+void waitsOnlyToDebug(float* d, cudaStream_t s, bool debugSynchronous) {
+    CHECK(cudaMemsetAsync(d, 0, 4, s));
+    scale<<<1, 256>>>(d + 256, 1);  // WANT
+    if (debugSynchronous) CHECK(cudaDeviceSynchronize());
+}

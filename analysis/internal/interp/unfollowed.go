@@ -71,7 +71,7 @@ func (m *interpreter) handOver(name string, candidates []*decls.Symbol, args arg
 		if v.Detail != nil && v.Detail.Closure != nil {
 			m.runClosure(v.Detail.Closure.(*closure), arguments{})
 		} else if p := args.places[i]; p.cell != nil && !p.cell.constant && takesByReference(name, candidates, i) &&
-			v.Op != trace.OpConstant && !isModelledClass(p.typ) && !staysInShared(v, candidates) && !isLoggedShape(v, args, candidates) {
+			v.Op != trace.OpConstant && !isModelledClass(p.typ) && !staysInShared(v, candidates) && !isLogged(name, args, candidates) {
 			m.put(p, m.unknown(p.typ, v.Poly.Sources()&symbolic.Block))
 		}
 	}
@@ -82,11 +82,10 @@ func staysInShared(argument *trace.Value, callees []*decls.Symbol) bool {
 	return len(callees) == 0 && argument.Space() == model.SharedMemory
 }
 
-// isLoggedShape reports whether an argument is a dim3 that a macro or an unseen callee gets with a format, as a logger does.
-func isLoggedShape(argument *trace.Value, args arguments, callees []*decls.Symbol) bool {
-	isFormat := func(v *trace.Value) bool { return v.Op == trace.OpString && strings.ContainsAny(v.Text, "{%") }
+// isLogged reports whether a macro or an unseen callee gets its arguments with a format, as a logger does, and so only reads them.
+func isLogged(name string, args arguments, callees []*decls.Symbol) bool {
 	isFunction := func(s *decls.Symbol) bool { return s.Kind != syntax.Macro }
-	return argument.Type.Is("dim3") && !slices.ContainsFunc(callees, isFunction) && slices.ContainsFunc(args.values, isFormat)
+	return !strings.Contains(name, "scan") && !slices.ContainsFunc(callees, isFunction) && slices.ContainsFunc(args.values, (*trace.Value).IsFormat)
 }
 
 // forgetShared forgets the globals and members that a function of the project may assign.

@@ -3,6 +3,7 @@ package trace
 import (
 	"iter"
 	"slices"
+	"strings"
 
 	"cuda-lsp/analysis/internal/decls"
 	"cuda-lsp/analysis/internal/model"
@@ -202,3 +203,6 @@ type Object struct {
 func (v *Value) MayHoldHostPointer() bool {
 	return v.Fields() != nil || v.Object != nil && (v.Object.Space.IsPageable() || v.Object.Variable != nil)
 }
+
+// IsFormat reports whether a value is a string with a place for an argument, as printf and loggers take.
+func (v *Value) IsFormat() bool { return v.Op == OpString && strings.ContainsAny(v.Text, "{%") }

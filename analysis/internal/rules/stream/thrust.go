@@ -59,11 +59,14 @@ func policyAt(name trace.Site) model.Policy {
 // or with one of Thrust's fancy iterators that wraps one or goes with one.
 func iteratorsChooseDevice(call, first trace.Site) bool {
 	args := call.Node.Args()
-	if isDeviceRange(call.At(args[0]), 0) {
+	isForDeviceAlone := func(arg *syntax.Node) bool {
+		head, _, _ := strings.Cut(call.At(arg).Text(), "{")
+		return arg.Is(syntax.Lambda) && strings.Contains(head, "__device__") && !strings.Contains(head, "__host__")
+	}
+	if isDeviceRange(call.At(args[0]), 0) || makesIterator(first) && slices.ContainsFunc(args[1:], isForDeviceAlone) {
 		return true
 	}
-	maker := first.Node.Callee()
-	if maker == nil || maker.Scope != "thrust" || !model.NamesIterator(maker.Text) {
+	if !makesIterator(first) {
 		return false
 	}
 	for n := range first.Node.All() {
@@ -71,11 +74,19 @@ func iteratorsChooseDevice(call, first trace.Site) bool {
 			return true
 		}
 	}
-	isOnDevice := func(arg *syntax.Node) bool {
-		head, _, _ := strings.Cut(call.At(arg).Text(), "{")
-		return isDeviceRange(call.At(arg), 0) || arg.Is(syntax.Lambda) && strings.Contains(head, "__device__") && !strings.Contains(head, "__host__")
+	return slices.ContainsFunc(args[1:], func(arg *syntax.Node) bool { return isDeviceRange(call.At(arg), 0) })
+}
+
+// makesIterator reports whether an expression makes one of Thrust's fancy iterators, by its own name or by a local alias.
+func makesIterator(at trace.Site) bool {
+	maker := at.Node.Callee()
+	if maker == nil {
+		return false
 	}
-	return slices.ContainsFunc(args[1:], isOnDevice)
+	if alias := at.Frame.Tree.Aliases[maker.Text]; alias != nil && maker.Scope == "" {
+		return alias.Scope == "thrust" && model.NamesIterator(alias.Name)
+	}
+	return maker.Scope == "thrust" && model.NamesIterator(maker.Text)
 }
 
 func isZeroForPolicy(call, arg *syntax.Node) bool {

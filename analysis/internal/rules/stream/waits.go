@@ -36,7 +36,7 @@ func isDebuggingAid(wait *trace.Event) bool {
 	isForDebugging := func(s *decls.Symbol) bool {
 		return s != nil && s.Kind == syntax.Macro && strings.Contains(s.File.ConditionsAt(s.Offset), "DEBUG")
 	}
-	if wait.Kind == trace.Check && isForDebugging(wait.Checker.Symbol) {
+	if wait.Kind == trace.Check && isForDebugging(wait.Checker.Symbol) || isUnderDebugFlag(wait) {
 		return true
 	}
 	macro := wait.Site.Frame
@@ -45,6 +45,20 @@ func isDebuggingAid(wait *trace.Event) bool {
 	}
 	isOptional := wait.Guard != nil && wait.Guard.Statement.Frame == macro && wait.Guard.Exit == trace.NoExit && !wait.Guard.IsLoop()
 	return isOptional || isForDebugging(macro.Symbol)
+}
+
+// isUnderDebugFlag reports whether one of the nearest conditions on the way to an event is a variable such as "debug_synchronous".
+func isUnderDebugFlag(e *trace.Event) bool {
+	const nearest = 3
+	for g := range e.Guard.All() {
+		if e.Guard.Depth()-g.Depth() >= nearest {
+			break
+		}
+		if g.Holds && !g.Weak && strings.HasPrefix(strings.ToLower(g.Condition.Text), "debug") {
+			return true
+		}
+	}
+	return false
 }
 
 // isSetApartByWaits reports whether work comes after a wait, and leaves nothing under way for later work on a stream to race with.

@@ -47,7 +47,7 @@ func workOf(r *decls.Reader, host *trace.Trace) (all []work) {
 			continue
 		}
 		// In code for both sides, a helper or an algorithm with no stream may be run by the calling thread.
-		if w := workAt(r, e); w.choice == named || w.choice != noWork && (!host.Device || e.Kind == trace.API) {
+		if w := workAt(r, e); w.choice == named || w.choice != noWork && (!host.Device || e.Kind != trace.Call) {
 			all = append(all, w)
 		}
 	}
@@ -71,7 +71,7 @@ func workAt(r *decls.Reader, e *trace.Event) work {
 			w.choice, w.completes = omitted, e.Does(model.Copies) && !e.Effect.Async && !direction.ToDevice
 		}
 	case callee == nil || e.Does(model.CreatesStream) || e.Does(model.LaunchesKernel) || model.LooksLikeOrdering(e.Name) || marksUnused(e.Site.Node):
-	case onlyHoldsArgument(e.Site.Node):
+	case onlyHoldsArgument(e.Site.Node), slices.ContainsFunc(e.Args, (*trace.Value).IsFormat):
 	case e.RunsAlgorithm() && callee.Scope == "thrust":
 		return w.ofThrust()
 	case mayBeUnqualifiedThrust(e) && w.ofThrust().choice != noWork:
