@@ -225,3 +225,12 @@ void productsOfPlainNumbers(double* grid, int across, int down, int stride) {
     CHECK(cudaMemset(grid, 0, across * down * 8));
     CHECK(cudaMemset(grid, 0, stride * down));
 }
+void sizesThatSplitANumber(long long* totals, int* flag) {
+    cudaMemset(totals, 0, 3);  // WANT
+    cudaMemset(totals, 0, 16);
+    cudaMemset(flag, 1, 1);
+}
+void flagsAsWords(bool* flags, const bool* onDevice, char* raw, int n) {
+    cudaMemcpy(flags, onDevice, n * sizeof(int), cudaMemcpyDeviceToHost);  // WANT
+    cudaMemcpy(raw, onDevice, n * sizeof(bool), cudaMemcpyDeviceToHost);
+}

@@ -297,3 +297,39 @@ template <class OffsetT> __global__ void tileOfOffsetType(char* a, OffsetT n) {
     OffsetT end = static_cast<OffsetT>(blockIdx.x + 1) * 2048;
     if (start + threadIdx.x < min(n, end)) a[start + threadIdx.x] = 0;
 }
+template <class OffsetT> struct TileAgent {
+    static constexpr int SPAN_OF_TILE = 4096;
+    char* a;
+    __device__ void consume() {
+        int tile = blockIdx.x * gridDim.y + blockIdx.y;
+        OffsetT start = tile * SPAN_OF_TILE;  // WANT
+        OffsetT end = (tile + 1) * SPAN_OF_TILE;
+        a[start] = a[end - 1];
+    }
+};
+template <class Agent, class OffsetT> __global__ void tileOfSomeAgent(char* a) {
+    OffsetT start = blockIdx.x * Agent::SPAN_OF_TILE;  // WANT
+    a[start] = 0;
+}
+template <class Id> __global__ void loopsOverWholeGrid(char* a, Id length) {
+    for (Id i = blockIdx.x * blockDim.x + threadIdx.x; i < length; i += gridDim.x * blockDim.x) a[i] = 0;  // WANT
+}
+template <class IdxT> __global__ void loopsOverCappedGrid(char* a, IdxT length) {
+    for (IdxT i = blockIdx.x * blockDim.x + threadIdx.x; i < length; i += gridDim.x * blockDim.x) a[i] = 0;
+}
+template <class IdxT> __global__ void onlyEverInt(char* a, int tiles) {
+    IdxT start = blockIdx.x * 2048;
+    a[start] = 0;
+}
+void launchesTemplates(char* a, long long length, int tiles) {
+    loopsOverWholeGrid<<<CEIL_DIV(length, 256), 256>>>(a, length);
+    loopsOverCappedGrid<<<min(CEIL_DIV(length, 256), 4096LL), 256>>>(a, length);
+    onlyEverInt<int><<<tiles, 1>>>(a, tiles);
+}
+__global__ void takesInt(char* a, int count) {
+    for (int i = threadIdx.x; i < count; i += blockDim.x) a[i] = 0;
+}
+template <class IdxT> void passesOn(char* a, IdxT num_elements, IdxT num_cols) {
+    takesInt<<<1, 256>>>(a, num_elements);  // WANT
+    takesInt<<<1, 256>>>(a, num_cols);
+}

@@ -33,7 +33,9 @@ func (m *interpreter) convert(v *trace.Value, typ *trace.Type, n *syntax.Node) *
 	case typ.Is("dim3") && !v.Type.Is("dim3"):
 		return m.dim3From(v, n)
 	case !typ.IsScalar() && !typ.IsPointer():
-		if m.trace.Device && v.Type.IsNarrow() && (!v.Poly.IsConstant() || v.Poly.Constant() > 1 && model.NamesIndexType(typ.Name)) {
+		isNarrow := v.Type.IsNarrow() && (!v.Poly.IsConstant() || v.Poly.Constant() > 1 && model.NamesIndexType(typ.Name))
+		mayBeNarrow := v.Type == nil && (v.Op == "*" || v.Op == "+") && v.Poly.Has(symbolic.Block) && model.NamesIndexType(typ.Name)
+		if m.trace.Device && (isNarrow || mayBeNarrow) {
 			// A template's index type may have 64 bits.
 			m.emit(trace.Event{Kind: trace.Widen, Site: m.site(n), Args: []*trace.Value{v, {Poly: v.Poly, Type: typ}}})
 		}

@@ -69,7 +69,8 @@ func NamesDimension(name string) bool {
 
 // NamesIndexType reports whether a template's parameter is named for a type of integers.
 func NamesIndexType(name string) bool {
-	return containsAny(strings.ToLower(name), "idx", "index", "offset", "nnz", "sizet", "size_t") && !strings.Contains(name, "Iter")
+	isUsual := containsAny(strings.ToLower(name), "idx", "index", "offset", "nnz", "sizet", "size_t")
+	return (isUsual || containsAny(name, "IdT", "LenT", "NumItemsT") || name == "Size") && !strings.Contains(name, "Iter")
 }
 
 var (

@@ -22,10 +22,9 @@ var indexOverflow = &rules.Rule{
 		for widening := range p.Own(trace.Widen) {
 			if isWidenedOnPurpose(widening) {
 				checkWidenedProduct(p, widening.Args[0], widening.Args[1].Type, widening.Site)
-			} else if !widening.Args[1].Type.IsWide() {
-				checkOpenProduct(p, widening)
 			}
 		}
+		checkOpenProducts(p)
 		for access := range p.Own(trace.Access) {
 			for address := access.Args[0].Whole(); address != nil && p.Trace.IsInput(access.Object); address = address.From() {
 				if address.Op == "[]" && address == access.Args[0].Whole() || address.Op == "+" && isForEveryBlock(access) {
@@ -35,6 +34,7 @@ var indexOverflow = &rules.Rule{
 		}
 		for launch := range p.Own(trace.Launch) {
 			checkNarrowedArguments(p, launch)
+			checkOpenArguments(p, launch)
 		}
 		for store := range p.Own(trace.Store) {
 			index := store.Args[0]
@@ -82,7 +82,11 @@ func isRemainder(v *trace.Value) bool {
 
 // narrowProductIn finds a 32-bit multiplication of unknowns in the expression that computes a value.
 func narrowProductIn(v *trace.Value) *trace.Value {
-	if !v.Type.IsNarrow() || len(v.Args) != 2 || v.Site.Node == nil {
+	return productIn(v, func(v *trace.Value) bool { return v.Type.IsNarrow() })
+}
+
+func productIn(v *trace.Value, isNarrow func(*trace.Value) bool) *trace.Value {
+	if len(v.Args) != 2 || v.Site.Node == nil || !isNarrow(v) {
 		return nil
 	}
 	if v.Op == "*" && !v.Args[0].Poly.Is(1) && !v.Args[1].Poly.Is(1) {
@@ -93,7 +97,7 @@ func narrowProductIn(v *trace.Value) *trace.Value {
 	}
 	for _, arg := range v.Args {
 		if arg.Site.Node != nil && v.Site.Own().Node.Holds(arg.Site.Own().Node) {
-			if product := narrowProductIn(arg); product != nil {
+			if product := productIn(arg, isNarrow); product != nil {
 				return product
 			}
 		}

@@ -3,6 +3,7 @@ package kernel
 import (
 	"slices"
 
+	"cuda-lsp/analysis/internal/model"
 	"cuda-lsp/analysis/internal/rules"
 	"cuda-lsp/analysis/internal/trace"
 )
@@ -26,5 +27,35 @@ func checkNarrowedArguments(p *rules.Pass, launch *trace.Event) {
 					Related(rules.SiteIn(launch.Config.Kernel, params[i]), "The parameter")
 			}
 		}
+	}
+}
+
+// checkOpenArguments reports the counts that a template takes in its index type, and passes on to a kernel's 32-bit parameters.
+func checkOpenArguments(p *rules.Pass, launch *trace.Event) {
+	kernel := launch.Config.Kernel
+	if kernel == nil {
+		return
+	}
+	var narrowed []int
+	params := kernel.Signature().Params
+	for i, count := range launch.Args[:min(len(launch.Args), len(params))] {
+		isNarrowed := params[i].Type != nil && params[i].Type.Pointers == 0 && trace.BuiltinTypes[params[i].Type.Name].IsNarrow()
+		if !isNarrowed || !slices.Contains(p.Trace.Params, count) || !isTemplateType(p, count.Type) {
+			continue
+		}
+		isExtent := namesAnyCount.MatchString(count.Text) || namesExtent.MatchString(count.Text) && !model.NamesSmallCount(count.Text)
+		if isExtent && mayBeWide(p, count.Type) {
+			narrowed = append(narrowed, i)
+		}
+	}
+	// One extent alone, such as the columns, is rarely meant to pass 32 bits.
+	if len(narrowed) == 0 || len(narrowed) == 1 && !namesElements.MatchString(launch.Args[narrowed[0]].Text) {
+		return
+	}
+	count := launch.Args[narrowed[0]]
+	finding := p.Report(rules.LaunchArgSite(launch, narrowed[0]), "%s is narrowed to the %s that %s takes: where %s has 64 bits, a large count is cut short",
+		rules.Quote(count.Text), params[narrowed[0]].Type.Name, rules.LaunchName(launch), rules.Quote(count.Type.Name))
+	for _, i := range narrowed {
+		finding.Related(rules.SiteIn(kernel, params[i]), "The parameter")
 	}
 }

@@ -24,6 +24,7 @@ const wordsForElements = `nnz|numel|elem|bytes|bits|chars|edges`
 var (
 	namesAnyCount = regexp.MustCompile(`(?i)^(\w?|num|count|cnt)$`)
 	namesElements = regexp.MustCompile(`(?i)` + wordsForElements)
+	namesAllData  = regexp.MustCompile(`(?i)` + wordsForElements + `|size|len|items`)
 	namesExtent   = regexp.MustCompile(`(?i)` + wordsForElements + `|slot|size|len|rows|cols|total|items|points`)
 	namesSummary  = regexp.MustCompile(`(?i)scale|amax|norms?'|means?'|deg`)
 )

@@ -262,7 +262,9 @@ func isSplitIntoRows(p *rules.Pass, index *trace.Value) bool {
 
 // hasOneThreadPerElement reports whether the grid is one-dimensional and not looped over, so that it must be as long as the data.
 func hasOneThreadPerElement(p *rules.Pass) bool {
-	return !p.Trace.UsesGridSize && !slices.ContainsFunc(p.Trace.Of(trace.Store), func(e *trace.Event) bool {
-		return e.Args[0].Poly.Has(symbolic.BlockY)
-	})
+	return !p.Trace.UsesGridSize && !hasSecondAxis(p)
+}
+
+func hasSecondAxis(p *rules.Pass) bool {
+	return slices.ContainsFunc(p.Trace.Of(trace.Store), func(e *trace.Event) bool { return e.Args[0].Poly.Has(symbolic.BlockY) })
 }

@@ -97,6 +97,13 @@ func (b buffer) isSureOfType() bool {
 	return trace.BuiltinTypes[b.element.Name] != nil || b.held != nil || isOwnMember || variable != nil && variable.Type != nil && variable.Type.Name == b.element.Name
 }
 
+// isSizedInElements is true of a container and of a caller's array, which have no room for elements of a larger type.
+func (b buffer) isSizedInElements() bool {
+	site := b.site.Written()
+	variable := program.Declaration(site.At(site.Node.Bare()))
+	return b.held != nil || b.pointer != nil && variable != nil && program.IsParam(variable)
+}
+
 // sizeofText spells the size of the buffer's element.
 func (b buffer) sizeofText() string {
 	if b.element.IsScalar() && b.site.Frame.Symbol.Is(syntax.Template) || !b.element.IsScalar() {
@@ -118,7 +125,10 @@ func (t transfer) checkSizeof() bool {
 		return false
 	}
 	size, measured := factors[at], factors[at].Measured()
-	suits := func(b buffer) bool { return !b.hasWideElements() || b.element.Size().Equal(measured.Size()) }
+	suits := func(b buffer) bool {
+		isRawMemory := !b.hasWideElements() && !b.element.Is("bool")
+		return isRawMemory || b.element.Size().Equal(measured.Size())
+	}
 	// Of a buffer whose type is not known, nothing is claimed; the other side of the copy still has to fit.
 	t.buffers = slices.DeleteFunc(slices.Clone(t.buffers), func(b buffer) bool { return b.element == nil })
 	if measured.IsArray() || len(t.buffers) == 0 || slices.ContainsFunc(t.buffers, suits) {
@@ -141,7 +151,8 @@ func (t transfer) checkSizeof() bool {
 	}
 	// A lone sizeof of a pointer or vector was meant as the size of the whole buffer, which no other sizeof gives.
 	perElement := len(factors) > 1 || !measured.IsPointer() && !measured.IsVector()
-	onlyWasteful := wantKnown && haveKnown && have > want && perElement && (len(factors) > 1 || t.call.Object != nil) && !t.overruns()
+	isTooLarge := wantKnown && haveKnown && have > want && perElement && (len(factors) > 1 || t.call.Object != nil)
+	onlyWasteful := isTooLarge && !t.overruns() && !slices.ContainsFunc(t.buffers, buffer.isSizedInElements)
 	finding := t.Report(site, "%s measures %s, but the elements of %s are %s: %s",
 		rules.Shown(size.Site), rules.Quote(measured.String()), rules.Shown(b.site), rules.Quote(b.element.String()), outcome).
 		Related(size.Site, "The size is computed here").HintIf(onlyWasteful || inTemplate && t.fitsInEveryCall())
@@ -166,23 +177,28 @@ func isMistakenFor(measured, element *trace.Type, factors []*trace.Value) bool {
 
 // checkElementCount reports a size that the code elsewhere uses as a number of elements.
 func (t transfer) checkElementCount() bool {
-	// A small literal is as likely the bytes of a few elements.
-	isFewBytes := t.site.Node.Is(syntax.Number) && t.call.Object == nil && t.bytes.Poly.Constant() <= 16
-	if t.bytes.Poly.Is(0) || isFewBytes || holdsSizeof(t.bytes) {
+	if t.bytes.Poly.Is(0) || holdsSizeof(t.bytes) {
 		return false
 	}
 	for _, b := range t.buffers {
-		if !b.hasWideElements() || !b.element.Size().IsConstant() && slices.ContainsFunc(t.buffers, buffer.isByteContainer) {
+		// A small literal is as likely the bytes of a few elements.
+		isFewBytes := t.site.Node.Is(syntax.Number) && t.call.Object == nil && t.bytes.Poly.Constant() <= 16 && !t.splitsElement(b)
+		if isFewBytes || !b.hasWideElements() || !b.element.Size().IsConstant() && slices.ContainsFunc(t.buffers, buffer.isByteContainer) {
 			continue
 		}
 		var evidence trace.Site
 		if b.object != nil {
 			evidence = t.countEvidence(b)
 		}
-		if evidence.Node == nil && !t.call.Site.InCallee() && b.isSureOfType() && !slices.ContainsFunc(t.buffers, buffer.countsBytes) {
+		isTyped := evidence.Node == nil && !t.call.Site.InCallee() && b.isSureOfType() && !slices.ContainsFunc(t.buffers, buffer.countsBytes)
+		if isTyped {
 			evidence = t.spelledCount(b)
 		}
-		if evidence.Node == nil {
+		if evidence.Node == nil && isTyped && t.splitsElement(b) {
+			t.Report(t.site, "%s is a number of elements, but '%s' takes bytes: it ends in the middle of an element of %s",
+				rules.Shown(t.site), t.call.Name, rules.Shown(b.site))
+			return true
+		} else if evidence.Node == nil {
 			continue
 		}
 		finding := t.Report(t.site, "%s is a number of elements, but '%s' takes bytes: only part of %s is covered",

@@ -138,6 +138,13 @@ func (t transfer) spelledCount(b buffer) trace.Site {
 	return trace.Site{}
 }
 
+// splitsElement reports whether a known size ends in the middle of a number. One byte is how a memset raises a flag.
+func (t transfer) splitsElement(b buffer) bool {
+	bytes, isKnown := t.bytes.Int()
+	raisesFlag := bytes == 1 && len(t.buffers) == 1 && len(t.call.Args) > 1 && !t.call.Args[1].Poly.Is(0)
+	return isKnown && b.element.IsScalar() && bytes%b.element.NamedSize != 0 && !raisesFlag
+}
+
 // isJudgedByCallers reports whether some caller knows the size of a buffer, which is better evidence than a name.
 func (t transfer) isJudgedByCallers() bool {
 	isSized := func(b buffer) bool { return b.pointer != nil && b.object != nil && b.object.Bytes != nil }

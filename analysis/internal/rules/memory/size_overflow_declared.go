@@ -17,7 +17,7 @@ func checkDeclaredSizes(p *rules.Pass) {
 	if p.Symbol.Kind != syntax.Function {
 		return
 	}
-	if p.Reader.UseBody(p.Symbol); !mayWidenProduct(p.Symbol.Text) || p.Trace == nil && !isForGPU(p.Symbol) || choosesOwnSizes(p.Symbol.File.Dir()) {
+	if p.Reader.UseBody(p.Symbol); !mayWidenProduct(p.Symbol.Text) || p.Trace == nil && !isForGPU(p.Symbol) || rules.ChoosesOwnSizes(p.Symbol.File.Dir()) {
 		return
 	}
 	body, found := bodyOf(p)
@@ -33,15 +33,6 @@ func checkDeclaredSizes(p *rules.Pass) {
 			p.Report(body.At(product), "%s is computed in 32 bits: on large data it overflows before it is widened to %s", rules.Shown(body.At(product)), n.Type.Name)
 		}
 	}
-}
-
-// choosesOwnSizes is true of code in or just under a folder of tests or examples, whose sizes are small and fixed.
-func choosesOwnSizes(folder string) bool {
-	const levels = 3
-	names := strings.Split(strings.ToLower(folder), "/")
-	return slices.ContainsFunc(names[max(0, len(names)-levels):], func(name string) bool {
-		return slices.Contains([]string{"test", "bench", "benchmark", "example", "sample"}, strings.TrimSuffix(name, "s"))
-	})
 }
 
 // mayWidenProduct reports whether a statement names a 64-bit type and then multiplies.
