@@ -250,3 +250,12 @@ void staticShapesSetAnew(float* data, int n) {
     blocks.x = CEIL_DIV(n, 256);
     scale<<<blocks, threads>>>(data, n);
 }
+__global__ void inTeams(float* a, int teams, int members) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i / members < teams) a[i] = 0;
+}
+void chosenTeams(float* a, int teams) {
+    int members = teams < 500 ? 16 : 2;
+    inTeams<<<CEIL_DIV(teams, 128), 128>>>(a, teams, members);  // WANT
+    inTeams<<<CEIL_DIV(teams * members, 128), 128>>>(a, teams, members);
+}

@@ -797,3 +797,38 @@ struct Extent { int n; };
 __global__ void average(float* a, Extent extent) { a[INDEX] /= extent.n; }  // WANT
 __global__ void clear(float* a, int n) { if (INDEX < n) a[INDEX] = 0; }
 }
+
+// Functors, helpers and lambdas, which name no thread.
+struct LeavesLate {
+    const int* cells;
+    int num_cells;
+    __device__ int operator()(int i) const {
+        int cell = cells[i];  // WANT
+        if (i >= num_cells) return 0;
+        return cell;
+    }
+};
+struct MarksHead {
+    const int* cells;
+    int num_cells;
+    __device__ bool operator()(int i) const { return (cells[i] > 0) == (i < num_cells); }
+};
+__device__ const char* skipBlanks(const char* at, const char* end) {
+    while (*at == ' ' && at < end) at++;  // WANT
+    while (at < end && *at == '0') at++;
+    return at;
+}
+template <class F> void forEach(int n, F f);
+void operandsInLambdas(const int* keys, int n, int node) {
+    forEach(n, [=] __device__(int i) { return keys[i] != keys[i - 1] || i == 0; });  // WANT
+    forEach(n, [=] __device__(int i) { return i == 0 || keys[i] != keys[i - 1]; });
+    forEach(n, [=] __device__(int i) { return keys[i] != keys[i + 1] || i == n - 1; });  // WANT
+    forEach(n, [=] __device__(int i) { return (i < n) & (keys[i] > 0); });  // WANT
+    forEach(n, [=] __device__(int i) { return keys[i] > 0 && i != node; });
+    forEach(n, [=] __device__(int i) { return keys[i] > 0 && i < n - 1; });
+}
+__global__ void bitwiseGuard(const int* in, int* out, int n) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    bool isInside = i < n;
+    if (isInside & (in[i] > 0)) out[i] = 1;  // WANT
+}

@@ -518,3 +518,42 @@ void underConditions(int n, const bool* isLive) {
         if (i + 1 == n || rank[i] != rank[i + 1]) mark[i] = i > 0 ? rank[i - 1] : 0;
     });
 }
+
+__global__ void sharedByGrid(const int* in, int* out, int n) {
+    extern __shared__ int staged[];
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n) staged[threadIdx.x] = in[i];
+    __syncthreads();
+    if (i < n) out[i] = staged[i / 32 * 32];  // WANT
+}
+__global__ void sharedByBlock(const int* in, int* out, int n) {
+    extern __shared__ int staged[];
+    int first = blockIdx.x * blockDim.x, i = first + threadIdx.x;
+    if (i < n) staged[threadIdx.x] = in[i];
+    __syncthreads();
+    if (i < n) out[i] = staged[i - first] + staged[i % blockDim.x];
+    if (i < 32) out[i] += staged[i];
+}
+__device__ int weightOf(const int* codes) {
+    int table[4] = {1, 2, 4, 8}, code = codes[threadIdx.x], sum = 0;
+    if (code < 4) sum += table[code];
+    if (code <= 4) sum += table[code];  // WANT
+    return sum;
+}
+void lengthsOfRows(const int* offsets, int* starts, int num_rows) {
+    auto zero = thrust::make_counting_iterator(0);
+    thrust::transform(thrust::device, zero, zero + num_rows, starts, [=] __device__(int i) { return offsets[i + 1] - offsets[i]; });
+    thrust::transform(thrust::device, zero, zero + num_rows + 1, starts, [=] __device__(int i) { return offsets[i]; });
+    thrust::transform(thrust::device, zero, zero + num_rows + 1, starts, [=] __device__(int i) { return offsets[i + 1] - offsets[i]; });  // WANT
+}
+struct column_view { int size() const; };
+struct column_device_view {
+    static column_device_view* create(column_view);
+    __device__ bool is_null(int) const;
+};
+void nullsOfColumn(column_view column, int* flags) {
+    auto zero = thrust::make_counting_iterator(0);
+    auto owner = column_device_view::create(column);
+    thrust::transform(thrust::device, zero, zero + column.size(), flags, [rows = *owner] __device__(int i) { return rows.is_null(i); });
+    thrust::transform(thrust::device, zero, zero + column.size() + 1, flags, [rows = *owner] __device__(int i) { return rows.is_null(i); });  // WANT
+}

@@ -311,3 +311,39 @@ __global__ void endsOfRunsWithLast(const int* keys, bool* isEnd, int n) {
     int i = blockIdx.x * blockDim.x + threadIdx.x;
     if (i < n) isEnd[i] = i == n - 1 || keys[i] != keys[i + 1];
 }
+
+// Functors, helpers and lambdas, which name no thread.
+struct Numbers {
+    __device__ unsigned size() const;
+    __device__ int operator[](unsigned) const;
+};
+struct Pick {
+    Numbers numbers;
+    __device__ int operator()(unsigned k) const { return numbers.size() < k ? 0 : numbers[k]; }  // WANT
+};
+struct PickWithin {
+    Numbers numbers;
+    __device__ int operator()(unsigned k) const { return numbers.size() <= k ? 0 : numbers[k]; }
+};
+struct Pool { const char* word_data; int word_size; };
+__device__ int wordAt(const Pool* pool, int at) {
+    if (at > pool->word_size) return 0;  // WANT
+    return *reinterpret_cast<const int*>(pool->word_data + at);
+}
+__device__ int lookUp(const int* table, int slot, int count) {
+    if (slot < 0 || slot > count) return 0;  // WANT
+    return table[slot];
+}
+__device__ int startOf(const int* offsets, int slot, int count) { return slot > count ? 0 : offsets[slot]; }
+__device__ int fromOne(const int* table, int slot, int count) { return slot < 1 || slot > count ? 0 : table[slot]; }
+__device__ int third(const int* table, int count) { return count < 3 ? 0 : table[3]; }
+template <class F> void forEach(int n, F f);
+void inLambdas(const int* keys, const int* map, int* out, int num_keys, int n) {
+    forEach(n, [=] __device__(int i) { if (map[i] <= num_keys) out[i] = 0; });
+    forEach(n, [=] __device__(int i) {
+        int from = map[i];
+        if (from <= num_keys) out[i] = keys[from];  // WANT
+    });
+    forEach(n, [=] __device__(int i) { if (i < num_keys) out[i] = keys[i + 1]; });  // WANT
+    forEach(n, [=] __device__(int i) { if (i + 1 < num_keys) out[i] = keys[i + 1]; });
+}

@@ -53,6 +53,8 @@ type interpreter struct {
 	trace  *trace.Trace
 	mode   mode
 	probe  *probe
+	// ownIndex is the parameter that stands for the index of the thread, or nil.
+	ownIndex *syntax.Node
 
 	state *state
 	frame *trace.Frame
@@ -168,7 +170,9 @@ func (m *interpreter) bindOwnParam(index int, param *syntax.Node, arg *trace.Val
 		m.bind(param.Text, m.callersShared(param, typ))
 		return m.unknown(typ, 0)
 	}
-	if arg == nil {
+	if param == m.ownIndex {
+		arg = &trace.Value{Poly: trace.GlobalIdx(0), Type: cmp.Or(typ, trace.IntType), Site: m.site(param), Text: param.Text}
+	} else if arg == nil {
 		arg = m.named(param.Text+"#"+fmt.Sprint(index), typ, 0)
 		arg.Site, arg.Text = m.site(param), param.Text
 		if arg.Object != nil {

@@ -115,3 +115,38 @@ func GroupNamed(name string) (class string, size int64) {
 
 // NamesRounding reports whether a function is named after rounding a number up to a multiple of another.
 func NamesRounding(name string) bool { return containsAny(strings.ToLower(name), "align", "round") }
+
+// NamesOwnIndex recognises the parameter by which a functor or a helper is told which element is its own.
+func NamesOwnIndex(name string) bool {
+	return slices.Contains([]string{"i", "idx", "index", "tid", "gid", "row"}, name) || strings.HasSuffix(name, "_idx") || strings.HasSuffix(name, "_index")
+}
+
+// MeasuredBy returns the StemOfBuffer of what a count is spelled as the size of, or "". isAsked is set if the buffer itself gives the count.
+func MeasuredBy(count string) (stem string, isAsked bool) {
+	count = strings.TrimSuffix(strings.ReplaceAll(count, "->", "."), "_")
+	for _, getter := range []string{".size()", ".size", ".length()", ".numel()", ".size(0)", ".extent(0)"} {
+		if buffer, found := strings.CutSuffix(count, getter); found {
+			return StemOfBuffer(buffer), true
+		}
+	}
+	for _, end := range []string{"_size", "Size", "_length", "Length", "_len", "Len", "_count", "Count"} {
+		if buffer, found := strings.CutSuffix(count, end); found {
+			return StemOfBuffer(buffer), false
+		}
+	}
+	for _, start := range []string{"num_", "n_"} {
+		if buffer, found := strings.CutPrefix(count, start); found {
+			return StemOfBuffer(buffer), false
+		}
+	}
+	return "", false
+}
+
+// StemOfBuffer strips a buffer's name of the words that only say that it is one, and of its plural.
+func StemOfBuffer(name string) string {
+	name = strings.TrimPrefix(strings.ReplaceAll(name, "->", "."), "d_")
+	for _, end := range []string{"_", ".data()", ".begin()", ".data", "_data", "_base", "_ptr", "s"} {
+		name = strings.TrimSuffix(name, end)
+	}
+	return name
+}

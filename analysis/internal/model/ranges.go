@@ -102,7 +102,7 @@ func MayTakeStart(code string) bool {
 // GivesStart recognises the methods whose result starts at the first element of their object.
 func GivesStart(method string) bool {
 	return slices.Contains([]string{"data", "begin", "cbegin", "dbegin", "datahandle", "dataptr", "getdataptr", "deviceptr", "ptr", "raw", "get",
-		"getdata", "getconstdata", "view", "mutableview"}, plainWords(method))
+		"getdata", "getconstdata", "view", "mutableview", "parent"}, plainWords(method))
 }
 
 // GivesEnd recognises those that point past its last element.
@@ -122,6 +122,11 @@ func KeepsLength(method string) bool {
 func KeepsPositions(function string) bool {
 	return slices.Contains([]string{"raw_pointer_cast", "device_pointer_cast", "device_ptr", "begin", "cbegin", "make_input_iterator", "make_output_iterator",
 		"make_transform_output_iterator", "device_span", "host_span", "span"}, function)
+}
+
+// MakesDeviceView recognises cuDF's functions that return the owner of a view of their first argument.
+func MakesDeviceView(scope, function string) bool {
+	return function == "create" && strings.HasSuffix(scope, "column_device_view")
 }
 
 // MakesColumn recognises cuDF's functions that take a type and a number of rows.

@@ -152,6 +152,8 @@ func (l *Lengths) evaluate(n *syntax.Node) symbolic.Poly {
 	case syntax.Unary:
 		if element := n.Kids[0].Bare(); n.Text == "&" && element.Is(syntax.Index) {
 			return l.Element(element)
+		} else if n.Text == "*" && l.ownsView(element) {
+			return l.Value(element)
 		}
 	case syntax.Call:
 		if n.Callee() != nil {
@@ -159,6 +161,15 @@ func (l *Lengths) evaluate(n *syntax.Node) symbolic.Poly {
 		}
 	}
 	return l.unknown(n)
+}
+
+// ownsView reports whether an expression is the owner of a view for the device, which has the elements of what it is made from.
+func (l *Lengths) ownsView(owner *syntax.Node) bool {
+	if variable := Declaration(l.Body.At(owner)); variable != nil {
+		owner = InitialValue(variable)
+	}
+	callee := owner.Callee()
+	return callee != nil && len(owner.Args()) > 0 && model.MakesDeviceView(callee.Scope, callee.Text)
 }
 
 func (l *Lengths) all(nodes []*syntax.Node) (values []symbolic.Poly) {
@@ -207,7 +218,8 @@ func (l *Lengths) capturedAs(lambda *syntax.Node, name string) (value *syntax.No
 		if !hasValue || strings.TrimSpace(target) != name {
 			continue
 		}
-		for link := range strings.SplitSeq(strings.ReplaceAll(strings.TrimSpace(chain), "->", "."), ".") {
+		chain, isPointee := strings.CutPrefix(strings.TrimSpace(chain), "*")
+		for link := range strings.SplitSeq(strings.ReplaceAll(chain, "->", "."), ".") {
 			link, isCall := strings.CutSuffix(link, "()")
 			if isCall && strings.HasSuffix(link, ">") {
 				link, _, _ = strings.Cut(link, "<")
@@ -222,6 +234,9 @@ func (l *Lengths) capturedAs(lambda *syntax.Node, name string) (value *syntax.No
 			if isCall {
 				value = node(syntax.Call, "", value)
 			}
+		}
+		if isPointee {
+			value = node(syntax.Unary, "*", value)
 		}
 	}
 	return value
@@ -308,7 +323,7 @@ func (l *Lengths) call(n *syntax.Node) symbolic.Poly {
 	}
 	isConversion := trace.BuiltinTypes[name] != nil || model.NamesNumberType(name) || model.NamesIndexType(name) && strings.HasSuffix(name, "T")
 	switch {
-	case len(args) == 1 && isConversion:
+	case len(args) == 1 && isConversion, len(args) > 0 && model.MakesDeviceView(callee.Scope, name):
 		return operands[0]
 	case len(args) == 2 && name == "distance":
 		return operands[1].Sub(operands[0])

@@ -107,6 +107,9 @@ func (l *Lengths) takenBy(body, param *syntax.Node, number symbolic.Poly) (reach
 		if !TakesElement(n) || index.Atom() == nil || !l.Element(n).Any(index.Atom().Same) {
 			continue
 		}
+		if base := Subscripted(n); !l.IsIterator(base) {
+			l.lengthOf(l.Value(base), base)
+		}
 		if conditions, isPlain := l.conditionsOf(body, n); isPlain {
 			reaches = append(reaches, Reach{l.Body.At(n), l.Element(n), conditions}.with(index, number))
 		}
@@ -120,14 +123,32 @@ func (l *Lengths) IsIterator(n *syntax.Node) bool {
 	return s != nil
 }
 
-// TakesElement recognises a subscript whose element is read or written.
+// TakesElement recognises a subscript, or a method that stands for one, whose element is read or written.
 func TakesElement(n *syntax.Node) bool {
-	return n.Is(syntax.Index) && !n.Outer().Parent.IsOp(syntax.Unary, "&") && n.Enclosing(syntax.Sizeof) == nil
+	return Subscripted(n) != nil && !n.Outer().Parent.IsOp(syntax.Unary, "&") && n.Enclosing(syntax.Sizeof) == nil
+}
+
+// Subscripted returns the "a" of "a[i]" or "a.element(i)", or nil.
+func Subscripted(n *syntax.Node) *syntax.Node {
+	switch {
+	case n.Is(syntax.Index):
+		return n.Kids[0]
+	case n.Is(syntax.Call) && len(n.Kids) == 2 && n.Kids[0].Is(syntax.Field) && model.IsSubscript(n.Kids[0].Kids[1].Text) && n.Kids[0].Kids[1].Text != "ptr":
+		return n.Kids[0].Kids[0]
+	}
+	return nil
 }
 
 // Element returns an iterator to the element of a subscript.
 func (l *Lengths) Element(subscript *syntax.Node) symbolic.Poly {
-	return l.Value(subscript.Kids[0]).Add(l.Value(subscript.Kids[1]))
+	return l.Value(Subscripted(subscript)).Add(l.Value(subscript.Kids[1]))
+}
+
+// IsCount reports whether a value is a container's size, or some code names it as a count.
+func (l *Lengths) IsCount(value symbolic.Poly, code *syntax.Node) bool {
+	return value.Atom() != nil && (value.Atom().Op() == "size" || code.Any(func(n *syntax.Node) bool {
+		return n.Is(syntax.Name) && model.NamesCount(n.Text) && l.Value(n).Equal(value)
+	}))
 }
 
 // InLastPass restates an element for the last pass of each counting loop around a node.

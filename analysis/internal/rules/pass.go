@@ -241,7 +241,10 @@ func BufferOf(access *trace.Event) string {
 var boundariesName = regexp.MustCompile(`(?i)offsets?'|(row|col|ind)_?ptr|prefix|boundaries|cu_?seq|cumulative|cumsum`)
 
 // HoldsBoundaries reports whether an access's buffer is named like a list of where ranges start, which has one element more than there are ranges.
-func HoldsBoundaries(access *trace.Event) bool { return boundariesName.MatchString(BufferOf(access)) }
+func HoldsBoundaries(access *trace.Event) bool { return NamesBoundaries(BufferOf(access)) }
+
+// NamesBoundaries is like HoldsBoundaries for a quoted name.
+func NamesBoundaries(name string) bool { return boundariesName.MatchString(name) }
 
 func VerbOf(access *trace.Event) string {
 	if access.Write {

@@ -34,6 +34,8 @@ type Rule struct {
 	OnFunction, OnDeclaration func(*Pass)
 	// OnKernel examines a function that runs on the GPU.
 	OnKernel func(*Pass, *gpu.Kernel)
+	// InFunctors is set if OnKernel also examines device lambdas, and the functors and helpers that name no thread.
+	InFunctors bool
 }
 
 // WithPages gives each rule its manual page: the file that is named after it.
@@ -93,6 +95,9 @@ func (p *Pass) apply(enabled []*Rule) {
 		if p.Trace != nil {
 			p.protect("rule "+rule.ID, func() { p.examineFunction(annotated) })
 		}
+		if rule.InFunctors {
+			p.protect("rule "+rule.ID, p.examineFunctors)
+		}
 	}
 }
 
@@ -102,6 +107,31 @@ func (r *Rule) examine(p *Pass) {
 	}
 	if r.OnKernel != nil && p.Trace.Device {
 		r.OnKernel(p, p.Kernel())
+	}
+}
+
+// functor is a trace of device code, with the facts about it.
+type functor struct {
+	trace   *trace.Trace
+	answers map[any]any
+}
+
+var functors = Fact[[]functor]{func(p *Pass) (found []functor) {
+	for _, traced := range interp.FunctorsIn(p.Reader, p.Symbol) {
+		if traced.Limit == "" {
+			found = append(found, functor{traced, map[any]any{}})
+		}
+	}
+	return found
+}}
+
+func (p *Pass) examineFunctors() {
+	list := functors.Of(p)
+	own := functor{p.Trace, p.answers}
+	defer func() { p.Trace, p.answers = own.trace, own.answers }()
+	for _, f := range list {
+		p.Trace, p.answers = f.trace, f.answers
+		p.rule.OnKernel(p, p.Kernel())
 	}
 }
 

@@ -70,7 +70,7 @@ func (g *Guard) Assume(condition *Value, holds bool, statement Site) *Guard {
 		return g
 	case c.Op == "!":
 		return g.Assume(c.Args[0], !holds, statement)
-	case c.Op == "&&" && holds || c.Op == "||" && !holds:
+	case c.Op == "&&" && holds || c.Op == "||" && !holds, c.Op == "&" && holds && len(c.Args) == 2 && symbolic.IsComparison(c.Args[0].Uncast().Op):
 		const deepest = 2000
 		if g.Depth() < deepest {
 			return g.Assume(c.Args[0], holds, statement).Assume(c.Args[1], holds, statement)

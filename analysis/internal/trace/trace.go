@@ -20,6 +20,8 @@ type Trace struct {
 	Tree     *syntax.Tree
 	// Device is set if the function runs on the GPU, and Kernel if it is launched there.
 	Device, Kernel bool
+	// Functor is set on device code that is handed its index. The index is written as a thread's, but no grid need have any to spare.
+	Functor bool
 	// Dialect is the one that the function is written in, apart from its conditionals.
 	Dialect model.Dialect
 	// Params are the parameters' values on entry.

@@ -19,7 +19,7 @@ import (
 
 var missingBoundsGuard = &rules.Rule{
 	ID: "missing-bounds-guard", Summary: "A kernel subscripts a buffer with a global index that nothing bounds",
-	Severity: diag.Warning, Fixable: true,
+	Severity: diag.Warning, Fixable: true, InFunctors: true,
 	OnKernel: func(p *rules.Pass, kernel *gpu.Kernel) {
 		if p.IsKernel() && (checkGlobalIndexes(p) || checkItems(p) || checkRows(p) || checkHandedIndex(p)) {
 			return
@@ -27,9 +27,11 @@ var missingBoundsGuard = &rules.Rule{
 		if len(kernel.Subscripts()) == 0 {
 			return
 		}
-		isReported := checkAgainstSiblings(p) || checkTileLoops(p) || checkBorderLoads(p) || checkSeeds(p) || checkAheadOfExit(p) || checkNoticedMarks(p)
+		hasFaultOfThreads := func() bool { return checkTileLoops(p) || checkBorderLoads(p) || checkSeeds(p) || checkAheadOfExit(p) }
+		isReported := checkAgainstSiblings(p) || !p.Trace.Functor && hasFaultOfThreads() || checkNoticedMarks(p)
 		if !isReported {
 			checkAgainstSignTests(p)
+			checkOperands(p)
 		}
 	},
 }

@@ -88,7 +88,12 @@ func checkAgainstSiblings(p *rules.Pass) bool {
 			continue
 		}
 		isMeantFor := uses.isMeantForValue
-		if test.isOfPosition(p) {
+		if p.Trace.Functor {
+			// A functor tests its index for many reasons, so the test must do nothing but leave.
+			isMeantFor = func(use indexUse) bool {
+				return test.Source.Site.Node.Outer().Parent.Is(syntax.If) && test.leavesAfter(use.access) && uses.isMeantForValue(use)
+			}
+		} else if test.isOfPosition(p) {
 			spare := spareThreads(p, test.Relation)
 			isMeantFor = func(use indexUse) bool { return uses.isMeantForPosition(p, use, spare) }
 		}
@@ -119,7 +124,7 @@ func isComputedIn(v *trace.Value, site trace.Site) bool {
 // isOfPosition reports whether the index is a thread's or a block's place, and not a number from memory, from a caller or of a search.
 func (t rangeTest) isOfPosition(p *rules.Pass) bool {
 	isSearch := t.guard.IsLoop() && t.Left.Uncast().Counter() != nil
-	return !isSearch && t.Left.Poly.Has(symbolic.Thread|symbolic.Block) && p.Kernel().IsComputed(t.Left.Poly)
+	return !isSearch && !p.Trace.Functor && t.Left.Poly.Has(symbolic.Thread|symbolic.Block) && p.Kernel().IsComputed(t.Left.Poly)
 }
 
 // leavesAfter reports whether the test makes a thread leave, once it has made an access.

@@ -27,7 +27,7 @@ var outOfBounds = &rules.Rule{
 			}
 		}
 		for _, access := range p.Trace.Of(trace.Access) {
-			if !isExplained(access) && checkPlainOverrun(p, access) {
+			if !isExplained(access) && (checkPlainOverrun(p, access) || checkSharedByGrid(p, access)) {
 				reported[access.Object] = true
 			}
 		}

@@ -29,6 +29,9 @@ func checkPlainOverrun(p *rules.Pass, access *trace.Event) bool {
 	} else if test, overruns := e.overrunsInLastPass(); overruns {
 		finding = p.Report(access.Site, "The last pass %ss past the end of %s: %s %s lets the subscript reach the array's length",
 			verb, name, rules.Shown(test), rules.OnLine).Related(test, "The loop's test")
+	} else if test, admits := e.admitsLength(); admits {
+		finding = p.Report(access.Site, "This may %s past the end of %s: %s %s lets the subscript reach the array's length",
+			verb, name, rules.Shown(test), rules.OnLine).Related(test, "The guard")
 	} else if e.overrunsInUpperHalf(p) {
 		finding = p.Report(access.Site, "The upper half of the block %ss past the end of %s: nothing keeps the threads below the reduction's step", verb, name)
 	} else {
@@ -76,6 +79,17 @@ func (e element) overrunsInLastPass() (trace.Site, bool) {
 			return step.Condition == nil || step.Condition.Poly.Has(symbolic.Data) || loop.Changes(step.Condition.Poly)
 		}
 		return test.Source.Site, isBound && isNear && excess > 0 && !loop.NeverRuns() && !slices.ContainsFunc(e.Path.Since(loop.Inside), dependsOnPass)
+	}
+	return trace.Site{}, false
+}
+
+// admitsLength returns the test "index <= length", if that is all that bounds a loaded subscript.
+func (e element) admitsLength() (trace.Site, bool) {
+	for g := range e.Guard.All() {
+		r, ok := indexRelation(g)
+		if ok && r.Op == "<=" && g.Exit != trace.ByStop && e.index.Has(symbolic.Data) && r.Left.Poly.Equal(e.index) && r.Right.Poly.Equal(e.length) {
+			return r.Source.Site, isOnlyBound(r, e.Event)
+		}
 	}
 	return trace.Site{}, false
 }

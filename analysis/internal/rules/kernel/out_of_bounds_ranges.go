@@ -229,6 +229,10 @@ func (v visit) faultAt(s *program.Sequence, index symbolic.Poly, use trace.Site)
 	if lacking, isNumber := v.Surplus(s, index, v.node).Int(); isNumber && lacking > 0 {
 		return fmt.Sprintf("runs %s past the end of", elementCount([]int64{lacking}))
 	}
+	takesOffset := !v.node.Is(syntax.Index) && use.Node.Is(syntax.Index) && rules.NamesBoundaries(rules.Shown(use.At(use.Node.Kids[0])))
+	if takesOffset && s.Sized.Node == nil && v.IsCount(index.Plus(-1), v.node) {
+		return "takes one index more than the count, and so the offset after the last of"
+	}
 	factor, isMultiple := index.Plus(1).Over(s.Length)
 	if n, isNumber := factor.Int(); isMultiple && isNumber && n > 1 && isOwner(s) {
 		return fmt.Sprintf("takes %d times as many elements as there are in", n)

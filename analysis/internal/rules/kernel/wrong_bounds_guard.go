@@ -16,7 +16,7 @@ import (
 
 var wrongBoundsGuard = &rules.Rule{
 	ID: "wrong-bounds-guard", Summary: "A kernel's bounds guard lets through threads or accesses that it should stop",
-	Severity: diag.Warning, Fixable: true,
+	Severity: diag.Warning, Fixable: true, InFunctors: true,
 	OnKernel: func(p *rules.Pass, kernel *gpu.Kernel) {
 		blamed := blamedOnGuard.Of(p)
 		for _, access := range kernel.Subscripts() {
@@ -34,7 +34,9 @@ var wrongBoundsGuard = &rules.Rule{
 			}
 		}
 		checkLogicOfCalls(p)
-		checkInclusiveCounts(p)
+		if !p.Trace.Functor {
+			checkInclusiveCounts(p)
+		}
 		for access := range p.Own(trace.Access) {
 			if !blamed[access] && !access.Object.Local {
 				checkBraces(p, access)

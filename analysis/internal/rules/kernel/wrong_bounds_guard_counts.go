@@ -91,7 +91,9 @@ func isTestedAgain(p *rules.Pass, inclusive rangeTest) bool {
 			excess, isCount := other.Exceeds(count)
 			isAlike := test.Name == inclusive.Source.Op && other.Equal(count)
 			picksLast := (test.Name == "==" || test.Name == "!=") && excess-shift == -1
-			if isIndex && (isCount && !isAlike && !picksLast && sideOf(test, inclusive) == "<=" || other.IsConstant()) {
+			isSignTest := i == 0 && other.Is(0) && (test.Name == "<" || test.Name == ">=")
+			singlesOutCount := isCount && !isAlike && !picksLast && sideOf(test, inclusive) == "<="
+			if isIndex && (singlesOutCount || other.IsConstant() && !isSignTest) {
 				return true
 			}
 		}

@@ -1,41 +1,58 @@
 package kernel
 
 import (
-	"slices"
 	"strings"
 
+	"cuda-lsp/analysis/internal/model"
 	"cuda-lsp/analysis/internal/rules"
+	"cuda-lsp/analysis/internal/symbolic"
 	"cuda-lsp/analysis/internal/trace"
 )
 
 // checkOwnSize reports a subscript past the index that a guard holds against the buffer's own size, as in "i < a.size()" around "a[i + 1]",
-// and "i <= a.size()" around "a[i]".
+// and "i <= a.size()" around "a[i]". For an index that is loaded or given, any count will do in the second.
 func checkOwnSize(p *rules.Pass, access *trace.Event) {
-	offset := access.Args[0].Offset()
+	address := access.Args[0]
+	for (address.Op == trace.OpMember || address.Op == trace.OpCast) && address.From() != nil {
+		address = address.From()
+	}
+	offset := address.Offset()
 	if offset.Constant() < 0 || blamedOnGuard.Of(p)[access] {
 		return
 	}
 	for g := range access.Guard.All() {
 		r, ok := indexRelation(g)
+		if ok && r.Op[0] == '>' && !r.Right.Poly.IsConstant() {
+			r = r.Mirrored()
+		}
 		if !ok || r.Op[0] != '<' || g.Exit == trace.ByStop || r.Right.Poly.Atom() == nil {
 			continue
 		}
 		further, isNear := offset.Exceeds(r.Left.Poly)
-		if !isNear || further < 0 || further == 0 && r.Op == "<" || further > 0 && !takesEveryValue(r.Left) || !isSizeOf(p, r.Right, rules.BufferOf(access)) {
-			continue
-		}
-		switch {
-		case !p.Kernel().ExposureOf(r.Left.Poly, r.Right.Poly).Besides(r.Source).At(access.Path):
-			continue
-		case further == 0:
+		isExposed := func() bool { return p.Kernel().ExposureOf(r.Left.Poly, r.Right.Poly).Besides(r.Source).At(access.Path) }
+		switch isInclusive := isNear && further == 0 && r.Op == "<="; {
+		case isInclusive && isSizeOf(p, r.Right, access) && (isOnlyBound(r, access) || isExposed()):
 			guarded{Pass: p, access: access}.reportOffByOne(bound{Relation: r}, trace.Site{})
-		default:
+		case isInclusive && isValueUpToCount(p, r, access) && isOnlyBound(r, access):
+			blamedOnGuard.Of(p)[access] = true
+			p.Report(r.Source.Site, "%s lets an index through that equals the count: the %s is then past the end of the buffer", rules.Shown(r.Source.Site), rules.VerbOf(access)).
+				Related(access.Site.Own(), "The access that overruns")
+		case isNear && further > 0 && takesEveryValue(r.Left) && isSizeOf(p, r.Right, access) && isExposed():
 			blamedOnGuard.Of(p)[access] = true
 			p.Report(access.Site, "The last index goes on to %s past %s: %s holds it against the buffer's own size, and this element is %d further on",
 				rules.VerbOf(access), rules.BufferOf(access), rules.Shown(r.Source.Site), further).Related(r.Source.Site, "The guard")
+		default:
+			continue
 		}
 		return
 	}
+}
+
+// isValueUpToCount reports whether an index that is no thread's place is held against a count, with no sign that the buffer has an element more.
+func isValueUpToCount(p *rules.Pass, r trace.Relation, access *trace.Event) bool {
+	isPlace := !p.Trace.Functor && r.Left.Poly.Has(symbolic.Thread|symbolic.Block) && p.Kernel().IsComputed(r.Left.Poly)
+	return !isPlace && !r.Source.Site.InCallee() && isCount(r.Right) && namesACount(r) && !rules.HoldsBoundaries(access) &&
+		!isSized(p, access) && !mayHaveOneMore(p, r.Right.Poly) && !isTestedAgain(p, rangeTest{Relation: r})
 }
 
 // takesEveryValue is false of an index that may go by pairs or larger packs, of which the size is then a multiple.
@@ -51,12 +68,35 @@ func takesEveryValue(index *trace.Value) bool {
 	return scale.Is(1)
 }
 
-// isSizeOf reports whether a count is spelled as the size of a buffer: "a.size()", "a_size" or "aLength".
-func isSizeOf(p *rules.Pass, count *trace.Value, quotedBuffer string) bool {
-	name := paramWithValue(p, count.Poly)
-	if site := count.Uncast().Site; name == "" && site.Node != nil {
-		name = site.Text()
+// isOnlyBound reports whether no other condition at an access may keep an index from its count.
+func isOnlyBound(bound trace.Relation, access *trace.Event) bool {
+	for g := range access.Guard.All() {
+		r, ok := indexRelation(g)
+		isSignTest := ok && r.Op == ">=" && r.Right.Poly.Is(0)
+		if r.Source != bound.Source && !isSignTest && g.Condition.Poly.SharesUnknown(bound.Left.Poly) {
+			return false
+		}
 	}
-	rest, isOfBuffer := strings.CutPrefix(name, strings.Trim(quotedBuffer, "'"))
-	return isOfBuffer && slices.Contains([]string{".size()", ".size", "_size", "Size", "_length", "Length"}, rest)
+	return true
+}
+
+// isSizeOf reports whether a count is spelled as the size of an access's buffer: "a.size()", "aLength", "num_a", or "s->a_size" for "s->a_data".
+func isSizeOf(p *rules.Pass, count *trace.Value, access *trace.Event) bool {
+	buffer := strings.Trim(rules.BufferOf(access), "'")
+	start := access.Args[0]
+	for start.From() != nil {
+		start = start.From()
+	}
+	measured, isMethod := model.MeasuredBy(spellingOf(p, count.Uncast()))
+	if measured == "" || !isMethod && rules.HoldsBoundaries(access) {
+		return false
+	}
+	return measured == model.StemOfBuffer(buffer) || measured == model.StemOfBuffer(spellingOf(p, start))
+}
+
+func spellingOf(p *rules.Pass, v *trace.Value) string {
+	if name := paramWithValue(p, v.Poly); name != "" || v.Site.Node == nil {
+		return name
+	}
+	return v.Site.Text()
 }

@@ -36,7 +36,17 @@ func (w work) reachOf(blocks, count *trace.Value) reach {
 	if found := c.reach(); found > unclear {
 		return found
 	}
-	return w.respelled(c, blocks).reach()
+	return w.respelled(c, blocks).withOpenShare().reach()
+}
+
+// withOpenShare makes an unknown of the number of threads for each item, if the host chooses that and the grid makes no choice.
+func (c comparison) withOpenShare() comparison {
+	isChoice := func(a *symbolic.Atom) bool { return a != nil && a.Op() == trace.OpChoice }
+	item := c.index.Atom()
+	if item != nil && item.Op() == "/" && isChoice(item.Args()[1].Atom()) && !c.blocks.Any(isChoice) && !c.threads.Any(isChoice) && !c.end.Any(isChoice) {
+		c.index = symbolic.Fold("/", item.Args()[0], symbolic.Unknown(item.Args()[1].Hash(), 0))
+	}
+	return c
 }
 
 // reach tries the comparison with numbers. It has an answer only if the kernel's bound has every unknown of the grid,
