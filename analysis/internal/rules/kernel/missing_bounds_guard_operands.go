@@ -15,10 +15,10 @@ func checkOperands(p *rules.Pass) {
 	accesses := p.Kernel().Subscripts()
 	for test := range p.Own(trace.Test) {
 		joint := test.Site.Node.Outer().Parent
-		if !symbolic.IsComparison(test.Name) || !joint.Is(syntax.Binary) || !slices.Contains([]string{"&&", "&", "||", "|"}, joint.Text) {
+		if !symbolic.IsComparison(test.Name) || !test.Site.Node.Is(syntax.Binary) || !joint.Is(syntax.Binary) || !slices.Contains([]string{"&&", "&", "||", "|"}, joint.Text) {
 			continue
 		}
-		whole := joint
+		whole, isBitwise := joint, len(joint.Text) == 1
 		for whole.Parent.IsOp(syntax.Binary, joint.Text) {
 			whole = whole.Parent
 		}
@@ -27,8 +27,11 @@ func checkOperands(p *rules.Pass) {
 		first, _ := slices.BinarySearchFunc(accesses, test.Seq-nearby, func(e *trace.Event, seq int) int { return e.Seq - seq })
 		for _, access := range accesses[first:min(first+2*nearby, len(accesses))] {
 			isOtherOperand := access.Site.Frame == test.Site.Frame && whole.Holds(access.Site.Node) && !test.Site.Node.Holds(access.Site.Node)
-			isBitwise := len(joint.Text) == 1
 			if !ok || !isOtherOperand || !isBitwise && access.Seq > test.Seq || blamedOnGuard.Of(p)[access] || !keepsInside(r, access) {
+				continue
+			}
+			// Whether a thread's own element may be past the end depends on the grid, which checkAgainstSiblings weighs.
+			if p.IsKernel() && r.Left.Poly.Has(symbolic.Block) && r.Left.Poly.Equal(access.Args[0].Offset()) {
 				continue
 			}
 			why := "tests the index only afterwards"

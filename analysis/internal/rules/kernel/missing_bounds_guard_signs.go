@@ -14,7 +14,7 @@ import (
 var signTests = rules.Fact[[]rangeTest]{Compute: func(p *rules.Pass) []rangeTest {
 	return firstTests(p, func(_ *trace.Guard, r trace.Relation) bool {
 		index := r.Left.Poly
-		keepsOutNegatives := r.Op == ">=" && r.Right.Poly.Is(0) || (r.Op == ">" || r.Op == "!=") && r.Right.Poly.Is(-1)
+		keepsOutNegatives := isSignTest(r) || (r.Op == ">" || r.Op == "!=") && r.Right.Poly.Is(-1)
 		isShiftedPlace := index.Has(symbolic.Thread|symbolic.Block) && p.Kernel().IsComputed(index) && !index.IsPositiveSum()
 		return keepsOutNegatives && !r.Left.Type.IsUnsigned() && (r.Left.Uncast().Op == trace.OpLoad || isShiftedPlace)
 	})

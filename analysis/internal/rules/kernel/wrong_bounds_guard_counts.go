@@ -91,9 +91,9 @@ func isTestedAgain(p *rules.Pass, inclusive rangeTest) bool {
 			excess, isCount := other.Exceeds(count)
 			isAlike := test.Name == inclusive.Source.Op && other.Equal(count)
 			picksLast := (test.Name == "==" || test.Name == "!=") && excess-shift == -1
-			isSignTest := i == 0 && other.Is(0) && (test.Name == "<" || test.Name == ">=")
+			asksSign := i == 0 && other.Is(0) && (test.Name == "<" || test.Name == ">=")
 			singlesOutCount := isCount && !isAlike && !picksLast && sideOf(test, inclusive) == "<="
-			if isIndex && (singlesOutCount || other.IsConstant() && !isSignTest) {
+			if isIndex && (singlesOutCount || other.IsConstant() && !asksSign) {
 				return true
 			}
 		}

@@ -10,7 +10,7 @@ import (
 )
 
 // checkOwnSize reports a subscript past the index that a guard holds against the buffer's own size, as in "i < a.size()" around "a[i + 1]",
-// and "i <= a.size()" around "a[i]". For an index that is loaded or given, any count will do in the second.
+// and "i <= a.size()" around "a[i]". For an index that comes from outside, any count will do in the second.
 func checkOwnSize(p *rules.Pass, access *trace.Event) {
 	address := access.Args[0]
 	for (address.Op == trace.OpMember || address.Op == trace.OpCast) && address.From() != nil {
@@ -48,10 +48,14 @@ func checkOwnSize(p *rules.Pass, access *trace.Event) {
 	}
 }
 
-// isValueUpToCount reports whether an index that is no thread's place is held against a count, with no sign that the buffer has an element more.
+// isValueUpToCount reports whether an index that is loaded, or tested for its sign, is held against a count, with no sign that the buffer has an element more.
 func isValueUpToCount(p *rules.Pass, r trace.Relation, access *trace.Event) bool {
-	isPlace := !p.Trace.Functor && r.Left.Poly.Has(symbolic.Thread|symbolic.Block) && p.Kernel().IsComputed(r.Left.Poly)
-	return !isPlace && !r.Source.Site.InCallee() && isCount(r.Right) && namesACount(r) && !rules.HoldsBoundaries(access) &&
+	isChecked := r.Left.Poly.Has(symbolic.Data) && !r.Left.Poly.Has(symbolic.Iteration)
+	for g := range access.Guard.All() {
+		sign, ok := indexRelation(g)
+		isChecked = isChecked || ok && isSignTest(sign) && sign.Left.Poly.Equal(r.Left.Poly)
+	}
+	return isChecked && !r.Source.Site.InCallee() && isCount(r.Right) && namesACount(r) && !rules.HoldsBoundaries(access) &&
 		!isSized(p, access) && !mayHaveOneMore(p, r.Right.Poly) && !isTestedAgain(p, rangeTest{Relation: r})
 }
 
@@ -68,12 +72,14 @@ func takesEveryValue(index *trace.Value) bool {
 	return scale.Is(1)
 }
 
+func isSignTest(r trace.Relation) bool { return r.Op == ">=" && r.Right.Poly.Is(0) }
+
 // isOnlyBound reports whether no other condition at an access may keep an index from its count.
 func isOnlyBound(bound trace.Relation, access *trace.Event) bool {
 	for g := range access.Guard.All() {
 		r, ok := indexRelation(g)
-		isSignTest := ok && r.Op == ">=" && r.Right.Poly.Is(0)
-		if r.Source != bound.Source && !isSignTest && g.Condition.Poly.SharesUnknown(bound.Left.Poly) {
+		isAccountedFor := r.Source == bound.Source || ok && isSignTest(r)
+		if !isAccountedFor && g.Condition.Poly.SharesUnknown(bound.Left.Poly) {
 			return false
 		}
 	}
