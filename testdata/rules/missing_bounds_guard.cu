@@ -808,6 +808,15 @@ struct LeavesLate {
         return cell;
     }
 };
+struct KeepsBest {
+    const int* cells;
+    int num_kept;
+    __device__ int operator()(int i) const {
+        int cell = cells[i];
+        if (i >= num_kept) return 0;
+        return cell;
+    }
+};
 struct MarksHead {
     const int* cells;
     int num_cells;

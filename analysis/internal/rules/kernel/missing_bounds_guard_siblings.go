@@ -89,9 +89,10 @@ func checkAgainstSiblings(p *rules.Pass) bool {
 		}
 		isMeantFor := uses.isMeantForValue
 		if p.Trace.Functor {
-			// A functor tests its index for many reasons, so the test must do nothing but leave.
+			// A functor tests its index for many reasons, so the test must be against the buffer's own size, and do nothing but leave.
 			isMeantFor = func(use indexUse) bool {
-				return test.Source.Site.Node.Outer().Parent.Is(syntax.If) && test.leavesAfter(use.access) && uses.isMeantForValue(use)
+				onlyLeaves := test.Source.Site.Node.Outer().Parent.Is(syntax.If) && test.leavesAfter(use.access)
+				return onlyLeaves && uses.isMeantForValue(use) && isSizeOf(p, test.Right, use.access)
 			}
 		} else if test.isOfPosition(p) {
 			spare := spareThreads(p, test.Relation)
