@@ -520,19 +520,19 @@ void underConditions(int n, const bool* isLive) {
 }
 
 __global__ void sharedByGrid(const int* in, int* out, int n) {
-    extern __shared__ int staged[];
+    extern __shared__ int ownCells[];
     int i = blockIdx.x * blockDim.x + threadIdx.x;
-    if (i < n) staged[threadIdx.x] = in[i];
+    if (i < n) ownCells[threadIdx.x] = in[i];
     __syncthreads();
-    if (i < n) out[i] = staged[i / 32 * 32];  // WANT
+    if (i < n) out[i] = ownCells[i / 32 * 32];  // WANT
 }
 __global__ void sharedByBlock(const int* in, int* out, int n) {
-    extern __shared__ int staged[];
+    extern __shared__ int ownCells[];
     int first = blockIdx.x * blockDim.x, i = first + threadIdx.x;
-    if (i < n) staged[threadIdx.x] = in[i];
+    if (i < n) ownCells[threadIdx.x] = in[i];
     __syncthreads();
-    if (i < n) out[i] = staged[i - first] + staged[i % blockDim.x];
-    if (i < 32) out[i] += staged[i];
+    if (i < n) out[i] = ownCells[i - first] + ownCells[i % blockDim.x];
+    if (i < 32) out[i] += ownCells[i];
 }
 __device__ int weightOf(const int* codes) {
     int table[4] = {1, 2, 4, 8}, code = codes[threadIdx.x], sum = 0;
