@@ -38,9 +38,9 @@ func FunctorsIn(r *decls.Reader, function *decls.Symbol) (traces []*trace.Trace)
 		if n.Is(syntax.Var) && n.Type != nil && n.Enclosing(syntax.Lambda).OrOpaque().Text != "device" {
 			declared[n.Text] = n
 		} else if n.IsOp(syntax.Lambda, "device") && mayGuardElements(function.Text[n.Kids[0].Start:n.End]) {
-			own := *tree
-			own.Body, own.Params = n.Kids[0], slices.Concat(n.Kids[1:], capturedBy(n, function.Text[n.Start:n.Kids[0].Start], declared))
-			traces = append(traces, traceFunctor(r, function, &own, n.Kids[1:]))
+			params := slices.Concat(n.Kids[1:], capturedBy(n, function.Text[n.Start:n.Kids[0].Start], declared))
+			own := &syntax.Tree{Body: n.Kids[0], Params: params, TemplateParams: tree.TemplateParams}
+			traces = append(traces, traceFunctor(r, function, own, n.Kids[1:]))
 		}
 	}
 	return traces
