@@ -1,6 +1,8 @@
 #include "common.cuh"
 #include <memory>
 #include <utility>
+#include <library.cuh>
+#include <thrust/device_vector.h>
 
 float sum(float* h) {
     float* d;
@@ -68,7 +70,7 @@ int main() {
     float *a, *b, *d;
     CHECK(cudaMalloc(&a, 16));
     CHECK(cudaMalloc(&b, 16));
-    CHECK(cudaMalloc(&d, 16));  // WANT hint
+    CHECK(cudaMalloc(&d, 16));  // WANT
     CHECK(cudaFree(a));
     CHECK(cudaFree(b));
     return 0;
@@ -1034,4 +1036,100 @@ void freesOnlyWhatIsNotSubmitted(bool isUrgent) {
         return;
     }
     CHECK(cudaFree(scratch));
+}
+
+void filledOutOfSight(int n) {
+    float *kept, *dropped;
+    bench::allocate(kept, n);
+    bench::allocate(dropped, n);  // WANT
+    scale<<<1, 32>>>(dropped, n);
+    CHECK(cudaFree(kept));
+}
+struct BlurFixture {
+    void SetUp() {
+        bench::allocate(blurInput, 4);
+        bench::allocate(blurOutput, 4);  // WANT
+    }
+    void TearDown() { CHECK(cudaFree(blurInput)); }
+    float *blurInput, *blurOutput;
+};
+struct PooledFixture {
+    void SetUp() {
+        bench::pool_allocate(pooledInput, 4);
+        CHECK(cudaMalloc(&pooledOutput, 16));
+    }
+    void TearDown() {
+        CHECK(cudaFree(pooledOutput));
+        bench::pool_deallocate_all();
+    }
+    float *pooledInput, *pooledOutput;
+};
+bool convergesOn(float* data);
+struct SolverFixture {
+    void SetUp() { CHECK(cudaMalloc(&solverInput, 16)); }  // WANT
+    void TearDown() { auto outcome = convergesOn(solverInput); (void)outcome; }
+    float* solverInput;
+};
+
+struct Grower {
+    void reserve(int n) {
+        if (grownRoom) CHECK(cudaFree(grownRoom));
+        CHECK(cudaMalloc(&grownRoom, n));  // WANT strict
+    }
+    float* grownRoom = nullptr;
+};
+struct TidyGrower {
+    void reserve(int n) {
+        if (tidyRoom) CHECK(cudaFree(tidyRoom));
+        CHECK(cudaMalloc(&tidyRoom, n));
+    }
+    ~TidyGrower() { cudaFree(tidyRoom); }
+    float* tidyRoom = nullptr;
+};
+
+bool fitsIn(float** room, int n) {
+    scale<<<1, 32>>>(*room, n);
+    return n > 64;
+}
+void freedOnlyToTryAgain(int n) {
+    float* room = nullptr;
+    for (bool fits = false; !fits; n *= 2) {
+        CHECK(cudaMalloc(&room, n));  // WANT
+        fits = fitsIn(&room, n);
+        if (!fits) CHECK(cudaFree(room));
+    }
+    CHECK(cudaMemset(room, 0, 4));
+}
+float* keptRoom;
+void remember(float** room) { keptRoom = *room; }
+void keptByAddress() {
+    float* room;
+    CHECK(cudaMalloc(&room, 16));
+    remember(&room);
+}
+
+void clonedAsAChild(cudaGraph_t parent) {
+    cudaGraph_t child;
+    cudaGraphNode_t node;
+    CHECK(cudaGraphCreate(&child, 0));  // WANT
+    CHECK(cudaGraphAddEmptyNode(&node, child, nullptr, 0));
+    CHECK(cudaGraphAddChildGraphNode(&node, parent, nullptr, 0, child));
+}
+void capturedAndDropped(cudaStream_t s, cudaGraphExec_t* runnable) {
+    cudaGraph_t captured;
+    CHECK(cudaStreamBeginCapture(s, cudaStreamCaptureModeGlobal));
+    CHECK(cudaStreamEndCapture(s, &captured));  // WANT
+    CHECK(cudaGraphInstantiate(runnable, captured, 0));
+}
+void capturedIntoAnother(cudaStream_t s, cudaGraph_t owned) {
+    cudaGraph_t same;
+    CHECK(cudaStreamBeginCaptureToGraph(s, owned, nullptr, nullptr, 0, cudaStreamCaptureModeGlobal));
+    CHECK(cudaStreamEndCapture(s, &same));
+}
+
+size_t containerFromNew(int n) {
+    auto* deleted = new thrust::device_vector<float>(n);
+    auto* dropped = new thrust::device_vector<float>(n);  // WANT
+    delete deleted;
+    return dropped->size();
 }

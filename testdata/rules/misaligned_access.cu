@@ -169,3 +169,32 @@ template <int warps> __global__ void stages(const float4* in) {
     *reinterpret_cast<float4*>(&first.cells[4 * threadIdx.x]) = in[threadIdx.x];
     *reinterpret_cast<float4*>(&staged.tile[4 * threadIdx.x]) = in[threadIdx.x];  // WANT
 }
+
+template <typename T> __device__ T passedThroughBytes(T value) {
+    __shared__ char bytes[32 * sizeof(T)];  // WANT
+    return reinterpret_cast<T*>(bytes)[threadIdx.x] = value;
+}
+template <typename T> __device__ T passedThroughAlignedBytes(T value) {
+    __shared__ __align__(16) char bytes[32 * sizeof(T)];
+    return reinterpret_cast<T*>(bytes)[threadIdx.x] = value;
+}
+template <typename T> __global__ void onlyBytes(T* out) {
+    __shared__ char bytes[32 * sizeof(T)];  // WANT hint
+    out[threadIdx.x] = reinterpret_cast<T*>(bytes)[threadIdx.x];
+}
+
+double* weightsAfterAStep(char* next, int num_items) {
+    const size_t labelBytes = num_items * sizeof(int);
+    next += labelBytes;
+    return reinterpret_cast<double*>(next);  // WANT
+}
+double* weightsAfterTwoSteps(char* next, int num_items) {
+    next += num_items * sizeof(int);
+    next += num_items * sizeof(float);
+    return reinterpret_cast<double*>(next);
+}
+double* weightsAfterRoundedBytes(char* workspace, int num_items) {
+    size_t labelBytes = num_items * sizeof(int);
+    labelBytes += labelBytes % 8;
+    return reinterpret_cast<double*>(workspace + labelBytes);
+}

@@ -9,3 +9,5 @@ namespace table { __device__ int count_of(int key); }
 template <typename Tile> __device__ int tile_total(const Tile& tile, int value);
 
 #define LOG_DEBUG(format, ...) (void)0
+namespace bench { void allocate(float*& data, int count); }
+namespace bench { void pool_allocate(float*& data, int count); void pool_deallocate_all(); }

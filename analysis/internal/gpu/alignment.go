@@ -69,13 +69,13 @@ func (k *Kernel) WideAccesses() iter.Seq2[*trace.Event, *trace.Value] {
 }
 
 // HasOnlyOwnAlignment reports whether a variable gets no more alignment than its type has. Dynamic shared memory always gets more.
-func HasOnlyOwnAlignment(object *trace.Object) bool {
-	variable := object.Site.Node
+func HasOnlyOwnAlignment(declared trace.Site) bool {
+	variable := declared.Node
 	if !variable.Is(syntax.Var) || variable.Type.Flags&syntax.Extern != 0 {
 		return false
 	}
 	// An attribute may stand before the statement's node.
-	text, statement := object.Site.Frame.Symbol.Text, variable.Statement()
+	text, statement := declared.Frame.Symbol.Text, variable.Statement()
 	start := strings.LastIndexAny(text[:statement.Start], ";{}") + 1
 	return !model.SpeaksOfAlignment(text[start:statement.End])
 }
@@ -83,7 +83,7 @@ func HasOnlyOwnAlignment(object *trace.Object) bool {
 // sharedBefore returns the variables that lie before an array in shared memory, if all are known.
 // The compiler drops those that are never read, and packs the others in the order of their declarations.
 func (k *Kernel) sharedBefore(array *trace.Object) (earlier []*trace.Object) {
-	if array.Space != model.SharedMemory || !array.Site.IsOwn() || !HasOnlyOwnAlignment(array) || !k.uses.IsKernel() {
+	if array.Space != model.SharedMemory || !array.Site.IsOwn() || !HasOnlyOwnAlignment(array.Site) || !k.uses.IsKernel() {
 		return nil
 	}
 	for _, access := range k.Trace.Of(trace.Access) {
@@ -93,7 +93,7 @@ func (k *Kernel) sharedBefore(array *trace.Object) (earlier []*trace.Object) {
 		case !object.Site.IsOwn():
 			return nil
 		case object.Site.Node.Start >= array.Site.Node.Start:
-		case !HasOnlyOwnAlignment(object) || object.Element.Alignment() == 0 || object.Array && object.Bytes == nil || access.Maybe:
+		case !HasOnlyOwnAlignment(object.Site) || object.Element.Alignment() == 0 || object.Array && object.Bytes == nil || access.Maybe:
 			return nil
 		case !access.Write || access.Atomic:
 			earlier = append(earlier, object)

@@ -13,6 +13,7 @@ var handleRows = []Row{
 	{Name: "cudaMallocArray cudaMalloc3DArray", Does: makes("array", "cudaFreeArray")},
 	{Name: "cudaMallocMipmappedArray", Does: makes("array", "cudaFreeMipmappedArray")},
 	{Name: "cudaGraphInstantiate*", Does: makes("executable graph", "cudaGraphExecDestroy")},
+	{Name: "cudaGraphClone", Does: makes("graph", "cudaGraphDestroy")},
 	{Name: "cuMemAlloc cuMemAllocManaged cuMemAllocPitch", Does: makes("allocation", "cuMemFree")},
 	{Name: "cuMemAllocHost cuMemHostAlloc", Does: makes("allocation", "cuMemFreeHost")},
 	{Name: "cufftPlan1d cufftPlan2d cufftPlan3d cufftPlanMany", Does: makes("plan", "cufftDestroy")},

@@ -68,7 +68,7 @@ var runtimeRows = []Row{
 	{Name: "cudaEventCreate cudaEventCreateWithFlags", Does: Effects{MakeHandle{Kind: "event", Release: "cudaEventDestroy"}}},
 	{Name: "cudaStreamDestroy", Params: "stream", Does: Effects{DestroyStream{Stream: "stream"}}},
 	{Name: "cudaStreamBeginCapture cudaStreamBeginCaptureToGraph", Params: "stream ...", Does: Effects{BeginCapture{Stream: "stream"}}},
-	{Name: "cudaStreamEndCapture", Params: "stream graph", Does: Effects{EndCapture{Stream: "stream"}}},
+	{Name: "cudaStreamEndCapture", Params: "stream graph", Does: Effects{EndCapture{Stream: "stream"}, MakeHandle{Kind: "graph", Release: "cudaGraphDestroy"}}},
 	{Name: "cudaGraph*", Is: OnGraph},
 	{Name: "cudaGraphLaunch", Is: RunsGraph},
 

@@ -19,6 +19,8 @@ type Loan struct {
 	Field string
 	// IsHandle is set for a stream or the like, which code out of sight is given to work with and not to own.
 	IsHandle bool
+	// IsContainer is set if it points to a container, which whoever gets the contents cannot delete.
+	IsContainer bool
 	// HasOwner is set for a member of a class that is seen to release its other members itself.
 	// Then a getter, a struct of arguments or a move to the same member does not hand it on.
 	HasOwner bool

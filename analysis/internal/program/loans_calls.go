@@ -72,7 +72,9 @@ func (b borrower) overloadsBorrow(call *syntax.Node, position int) bool {
 	}
 	// A library keeps what is set in one of its objects, but not that object, and it destroys no handle that it did not make.
 	known := model.Member(callee.Scope, callee.Text)
-	isConfigured := b.loan.HasOwner || b.loan.IsHandle && (position == 0 || strings.Contains(callee.Text, "Launch")) || b.configuresOwnHandle(call)
+	// A graph gets its nodes as the second argument, and is cloned to become a child.
+	isGraph := known.Is(model.OnGraph) && (position == 1 || strings.Contains(callee.Text, "ChildGraph"))
+	isConfigured := b.loan.HasOwner || b.loan.IsHandle && (position == 0 || isGraph || strings.Contains(callee.Text, "Launch")) || b.configuresOwnHandle(call)
 	return hasBody || known.Action != model.Frees && !known.Is(model.Teardown) && (isConfigured || !known.Is(model.KeepsPointers))
 }
 

@@ -3,6 +3,7 @@ package program
 import (
 	"slices"
 
+	"cuda-lsp/analysis/internal/decls"
 	"cuda-lsp/analysis/internal/model"
 	"cuda-lsp/analysis/internal/syntax"
 )
@@ -24,6 +25,8 @@ func (b borrower) isHarmlessUse(n *syntax.Node) bool {
 		return isPassedWhole || slices.Contains([]string{"resize", "reserve", "size", "empty", "push_back"}, method)
 	case syntax.Call:
 		return (b.loan.IsHandle || b.loan.HasOwner || b.isResultIdle) && b.calleeBorrows(user, slices.Index(user.Args(), n))
+	case syntax.Unary:
+		return user.Text == "*" && element.isHarmless(user)
 	case syntax.RangeFor:
 		return user.Kids[1] == n && user.Kids[0].Is(syntax.Var) && element.borrowsAs(user.Kids[0])
 	case syntax.Index:
@@ -53,7 +56,7 @@ func (b borrower) isHarmless(n *syntax.Node) bool {
 		return b.isHarmlessField(parent, n)
 	case syntax.Index, syntax.Unary:
 		if parent.IsOp(syntax.Unary, "&") {
-			return b.isFilledByCall(parent) || isKernelArgument(parent)
+			return b.isFilledByCall(parent) || isKernelArgument(parent) || b.isLentByAddress(parent)
 		}
 		return b.isHarmlessElement(parent)
 	case syntax.Assign:
@@ -65,7 +68,7 @@ func (b borrower) isHarmless(n *syntax.Node) bool {
 		isCopyOfHandle := b.loan.IsHandle && model.IsToolkitType(parent.Type.Name) && !isStaticVariable(parent)
 		return (isAlias(parent) || isCopyOfHandle) && b.borrowsAs(parent)
 	case syntax.Call:
-		return b.calleeBorrows(parent, slices.Index(parent.Args(), n)) || b.isLentLikeAnother(parent, n)
+		return b.calleeBorrows(parent, slices.Index(parent.Args(), n)) || b.isLentLikeAnother(parent, n) || b.makesRoom(parent, n)
 	case syntax.Sizeof, syntax.If, syntax.While, syntax.Postfix:
 		return true
 	case syntax.Expression:
@@ -137,6 +140,8 @@ func (b borrower) isHarmlessField(field, n *syntax.Node) bool {
 	switch {
 	case field.Kids[1] == n:
 		return b.isHarmless(field)
+	case isCalled && b.loan.IsContainer && field.Text == "->":
+		return !model.MayEmptyObject(name) && !model.LooksLikeHandingOver(name)
 	case isCalled:
 		return b.loan.Field == "" && model.LeavesViewAsItIs(name) && b.isHarmless(field.Parent)
 	case b.loan.Field == "" && field.Text == "->":
@@ -195,6 +200,46 @@ func (b borrower) isFilledByCall(address *syntax.Node) bool {
 		return true
 	}
 	return address.Parent.Kid(1) == address && (callee.Text == b.loan.Maker || model.Lookup(callee.Text).Action == model.Allocates)
+}
+
+// isLentByAddress reports whether an address goes to a function of the project that only uses the pointer there.
+func (b borrower) isLentByAddress(address *syntax.Node) bool {
+	address = outermostCast(address)
+	call := address.Parent
+	position := slices.Index(call.Args(), address)
+	if call.Callee() == nil || position < 0 || b.loan.IsHandle || b.loan.Field != "" {
+		return false
+	}
+	hasBody := func(s *decls.Symbol) bool { return s.Kind == syntax.Function }
+	b.loan.IsTable = true
+	return slices.ContainsFunc(b.overloadsFor(call, position), hasBody) && b.overloadsBorrow(call, position)
+}
+
+// makesRoom reports whether a call frees a member only for the same block to allocate it anew, so that the last memory stays.
+func (b borrower) makesRoom(call, member *syntax.Node) bool {
+	if call.Callee() == nil || !model.NamesDeallocator(call.Callee().Text) {
+		return false
+	}
+	name := member.Uncast()
+	if name.Is(syntax.Field) && name.Kids[0].IsOp(syntax.Name, "this") {
+		name = name.Kids[1]
+	} else if !name.Is(syntax.Name) || b.declarationOf(name) != nil {
+		return false
+	}
+	statement := call.Statement()
+	if test := statement.Enclosing(syntax.If); test != nil && syntax.HasName(b.function.Text[test.Kids[0].Start:test.Kids[0].End], name.Text) {
+		statement = test
+	}
+	for _, next := range statement.Parent.Kids[slices.Index(statement.Parent.Kids, statement)+1:] {
+		if !next.Is(syntax.Expression) {
+			return false
+		}
+		names := syntax.Names(b.function.Text[next.Start:next.End])
+		if slices.Contains(names, name.Text) && slices.ContainsFunc(names, model.NamesAllocator) {
+			return statement.Parent.Is(syntax.Block)
+		}
+	}
+	return false
 }
 
 // isReturned reports whether an object leaves the function: as its result, by an assignment, or into a container.

@@ -25,7 +25,7 @@ var misalignedAccess = &rules.Rule{
 			}
 			reported = append(reported, m.Access.Object)
 		}
-		if len(reported) == 0 {
+		if len(reported) == 0 && !checkSharedBytes(p) {
 			checkArrayStarts(p, kernel)
 		}
 	},
@@ -60,7 +60,7 @@ func checkArrayStarts(p *rules.Pass, kernel *gpu.Kernel) {
 	for wide, by := range kernel.WideAccesses() {
 		array := wide.Object
 		own := array.Element.Alignment()
-		isLoose := array.Array && array.Site.IsOwn() && own > 0 && own < wide.Args[0].Type.Element().Alignment() && gpu.HasOnlyOwnAlignment(array)
+		isLoose := array.Array && array.Site.IsOwn() && own > 0 && own < wide.Args[0].Type.Element().Alignment() && gpu.HasOnlyOwnAlignment(array.Site)
 		if isLoose && (access == nil || inMemory[array] && !inMemory[access.Object]) {
 			access, cast = wide, by
 		}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"cuda-lsp/analysis/internal/decls"
+	"cuda-lsp/analysis/internal/gpu"
 	"cuda-lsp/analysis/internal/model"
 	"cuda-lsp/analysis/internal/program"
 	"cuda-lsp/analysis/internal/rules"
@@ -74,6 +75,30 @@ func isWider(wide, element *syntax.Type) bool {
 	return isNumber && !model.NamesPack(element.Name) && (needed == ofVector || needed == 0 && model.NamesPack(wide.Name))
 }
 
+// checkSharedBytes reports a shared array of bytes with no alignas that is room for a wider type, also where a template leaves that open.
+// A device function's array lies among the variables of whichever kernel calls it. A kernel's own may well start at 0, and gets a hint.
+func checkSharedBytes(p *rules.Pass) (found bool) {
+	if !castsPointer(p) || !strings.Contains(p.Symbol.Text, "__shared__") {
+		return false
+	}
+	for _, cast := range pointerCasts(p) {
+		array := program.Declaration(cast.At(program.Buffer(cast.Node)))
+		if array == nil || array.Type.Flags&syntax.Shared == 0 || len(array.Type.Dims) == 0 || array.Type.Pointers > 0 {
+			continue
+		}
+		declared, wide := cast.At(array), cast.Node.Type.Name
+		needed := trace.BuiltinTypes[wide].Alignment()
+		isRoomForIt := needed > 1 || needed == 0 && syntax.HasName(cast.At(array.Statement()).Text(), "sizeof")
+		if isRoomForIt && trace.BuiltinTypes[array.Type.Name].Alignment() == 1 && gpu.HasOnlyOwnAlignment(declared) {
+			p.Report(declared, "%s has no alignas, so it may start at any byte of shared memory, but it is used as %s: "+
+				"after another shared variable of the kernel or its callees, the access can fail with a misaligned address", rules.Quote(array.Text), rules.Quote(wide)).
+				Related(cast, "It gets the wider type here").HintIf(p.IsKernel())
+			return true
+		}
+	}
+	return false
+}
+
 // checkSharedStructs finds an array that is used as a wider type, and that follows other members in a shared struct which asks for no alignment.
 func checkSharedStructs(p *rules.Pass) {
 	if !castsPointer(p) || !strings.Contains(p.Symbol.Text, "__shared__") {
@@ -137,7 +162,6 @@ func checkCarvedRegions(p *rules.Pass) {
 	}
 	const widestNumber = 8
 	for _, cast := range pointerCasts(p) {
-		count, narrow := countBefore(cast)
 		name, known := cast.Node.Type.Name, trace.BuiltinTypes[cast.Node.Type.Name]
 		needed, condition := known.Alignment(), ""
 		if known == nil && model.NamesNumberType(name) {
@@ -145,6 +169,7 @@ func checkCarvedRegions(p *rules.Pass) {
 		} else if !known.IsScalar() || p.IsKernel() {
 			continue
 		}
+		count, narrow := countBefore(cast)
 		if !narrow.IsScalar() || narrow.Alignment() >= needed || !isAnyNumber(p, cast.At(count)) {
 			continue
 		}
@@ -158,10 +183,15 @@ func countBefore(cast trace.Site) (count *syntax.Node, element *trace.Type) {
 	sum := cast.Node.Uncast()
 	if sum.IsOp(syntax.Unary, "&") && sum.Kids[0].Is(syntax.Index) {
 		sum = sum.Kids[0]
+	} else if steps := changesBefore(cast.At(sum)); len(steps) == 1 && steps[0].Text == "+=" {
+		sum = steps[0] // a running pointer
 	} else if !sum.IsOp(syntax.Binary, "+") {
 		return nil, nil
 	}
 	base, offset := sum.Kids[0], sum.Kids[1].Bare()
+	if size := program.InitialValue(program.Declaration(cast.At(offset))); size != nil && len(changesBefore(cast.At(offset))) == 0 {
+		offset = size.Bare()
+	}
 	for i, factor := range offset.Kids {
 		if offset.IsOp(syntax.Binary, "*") && factor.Is(syntax.Sizeof) && factor.Type != nil && factor.Type.Pointers == 0 {
 			return offset.Kids[1-i], trace.BuiltinTypes[factor.Type.Name]
@@ -175,6 +205,20 @@ func countBefore(cast trace.Site) (count *syntax.Node, element *trace.Type) {
 		return nil, nil // an offset in bytes may be anything
 	}
 	return offset, element
+}
+
+// changesBefore lists the assignments to a variable, and the calls that may align it, that come before a mention of it.
+func changesBefore(use trace.Site) (changes []*syntax.Node) {
+	if !use.Node.Is(syntax.Name) || program.Declaration(use) == nil {
+		return nil
+	}
+	for n := range use.Frame.Tree.Body.All() {
+		mayChange := n.Is(syntax.Assign) || n.Callee() != nil && model.SpeaksOfAlignment(n.Callee().Text)
+		if mayChange && n.End <= use.Node.Start && (n.Kids[0].IsOp(syntax.Name, use.Node.Text) || n.Is(syntax.Call)) {
+			changes = append(changes, n)
+		}
+	}
+	return changes
 }
 
 // isAnyNumber reports whether a count is a parameter that the function never rounds, or tests for a remainder.

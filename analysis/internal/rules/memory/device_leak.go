@@ -71,10 +71,9 @@ func checkLifetime(p *rules.Pass, allocation, holder *trace.Event) {
 		}
 	case isAssertedNull(allocation.Site, holder.Name), isHandedOnAsObject(p, holder.Name):
 	case inMain && loop == nil:
-		const many = 4
 		freed, allocated := countFrees(p)
 		p.Report(allocation.Site, "%s is never freed; the driver releases it when the program ends", name).
-			HintIf(freed < many || freed < allocated-1).StrictIf(allocation.Site.InCallee() || 2*freed <= allocated).
+			StrictIf(allocation.Site.InCallee() || 2*freed < allocated).
 			Offer("Free "+name, leak{p, allocation, holder}.free()...)
 	default:
 		p.Report(allocation.Site, "%s is neither freed nor handed on: its %s is lost each time this runs", name, object.Space).

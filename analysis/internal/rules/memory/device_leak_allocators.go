@@ -45,6 +45,21 @@ func releaserOf(p *rules.Pass, call trace.Site) string {
 	return ""
 }
 
+// releaserOfLike names the function that frees another local pointer which the same allocator of the project fills, or is "".
+func (l life) releaserOfLike() string {
+	for _, other := range localOwners.Of(l.Pass) {
+		if l.isOfToolkit() || other.allocator() != l.allocator() || poolOf(other.call) != poolOf(l.call) {
+			continue
+		}
+		for _, use := range mentionsOf.Of(l.Pass).Of(other.variable) {
+			if isReleased(use) && model.StatusOf(callGiven(use).Callee().Text) != model.NoFamily {
+				return callGiven(use).Callee().Text
+			}
+		}
+	}
+	return ""
+}
+
 // classOfReceiver names the class of the variable, or of the function's result, whose method is called, or is "".
 func classOfReceiver(p *rules.Pass, method trace.Site) string {
 	if !method.Node.Is(syntax.Field) {

@@ -30,16 +30,34 @@ func checkHandles(p *rules.Pass) {
 		if !makesHandle || p.Trace.Device || len(call.Args) == 0 || p.Trace.After(call)&trace.Ends == 0 {
 			continue
 		}
+		if endsCapture(call.Name) && !capturesIntoNewGraph(p.Trace, call) {
+			continue
+		}
 		address, maker := call.ArgSite(1).Written(), ""
 		if helper := call.Site.Own().Node.Callee(); call.Site.InCallee() && helper != nil {
 			address, maker = call.Args[0].Uncast().Site, helper.Text
-		} else if address.Node.Is(syntax.Number) || address.Node.Is(syntax.Name) && !call.Args[0].Type.IsPointer() {
+		} else if address.Node.Is(syntax.Number) || address.Node.Is(syntax.Name) && !call.Args[0].Type.IsPointer() || endsCapture(call.Name) {
 			address = call.ArgSite(model.Arg(len(call.Args))).Written()
 		}
 		if address.IsOwn() && address.Node.Uncast().IsOp(syntax.Unary, "&") {
 			madeHandle{p, handle, call.Site, address.At(address.Node.Uncast().Kids[0].Bare()), maker, call}.check()
 		}
 	}
+}
+
+func endsCapture(function string) bool {
+	_, found := model.Find[model.EndCapture](model.Lookup(function))
+	return found
+}
+
+// capturesIntoNewGraph reports whether a capture is seen to begin with no graph. Otherwise its end may give back one that has an owner.
+func capturesIntoNewGraph(t *trace.Trace, end *trace.Event) (isNew bool) {
+	for _, e := range t.Events[:end.Seq] {
+		if name := model.Canonical(e.Name); e.Kind == trace.API && strings.HasPrefix(name, "cudaStreamBeginCapture") {
+			isNew = !strings.HasSuffix(name, "ToGraph")
+		}
+	}
+	return isNew
 }
 
 // checkWrappedHandles does the same for those that come from a wrapper, or from a function that the toolkit no longer has.
@@ -115,7 +133,7 @@ func handleMadeIn(p *rules.Pass, wrapper *decls.Symbol, fills bool) (handle mode
 		if n.Callee() == nil || len(n.Args()) == 0 {
 			continue
 		}
-		if handle, found = model.HandleMadeBy(n.Callee().Text); !found {
+		if handle, found = model.HandleMadeBy(n.Callee().Text); !found || endsCapture(n.Callee().Text) {
 			continue
 		}
 		made := program.Declaration(trace.Site{Node: program.Root(n.Args()[0]), Frame: &trace.Frame{Tree: tree}})
@@ -180,7 +198,8 @@ func (h madeHandle) checkLocal(variable *syntax.Node, loan program.Loan) {
 	}
 	isRepeated := h.event != nil && h.event.Loop != nil && !loan.IsTable && h.event.Loop.Guard.Implies(h.event.Guard)
 	finding := h.Report(call, "%s is never %s: one is lost each time this runs", words.subject, words.released).StrictIf(!isRepeated && runsOnce(h.Pass))
-	if h.event != nil && !loan.IsTable && h.call.IsOwn() && h.event.Family == model.Runtime {
+	mayBeNeededLater := h.Kind == "graph" // its nodes may be kept, to change the executable graph
+	if h.event != nil && !loan.IsTable && h.call.IsOwn() && h.event.Family == model.Runtime && !mayBeNeededLater {
 		finding.Offer("Destroy "+rules.Quote(name), releaseAtEnd(h.Pass, h.event, h.Release, name)...)
 	}
 }

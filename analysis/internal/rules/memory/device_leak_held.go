@@ -24,7 +24,7 @@ type heldByMember struct {
 // checkFilledMembers judges the members that the text shows a function to fill from an allocator.
 func checkFilledMembers(p *rules.Pass) {
 	for _, call := range allocatorCalls.Of(p) {
-		member, name, isTable := program.MemberNamed(p.Reader, receiverOf(call))
+		member, name, isTable := program.MemberNamed(p.Reader, filledBy(p, call))
 		if member == nil || !strings.Contains(member.Text, "*") || member.Is(syntax.Static) {
 			continue
 		}
@@ -34,6 +34,8 @@ func checkFilledMembers(p *rules.Pass) {
 		if model.StatusOf(allocator) == model.NoFamily {
 			if seen := seenAllocation(p, call); seen != nil && seen.Family == model.NoFamily {
 				continue // it is host memory
+			} else if seen != nil && holderOf(p, seen) != nil && fillsFirstArgument(p, call) {
+				continue // the trace judges it
 			}
 		}
 		m.resource.Release = releaserOf(p, call)
@@ -42,10 +44,10 @@ func checkFilledMembers(p *rules.Pass) {
 	checkNewContainers(p)
 }
 
-// checkNewContainers judges the members that are given a container of device memory by "new".
+// checkNewContainers judges the members and local pointers that are given a container of device memory by "new".
 func checkNewContainers(p *rules.Pass) {
 	body, found := hostBody(p, func() bool {
-		return p.Symbol.Owner != "" && strings.Contains(p.Symbol.Text, "new ") && strings.Contains(p.Symbol.Text, "device_")
+		return p.Symbol.Name != "main" && strings.Contains(p.Symbol.Text, "new ") && strings.Contains(p.Symbol.Text, "device_")
 	})
 	if !found {
 		return
@@ -54,10 +56,18 @@ func checkNewContainers(p *rules.Pass) {
 		if !n.Is(syntax.New) || n.Type == nil || !model.IsDeviceContainer(n.Type.Name) {
 			continue
 		}
-		member, name, isTable := program.MemberNamed(p.Reader, receiverOf(body.At(n)))
+		target := receiverOf(body.At(n))
+		if local := variableOf(target); isOwnVariable(local) {
+			isPlainPointer := local.Type.Pointers > 0 || local.Type.Name == "auto"
+			if isPlainPointer && isNeverHandedOn(p, local, program.Loan{Name: local.Text, IsContainer: true}) {
+				p.Report(body.At(n), "%s is neither deleted nor handed on: its device memory is lost each time this runs", rules.Quote(local.Text))
+			}
+			continue
+		}
+		member, name, isTable := program.MemberNamed(p.Reader, target)
 		if member != nil && strings.Contains(member.Text, "*") {
 			resource := model.MakeHandle{Kind: model.DeviceMemory.String(), Release: "delete"}
-			heldByMember{p, body.At(n), member, program.Loan{Name: name, IsTable: isTable}, resource}.checkForgotten()
+			heldByMember{p, body.At(n), member, program.Loan{Name: name, IsTable: isTable, IsContainer: true}, resource}.checkForgotten()
 		}
 	}
 }
@@ -81,8 +91,9 @@ func (m heldByMember) checkForgotten() {
 		}
 		m.Report(m.call, "%s is never %s, though %s releases other members: its %s is lost with each object", name, released, subject, m.resource.Kind).
 			Related(sibling, "Another member is released here")
-	case m.isOfOwnObject() && m.resource.Release != "" && !m.mayEndWithPool() && (m.isSetUpWithObject() || m.isOnlyBorrowed(false)):
-		m.Report(m.call, "%s is never %s: its %s is lost with each object", name, released, m.resource.Kind).StrictIf(isMadeOnce(m.Pass, m.member.Owner))
+	case m.isOfOwnObject() && m.resource.Release != "" && !m.mayEndWithPool() && (m.isSetUpWithObject() || m.isOfFixture() || m.isOnlyBorrowed(false)):
+		m.Report(m.call, "%s is never %s: its %s is lost with each object", name, released, m.resource.Kind).
+			StrictIf(!m.isOfFixture() && isMadeOnce(m.Pass, m.member.Owner))
 	}
 }
 
@@ -99,6 +110,11 @@ func (m heldByMember) isOfOwnObject() bool {
 // isSetUpWithObject reports whether the constructor makes it, in a class that has a destructor to do the opposite.
 func (m heldByMember) isSetUpWithObject() bool {
 	return m.Symbol.Is(syntax.Constructor) && slices.ContainsFunc(m.membersOfClass(), func(s *decls.Symbol) bool { return s.Is(syntax.Destructor) })
+}
+
+// isOfFixture reports whether the class is a test's fixture, which is set up anew for each test and lends its buffers to the code under test.
+func (m heldByMember) isOfFixture() bool {
+	return slices.ContainsFunc(m.membersOfClass(), func(s *decls.Symbol) bool { return s.Name == "SetUp" || s.Name == "TearDown" })
 }
 
 func (m heldByMember) membersOfClass() []*decls.Symbol {
@@ -120,10 +136,10 @@ func (m heldByMember) mayEndWithPool() bool {
 		return false
 	}
 	if method := call.Node.Kids[0].Bare(); method.Is(syntax.Field) {
-		return !m.isOfSharedPool(method) || isRegisteredBy(m.Pass, call, m.loan.Maker)
+		return !m.isOfSharedPool(method) || isRegisteredBy(m.Pass, call)
 	}
 	isOwnMethod := func(s *decls.Symbol) bool { return s.Owner != "" && call.Node.Callee().Scope == "" }
-	return slices.ContainsFunc(call.Frame.Scope.Callables(m.Reader, m.loan.Maker), isOwnMethod) || isRegisteredBy(m.Pass, call, m.loan.Maker)
+	return slices.ContainsFunc(calleesOf(m.Pass, call), isOwnMethod) || isRegisteredBy(m.Pass, call)
 }
 
 // isOfSharedPool reports whether a method is called on what a function returns, or on a local pointer: such a pool outlives the object.
@@ -230,7 +246,7 @@ func (m heldByMember) checkRefilled() {
 	statement, head := m.call.Node.Statement(), m.Symbol.Head()
 	before := m.Symbol.Text[m.Symbol.BodyAt:max(m.Symbol.BodyAt, statement.Start)]
 	isRepeated := model.NamesRepeatedWork(m.Symbol.Name) || syntax.HasName(head[strings.LastIndexByte(head, ')')+1:], "const")
-	isAlways := isRepeated && statement.Parent == m.call.Frame.Tree.Body && !syntax.HasName(before, "return")
+	isAlways := isRepeated && !m.Symbol.Is(syntax.Constructor) && statement.Parent == m.call.Frame.Tree.Body && !syntax.HasName(before, "return")
 	isGivenOldMemory := model.StatusOf(m.loan.Maker) == model.NoFamily && syntax.HasName(m.call.Text(), m.loan.Name) && !m.call.Node.Kid(1).Uncast().IsOp(syntax.Unary, "&")
 	if m.member.Owner != m.Symbol.Owner || m.loan.IsTable || isGivenOldMemory || !isAlways && !m.growsWith(statement) {
 		return

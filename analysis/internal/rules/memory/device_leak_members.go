@@ -19,7 +19,7 @@ func checkMember(p *rules.Pass, allocation, holder *trace.Event) {
 	}
 	loan, uses := program.Loan{Name: holder.Name}, p.Trace.Uses(allocation.Object)
 	if helper := allocation.Site.Own().Node.Callee(); allocation.Site.InCallee() && helper != nil {
-		if loan.Maker = helper.Text; isRegisteredBy(p, allocation.Site.Own(), helper.Text) {
+		if loan.Maker = helper.Text; isRegisteredBy(p, allocation.Site.Own()) {
 			return
 		}
 	}
@@ -117,8 +117,8 @@ func reportsFailure(p *rules.Pass, exit *trace.Event) bool {
 }
 
 // isRegisteredBy reports whether a helper that allocates may also put the memory in a list, from which it is freed later.
-func isRegisteredBy(p *rules.Pass, at trace.Site, helper string) bool {
-	return slices.ContainsFunc(at.Frame.Scope.Callables(p.Reader, helper), func(s *decls.Symbol) bool {
+func isRegisteredBy(p *rules.Pass, call trace.Site) bool {
+	return slices.ContainsFunc(calleesOf(p, call), func(s *decls.Symbol) bool {
 		p.Reader.UseBody(s)
 		return slices.ContainsFunc(s.Refs, model.KeepsArgument)
 	})

@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"cmp"
 	"slices"
 
 	"cuda-lsp/analysis/internal/model"
@@ -54,7 +55,7 @@ type wording struct{ subject, made, released, lost string }
 func (l life) check(seen *trace.Event) {
 	if len(l.handOvers) == 0 {
 		isFreedUnnamed := seen != nil && slices.ContainsFunc(l.Trace.Uses(seen.Object), frees)
-		releaser := releaserOf(l.Pass, l.call)
+		releaser := cmp.Or(l.releaserOfLike(), releaserOf(l.Pass, l.call))
 		if releaser != "" && !isFreedUnnamed && !isAssertedNull(l.call, l.variable.Text) && !isHandedOnAsObject(l.Pass, l.variable.Text) {
 			l.Report(l.call, "%s is neither given to '%s' nor handed on: its memory is lost each time this runs", l.subject, releaser)
 		}
@@ -108,6 +109,10 @@ func (l life) checkPaths() *rules.Finding {
 	if branch := l.onlyBranch(block); branch != nil {
 		return l.Report(l.call, "%s is always %s, but %s only if %s holds: otherwise %s is lost", l.subject, l.made, l.released, rules.Shown(l.call.At(branch.Kids[0])), l.lost).
 			Related(l.call.At(l.handOvers[0]), "It is freed here")
+	}
+	if use := l.useAfterReleases(); use != nil {
+		return l.Report(l.call, "%s is still in use %s, and is not %s after that: %s is lost", l.subject, rules.OnLine, l.released, l.lost).
+			Related(l.call.At(use), "This is its last use")
 	}
 	if l.isLostInLoop(block) {
 		return l.Report(l.call, "%s is %s on every pass of the loop but not %s in it: all but the last are lost", l.subject, l.made, l.released)
@@ -260,6 +265,24 @@ func (l life) onlyBranch(block *syntax.Node) *syntax.Node {
 		return nil
 	}
 	return branch
+}
+
+// useAfterReleases returns the last mention of the variable, if that gives it to a call which comes after all that may release it.
+func (l life) useAfterReleases() *syntax.Node {
+	mentions := mentionsOf.Of(l.Pass).Of(l.variable)
+	last := mentions[len(mentions)-1]
+	statement := last.Statement()
+	if callGiven(last) == nil || !statement.Is(syntax.Expression) || statement.Parent != program.ScopeOf(l.variable) || last.Start < l.call.Node.End {
+		return nil
+	}
+	mayOutlast := func(use *syntax.Node) bool {
+		isDirect := isReleased(use) && use.Enclosing(syntax.Lambda) == nil
+		return !isDirect || use.End > statement.Start || use.Enclosing(syntax.If) == nil || use.Statement().Parent == statement.Parent
+	}
+	if l.target.Node.Is(syntax.Field) || slices.ContainsFunc(l.handOvers, mayOutlast) {
+		return nil
+	}
+	return last
 }
 
 // decidesSize reports whether a name in a condition goes into a variable that the allocator is given.

@@ -132,10 +132,7 @@ func isOwnMalloc(call *syntax.Node) bool {
 }
 
 func ownerFilledBy(p *rules.Pass, call trace.Site) (o localOwner, found bool) {
-	o = localOwner{call: call, target: receiverOf(call)}
-	if fillsFirstArgument(p, call) {
-		o.target = call.At(call.Node.Kids[1])
-	}
+	o = localOwner{call: call, target: filledBy(p, call)}
 	switch target := o.target.Node; {
 	case target.Is(syntax.Var):
 		o.variable = target
@@ -146,6 +143,14 @@ func ownerFilledBy(p *rules.Pass, call trace.Site) (o localOwner, found bool) {
 		o.variable = program.Declaration(o.target)
 	}
 	return o, isOwnVariable(o.variable) && (o.variable.Type.Pointers > 0 || o.variable.Type.Name == "device_ptr" || isCastToPointer(call.Node) || o.variable.Type.Name == "auto" && givesPlainPointer(p, call))
+}
+
+// filledBy returns where an allocator puts its memory.
+func filledBy(p *rules.Pass, call trace.Site) trace.Site {
+	if fillsFirstArgument(p, call) {
+		return call.At(call.Node.Kids[1])
+	}
+	return receiverOf(call)
 }
 
 // receiverOf returns the variable or expression that gets a call's result, or whose address is its first argument.
@@ -165,20 +170,48 @@ func receiverOf(call trace.Site) trace.Site {
 	return call.At(nil)
 }
 
-// fillsFirstArgument recognises "allocate(p, n)", which takes the pointer by reference.
+// fillsFirstArgument recognises "allocate(p, n)", which takes the pointer by reference. One that is out of sight must, if its result is unused.
 func fillsFirstArgument(p *rules.Pass, call trace.Site) bool {
 	variable := program.Declaration(call.At(call.Node.Kid(1)))
 	mayBeTarget := call.Node.Parent.Is(syntax.Expression) || variable != nil && variable.Type.Pointers > 0
-	if len(call.Node.Args()) < 2 || !mayBeTarget {
+	if len(call.Node.Args()) < 2 || !mayBeTarget || call.Node.Kids[1].Uncast().IsOp(syntax.Unary, "&") || isReleasedAtOnce(p, call) {
 		return false
 	}
-	return slices.ContainsFunc(call.Frame.Scope.Callables(p.Reader, call.Node.Callee().Text), func(s *decls.Symbol) bool {
+	functions := calleesOf(p, call)
+	if len(functions) == 0 {
+		return call.Node.Parent.Is(syntax.Expression) && !call.Node.Kids[0].Is(syntax.Field)
+	}
+	return slices.ContainsFunc(functions, func(s *decls.Symbol) bool {
 		if s.Kind == syntax.Macro || len(s.Signature().Params) == 0 {
 			return false
 		}
 		first := s.Signature().Params[0].Type
 		return first.Reference && first.Pointers > 0
 	})
+}
+
+// isReleasedAtOnce reports whether the file takes back all that an allocator has handed out, as by "deallocate_all()".
+func isReleasedAtOnce(p *rules.Pass, allocation trace.Site) bool {
+	return slices.ContainsFunc(model.ReleasersOf(allocation.Node.Callee().Text), func(releaser string) bool {
+		return len(p.Reader.Mentioning(releaser+"_all", p.Symbol.File))+len(p.Reader.Mentioning(releaser+"All", p.Symbol.File)) > 0
+	})
+}
+
+// calleesOf returns what a call may be of. A call with no object is of another class's method only if nothing else has the name.
+func calleesOf(p *rules.Pass, call trace.Site) []*decls.Symbol {
+	callee := call.Node.Callee()
+	if callee == nil {
+		return nil
+	}
+	all := call.Frame.Scope.Callables(p.Reader, callee.Text)
+	isOfOtherClass := func(s *decls.Symbol) bool {
+		return s.Owner != "" && s.Owner != call.Frame.Owner && s.Owner != callee.Scope
+	}
+	near := slices.DeleteFunc(slices.Clone(all), isOfOtherClass)
+	if mayBeInherited := len(near) == 0 && callee.Scope == ""; mayBeInherited || call.Node.Kids[0].Is(syntax.Field) {
+		return all
+	}
+	return near
 }
 
 // givesPlainPointer reports whether all that a call may be of are declared to return a pointer, and not an owner.
