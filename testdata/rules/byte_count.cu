@@ -234,3 +234,6 @@ void flagsAsWords(bool* flags, const bool* onDevice, char* raw, int n) {
     cudaMemcpy(flags, onDevice, n * sizeof(int), cudaMemcpyDeviceToHost);  // WANT
     cudaMemcpy(raw, onDevice, n * sizeof(bool), cudaMemcpyDeviceToHost);
 }
+void longLongs(const long long* values, long long* onDevice, int n) {
+    cudaMemcpy(onDevice, values, n * sizeof(int), cudaMemcpyHostToDevice);  // WANT
+}

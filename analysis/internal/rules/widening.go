@@ -88,12 +88,3 @@ func IsFixedAtBuildTime(product *trace.Value) bool {
 		return !v.Poly.IsConstant() && v.Op != trace.OpConstant && !v.IsTemplateParam()
 	})
 }
-
-// ChoosesOwnSizes is true of code in or just under a folder of tests or examples, whose sizes are small and fixed.
-func ChoosesOwnSizes(folder string) bool {
-	const levels = 3
-	names := strings.Split(strings.ToLower(folder), "/")
-	return slices.ContainsFunc(names[max(0, len(names)-levels):], func(name string) bool {
-		return slices.Contains([]string{"test", "bench", "benchmark", "example", "sample"}, strings.TrimSuffix(name, "s"))
-	})
-}

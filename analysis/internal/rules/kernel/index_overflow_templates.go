@@ -9,6 +9,7 @@ import (
 	"cuda-lsp/analysis/internal/model"
 	"cuda-lsp/analysis/internal/program"
 	"cuda-lsp/analysis/internal/rules"
+	"cuda-lsp/analysis/internal/style"
 	"cuda-lsp/analysis/internal/symbolic"
 	"cuda-lsp/analysis/internal/syntax"
 	"cuda-lsp/analysis/internal/trace"
@@ -55,7 +56,7 @@ func isTemplateType(p *rules.Pass, typ *trace.Type) bool {
 func mayBeWide(p *rules.Pass, typ *trace.Type) bool {
 	given := typesGivenFor(p, typ)
 	isOpen := len(given) == 0 || slices.ContainsFunc(given, func(t *trace.Type) bool { return !t.IsNarrow() })
-	return !rules.ChoosesOwnSizes(p.Symbol.File.Dir()) && (slices.ContainsFunc(given, (*trace.Type).IsWide) || isOpen && model.NamesIndexType(typ.Name))
+	return !style.IsAccessory(p.Reader, p.Symbol.File) && (slices.ContainsFunc(given, (*trace.Type).IsWide) || isOpen && model.NamesIndexType(typ.Name))
 }
 
 // typesGivenFor returns what each visible launch or call makes of a template's type; nil where that is not known.

@@ -106,7 +106,8 @@ func (b buffer) isSizedInElements() bool {
 
 // sizeofText spells the size of the buffer's element.
 func (b buffer) sizeofText() string {
-	if b.element.IsScalar() && b.site.Frame.Symbol.Is(syntax.Template) || !b.element.IsScalar() {
+	mayBeLongLong := strings.HasSuffix(b.element.Name, "long") // the two share a name here, but not their size on Windows
+	if !b.element.IsScalar() || b.site.Frame.Symbol.Is(syntax.Template) || mayBeLongLong {
 		stars := "*"
 		if b.pointer == nil && !b.site.Node.Outer().Parent.IsOp(syntax.Unary, "&") {
 			stars = "**" // the allocator is given a pointer to the pointer

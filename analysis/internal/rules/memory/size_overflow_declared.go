@@ -7,6 +7,7 @@ import (
 	"cuda-lsp/analysis/internal/model"
 	"cuda-lsp/analysis/internal/program"
 	"cuda-lsp/analysis/internal/rules"
+	"cuda-lsp/analysis/internal/style"
 	"cuda-lsp/analysis/internal/syntax"
 	"cuda-lsp/analysis/internal/trace"
 )
@@ -17,7 +18,7 @@ func checkDeclaredSizes(p *rules.Pass) {
 	if p.Symbol.Kind != syntax.Function {
 		return
 	}
-	if p.Reader.UseBody(p.Symbol); !mayWidenProduct(p.Symbol.Text) || p.Trace == nil && !isForGPU(p.Symbol) || rules.ChoosesOwnSizes(p.Symbol.File.Dir()) {
+	if p.Reader.UseBody(p.Symbol); !mayWidenProduct(p.Symbol.Text) || p.Trace == nil && !isForGPU(p.Symbol) || style.IsAccessory(p.Reader, p.Symbol.File) {
 		return
 	}
 	body, found := bodyOf(p)
