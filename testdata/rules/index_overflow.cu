@@ -333,3 +333,10 @@ template <class IdxT> void passesOn(char* a, IdxT num_elements, IdxT num_cols) {
     takesInt<<<1, 256>>>(a, num_elements);  // WANT
     takesInt<<<1, 256>>>(a, num_cols);
 }
+
+__global__ void rowsAndTheirScales(float* data, const float* scales, int cols, int scale_stride) {
+    int row = blockIdx.x;
+    size_t scale = row * scale_stride;  // WANT hint
+    size_t first = row * cols;  // WANT
+    data[first + threadIdx.x] *= scales[scale];
+}

@@ -841,3 +841,9 @@ __global__ void bitwiseGuard(const int* in, int* out, int n) {
     bool isInside = i < n;
     if (isInside & (in[i] > 0)) out[i] = 1;  // WANT
 }
+
+// The second test is of a name that is declared out of sight, and may be the row.
+__global__ void guardedByUnseenName(float* out, int rows, int cols) {
+    int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y;
+    if (x < cols && rowOfUnseenHeader < rows) out[y * cols + x] = 0;
+}

@@ -104,3 +104,16 @@ void startsATimer() {
     cudaDeviceSynchronize();  // WANT hint
 #endif
 }
+
+#include <library.cuh>
+void waitsAgainAfterAssertion(float* p, int got, int wanted, cudaStream_t s) {
+    thrust::fill(thrust::cuda::par.on(s), p, p + 32, 0.f);
+    ASSERT_SAME(got, wanted);
+    cudaStreamSynchronize(s);  // WANT hint
+}
+int threadsOrUsual(int device) {
+    int usual = 1024, none = 0;
+    cudaDeviceGetAttribute(&usual, cudaDevAttrMaxThreadsPerMultiProcessor, device);  // WANT hint
+    cudaDeviceGetAttribute(&none, cudaDevAttrMultiProcessorCount, device);  // WANT
+    return usual * none;
+}

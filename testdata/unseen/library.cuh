@@ -11,3 +11,5 @@ template <typename Tile> __device__ int tile_total(const Tile& tile, int value);
 #define LOG_DEBUG(format, ...) (void)0
 namespace bench { void allocate(float*& data, int count); }
 namespace bench { void pool_allocate(float*& data, int count); void pool_deallocate_all(); }
+extern __device__ int rowOfUnseenHeader;
+#define ASSERT_SAME(a, b) (void)((a) == (b))

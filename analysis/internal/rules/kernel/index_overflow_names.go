@@ -3,6 +3,7 @@ package kernel
 import (
 	"regexp"
 	"slices"
+	"strings"
 
 	"cuda-lsp/analysis/internal/program"
 	"cuda-lsp/analysis/internal/rules"
@@ -89,6 +90,13 @@ func countsElements(p *rules.Pass, count *trace.Value) bool {
 func writesSummaries(p *rules.Pass) bool {
 	writes := slices.DeleteFunc(slices.Clone(p.Trace.Of(trace.Access)), func(e *trace.Event) bool { return !e.Write || !p.Trace.IsInput(e.Object) })
 	return len(writes) > 0 && !slices.ContainsFunc(writes, func(e *trace.Event) bool { return !namesSummary.MatchString(rules.BufferOf(e)) })
+}
+
+// indexesSummaries is true of a row times the stride of a table of scales, which is many times smaller than its data.
+func indexesSummaries(product *trace.Value) bool {
+	return product.Site.Node.Any(func(n *syntax.Node) bool {
+		return n.Is(syntax.Name) && strings.Contains(n.Text, "stride") && namesSummary.MatchString(n.Text)
+	})
 }
 
 // isPlace is true of a block's index, or a small multiple of it.

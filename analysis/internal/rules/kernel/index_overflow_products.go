@@ -80,7 +80,7 @@ func checkWidenedProduct(p *rules.Pass, whole *trace.Value, typ *trace.Type, at 
 			multipliesFewThings(product) || numbersBlocks(whole)
 		finding = p.Report(product.Site, "%s is computed in 32 bits: on large data it wraps before it is widened to %s",
 			rules.Shown(product.Site.Own()), wide).
-			HintIf(isScaled && isPixelOfAnImage(p, product) || isMadeOfFewThings(product) || !isScaled && mayCountFewThings(p, index)).StrictIf(staysSmall)
+			HintIf(isScaled && isPixelOfAnImage(p, product) || isMadeOfFewThings(product) || indexesSummaries(product) || !isScaled && mayCountFewThings(p, index)).StrictIf(staysSmall)
 	}
 	for _, factor := range product.Args {
 		if factor.Op == trace.OpCast && factor.Site.Node.Is(syntax.Var) && factor.Poly.Has(symbolic.Block) {

@@ -80,6 +80,9 @@ func (f *freeItem) report() *rules.Finding {
 		return nil
 	}
 	if guard, found := f.guardOfOtherAxis(); found {
+		if f.hasUndeclaredName(guard) {
+			return nil // it may be the index, misspelt
+		}
 		return surplus("%s %s bounds one axis, and nothing the index along %s", rules.Shown(guard), rules.OnLine, trace.Axes[f.Axis]).Related(guard, "The guard")
 	}
 	if count := f.ignoredCount(); count != "" {
@@ -198,4 +201,16 @@ func relateAccess(p *rules.Pass, finding *rules.Finding, access *trace.Event, in
 	if variable := indexVariable(p, index); variable != nil {
 		finding.Related(variable.Site, "The index is computed here")
 	}
+}
+
+// hasUndeclaredName reports whether the whole condition that a guard is part of compares a variable that is declared nowhere.
+func (f *freeItem) hasUndeclaredName(guard trace.Site) bool {
+	condition := guard.Node.Enclosing(syntax.If).Kid(0)
+	return slices.ContainsFunc(f.Trace.Of(trace.Test), func(test *trace.Event) bool {
+		if !isOrdering(test) || !condition.Holds(test.Site.Node) {
+			return false
+		}
+		name := test.Args[0].Uncast()
+		return name.Op == trace.OpConstant && !syntax.IsMacroStyle(name.Text) && len(f.Trace.Frame.Scope.Lookup(f.Reader, name.Text)) == 0
+	})
 }

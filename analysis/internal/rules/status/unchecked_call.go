@@ -61,7 +61,7 @@ func reportDiscarded(p *rules.Pass, call *trace.Event) *rules.Finding {
 	default:
 	}
 	return p.Report(call.Site, "The status of '%s' is discarded: %s", call.Name, consequence).Related(call.Site, "The call is made here").
-		HintIf(call.Does(model.Waits) && isOnlyForProfiling(p, call))
+		HintIf(call.Does(model.Waits) && isOnlyForProfiling(p, call) || hasFallback(call))
 }
 
 // isCheckedByEveryCaller is true of a function after each call of which the caller itself reads the last error, before any launch.
@@ -86,12 +86,30 @@ func isOnlyForProfiling(p *rules.Pass, call *trace.Event) bool {
 	})
 }
 
-// followsThrust reports whether the last call before a wait is of an algorithm that does not leave the waiting to its caller.
+// hasFallback reports whether a query stores its answer in a variable that starts with a usable number.
+func hasFallback(query *trace.Event) bool {
+	answer := query.Site.Node.Kid(1)
+	if !strings.HasSuffix(query.Name, "GetAttribute") || !answer.IsOp(syntax.Unary, "&") {
+		return false
+	}
+	start := program.Declaration(query.Site.At(answer.Kids[0])).Kid(0)
+	return start.Is(syntax.Number) && start.Text != "0"
+}
+
+// followsThrust reports whether the last call before a wait, apart from assertions and other waits, is of an algorithm that does not leave the waiting to its caller.
 func followsThrust(p *rules.Pass, wait *trace.Event) bool {
 	for _, e := range slices.Backward(p.Trace.Events[:wait.Seq]) {
-		if e.Kind == trace.API || e.Kind == trace.Launch || e.Kind == trace.Call {
+		if (e.Kind == trace.API || e.Kind == trace.Launch || e.Kind == trace.Call) && !e.Does(model.Waits) && !onlyComparesVariables(e) {
 			return rules.WaitsForItsStream(e) && wait.Guard.Implies(e.Guard)
 		}
 	}
 	return false
+}
+
+// onlyComparesVariables reports whether an event is part of a test's assertion such as "ASSERT_EQUAL(a, b)", which queues no work.
+func onlyComparesVariables(e *trace.Event) bool {
+	assertion := e.Site.Own().Node.Statement().Kid(0)
+	name := assertion.Callee().OrOpaque().Text
+	isCall := func(arg *syntax.Node) bool { return arg.Any(func(n *syntax.Node) bool { return n.Is(syntax.Call) }) }
+	return (strings.HasPrefix(name, "ASSERT") || strings.HasPrefix(name, "EXPECT")) && !slices.ContainsFunc(assertion.Args(), isCall)
 }
