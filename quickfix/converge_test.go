@@ -134,7 +134,7 @@ func TestOnlyTheBadFixesAreTakenBack(t *testing.T) {
 	var text strings.Builder
 	text.WriteString(checker)
 	for i, size := range []string{"1", "13", "2", "3", "4", "13", "5"} {
-		text.WriteString("void f" + string(rune('a'+i)) + "(float* p) {\n  cudaMemset(p, 0, " + size + ");\n}\n")
+		text.WriteString("void f" + string(rune('a'+i)) + "(char* p) {\n  cudaMemset(p, 0, " + size + ");\n}\n")
 	}
 	want := regexp.MustCompile(`cudaMemset\(p, 0, \d\)`).ReplaceAllString(text.String(), "MUST($0)")
 	for name, bad := range badFixes {
@@ -154,7 +154,7 @@ func TestOnlyTheBadFixesAreTakenBack(t *testing.T) {
 }
 
 func TestVerifyLeavesTheTargetAsItWas(t *testing.T) {
-	files := map[string]string{"a.cu": checker + "void f(float* p) {\n  cudaMemset(p, 0, 13);\n  cudaMemset(p, 0, 1);\n}\n"}
+	files := map[string]string{"a.cu": checker + "void f(char* p) {\n  cudaMemset(p, 0, 13);\n  cudaMemset(p, 0, 1);\n}\n"}
 	for name, bad := range badFixes {
 		p := newProject(files)
 		p.fixFor = spoiling(bad.pattern)
@@ -200,8 +200,8 @@ func sharing(p *project, finding diag.Diagnostic) []diag.Intent {
 
 func TestFixesShareAHeaderInTheStyleOfTheirFile(t *testing.T) {
 	files := map[string]string{
-		"a.cu": "void a(float* p) {\r\n  cudaMemset(p, 0, 1);\r\n}\r\n",
-		"b.cu": "void b(float* p) {\n\tcudaMemset(p, 0, 2);\n}\n",
+		"a.cu": "void a(char* p) {\r\n  cudaMemset(p, 0, 1);\r\n}\r\n",
+		"b.cu": "void b(char* p) {\n\tcudaMemset(p, 0, 2);\n}\n",
 		"c.cu": "void c() {\n\tcudaDeviceSynchronize();\n}\n",
 	}
 	p := newProject(files)
@@ -216,21 +216,21 @@ func TestFixesShareAHeaderInTheStyleOfTheirFile(t *testing.T) {
 }
 
 func TestAHeaderGoesWithTheLastFixThatNeedsIt(t *testing.T) {
-	files := map[string]string{"a.cu": "void a(float* p) {\n  cudaMemset(p, 0, 13);\n}\n"}
+	files := map[string]string{"a.cu": "void a(char* p) {\n  cudaMemset(p, 0, 13);\n}\n"}
 	p := newProject(files)
 	p.fixFor = sharing
 	outcome := p.converge()
 	equal(t, "the files", p.texts(), files)
 	equal(t, "created, changed, withheld", []int{len(outcome.Created), len(outcome.Originals), len(outcome.Withheld)}, []int{0, 0, 1})
 
-	p.Create("b.cu", "void b(float* p) {\n  cudaMemset(p, 0, 1);\n}\n")
+	p.Create("b.cu", "void b(char* p) {\n  cudaMemset(p, 0, 1);\n}\n")
 	outcome = p.converge()
 	equal(t, "created", outcome.Created, []string{"shared.h"})
 	equal(t, "changed", slices.Sorted(maps.Keys(outcome.Originals)), []string{"b.cu"})
 }
 
 func TestATakenNameStopsTheFix(t *testing.T) {
-	files := map[string]string{"a.cu": "void a(float* p) {\n  cudaMemset(p, 0, 1);\n  cudaMemset(p, 0, 2);\n}\n"}
+	files := map[string]string{"a.cu": "void a(char* p) {\n  cudaMemset(p, 0, 1);\n  cudaMemset(p, 0, 2);\n}\n"}
 	p := newProject(files)
 	p.fixFor, p.taken = sharing, "shared.h"
 	obstacles := p.converge().Obstacles
@@ -246,7 +246,7 @@ func TestATakenNameStopsTheFix(t *testing.T) {
 }
 
 func TestOneDefinitionServesTheFunctionsBelowIt(t *testing.T) {
-	const function = "void f%(float* p) {\n  cudaMemset(p, 0, 1);\n}\n"
+	const function = "void f%(char* p) {\n  cudaMemset(p, 0, 1);\n}\n"
 	p := newProject(map[string]string{"a.cu": strings.ReplaceAll(function, "%", "a") + strings.ReplaceAll(function, "%", "b")})
 	p.fixFor = func(p *project, finding diag.Diagnostic) []diag.Intent {
 		text, at := p.File("a.cu").Text, p.call(finding)
