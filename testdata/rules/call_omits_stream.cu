@@ -763,5 +763,5 @@ struct Weights {
 void clearThroughAlias(int* keys, int n, cudaStream_t stream) {
   using Count = thrust::counting_iterator<int>;
   thrust::for_each(Count(0), Count(n), [=] __device__(int i) { keys[i] = 0; }); // WANT
-  cudaMemsetAsync(keys, 1, sizeof(int), stream);
+  cudaMemsetAsync(keys, 0, sizeof(int), stream);
 }
