@@ -34,7 +34,7 @@ func referentOf(object *trace.Value, at place) *trace.Value {
 }
 
 // updateThrough evaluates a method of either as the atomic function that it stands for, or returns nil.
-// A constant that is stored in shared memory counts as a plain write: it is where a count starts, so it must come before the updates.
+// A zero that is stored in shared memory counts as a plain write: it is where a count starts, so it must come before the updates.
 func (m *interpreter) updateThrough(address *trace.Value, call *syntax.Node, given []*trace.Value) *trace.Value {
 	name := call.Callee().Text
 	if name == "store" && address.Space() == model.SharedMemory && len(given) > 0 && given[0].Poly.Is(0) {

@@ -77,7 +77,14 @@ func (m *interpreter) gottenShared(class *trace.Type, call *syntax.Node) *trace.
 }
 
 func (m *interpreter) dynamicShared(pointer *trace.Type, n *syntax.Node) *trace.Value {
-	object := &trace.Object{Space: model.SharedMemory, Dynamic: true, Site: m.site(n), Element: pointer.Element(), Stable: true, Base: m.unknownPoly(0)}
+	start := m.sharedRegion(pointer, n)
+	start.Object.Dynamic = true
+	return start
+}
+
+// sharedRegion returns a pointer to a new object in shared memory whose size is not known.
+func (m *interpreter) sharedRegion(pointer *trace.Type, n *syntax.Node) *trace.Value {
+	object := &trace.Object{Space: model.SharedMemory, Site: m.site(n), Element: pointer.Element(), Stable: true, Base: m.unknownPoly(0)}
 	return &trace.Value{Poly: object.Base, Type: pointer, Object: object, Site: object.Site}
 }
 
@@ -87,8 +94,7 @@ func (m *interpreter) alignedRegion(v *trace.Value, pointer *trace.Type, n *synt
 	if !m.trace.Device || v.Type.IsPointer() || v.Object != nil || !isRoundedSharedAddress(v) {
 		return nil
 	}
-	object := &trace.Object{Space: model.SharedMemory, Site: m.site(n), Element: pointer.Element(), Stable: true, Base: m.unknownPoly(0)}
-	return &trace.Value{Poly: object.Base, Type: pointer, Object: object, Site: object.Site}
+	return m.sharedRegion(pointer, n)
 }
 
 func isRoundedSharedAddress(v *trace.Value) bool {

@@ -43,7 +43,7 @@ func MayReturnSameTensor(method string) bool {
 
 // MakesEmptyTensor recognises those that leave it without values, and their like in ArrayFire, DGL and cuDF.
 func MakesEmptyTensor(scope, name string) bool {
-	return slices.Contains([]string{"createEmptyArray", "NewIdArray", "make_numeric_column", "make_fixed_width_column"}, name) ||
+	return slices.Contains([]string{"createEmptyArray", "NewIdArray"}, name) || MakesColumn(name) ||
 		containsAny(name, "empty", "Empty") && MakesTensor(scope, name)
 }
 

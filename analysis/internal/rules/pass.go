@@ -116,7 +116,7 @@ func (p *Pass) IsKernel() bool { return interp.Qualifiers(p.Reader, p.Symbol)&sy
 
 // IsDevice reports whether the function may run on the GPU.
 func (p *Pass) IsDevice() bool {
-	return interp.Qualifiers(p.Reader, p.Symbol)&(syntax.Global|syntax.Device) != 0
+	return interp.IsDevice(p.Reader, p.Symbol)
 }
 
 var visibleLaunches = Fact[listed[program.Launched]]{func(p *Pass) (found listed[program.Launched]) {

@@ -38,7 +38,7 @@ func checkRanges(p *rules.Pass) {
 	}
 	p.Reader.UseBody(p.Symbol)
 	launchesOnContainers := p.Trace != nil && len(p.Trace.Of(trace.Launch)) > 0 && model.MayTakeStart(p.Symbol.Text)
-	isForGPU := p.Trace != nil || p.Symbol.File.Kind == source.CUDA || p.Symbol.File.Kind == source.CUDAHeader || strings.Contains(p.Symbol.Text, "thrust::")
+	isForGPU := p.Trace != nil || p.Symbol.File.Kind == source.CUDA || p.Symbol.File.Kind == source.CUDAHeader || strings.Contains(p.Symbol.Text, model.ThrustQualifier)
 	if !isForGPU || !launchesOnContainers && !model.MayUseRanges(p.Symbol.Text) {
 		return
 	}

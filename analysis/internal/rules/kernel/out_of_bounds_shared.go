@@ -24,8 +24,7 @@ func checkSharedByGrid(p *rules.Pass, access *trace.Event) bool {
 		q, divides := gpu.QuotientOf(b.Config.Grid[0])
 		return divides && !q.Count.Poly.IsConstant()
 	}
-	hasOneBlock := inEveryLaunch(p, func(b program.Binding) bool { return b.Config.Grid[0].Poly.Is(1) })
-	if hasOneBlock || !slices.ContainsFunc(p.Trace.UsesNear(access.Object, access), isByThread) && !slices.ContainsFunc(p.AllBindings(), growsWithData) {
+	if hasOneBlock(p, 0) || !slices.ContainsFunc(p.Trace.UsesNear(access.Object, access), isByThread) && !slices.ContainsFunc(p.AllBindings(), growsWithData) {
 		return false
 	}
 	p.Report(access.Site, "Later blocks %s past the end of %s: each block has its own shared array, but this subscript counts over the whole grid",

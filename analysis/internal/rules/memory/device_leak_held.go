@@ -58,8 +58,7 @@ func checkNewContainers(p *rules.Pass) {
 		}
 		target := receiverOf(body.At(n))
 		if local := variableOf(target); isOwnVariable(local) {
-			isPlainPointer := local.Type.Pointers > 0 || local.Type.Name == "auto"
-			if isPlainPointer && isNeverHandedOn(p, local, program.Loan{Name: local.Text, IsContainer: true}) {
+			if isRawPointer(local) && isNeverHandedOn(p, local, program.Loan{Name: local.Text, IsContainer: true}) {
 				p.Report(body.At(n), "%s is neither deleted nor handed on: its device memory is lost each time this runs", rules.Quote(local.Text))
 			}
 			continue
