@@ -1,6 +1,9 @@
 package decls
 
-import "sync/atomic"
+import (
+	"sync"
+	"sync/atomic"
+)
 
 // Memo caches one result for as long as what it read is unchanged. The zero value is empty.
 type Memo[T any] struct{ entry atomic.Pointer[memoEntry[T]] }
@@ -84,6 +87,16 @@ func (s *Summary[T]) update(x *Index) T {
 // SummaryOf returns a symbol's summary of type T for a key. One key must always be used with one type.
 func SummaryOf[T comparable](s *Symbol, key MemoKey) *Summary[T] { return SlotOf[Summary[T]](s, key) }
 
+// SummaryFor is SummaryOf for a question that has an argument.
+func SummaryFor[T, A comparable](s *Symbol, key MemoKey, argument A) *Summary[T] {
+	summaries := SlotOf[sync.Map](s, key)
+	summary, known := summaries.Load(argument)
+	if !known {
+		summary, _ = summaries.LoadOrStore(argument, new(Summary[T]))
+	}
+	return summary.(*Summary[T])
+}
+
 // MemoOf returns a symbol's memo of type T for a key. One key must always be used with one type.
 func MemoOf[T any](s *Symbol, key MemoKey) *Memo[T] { return SlotOf[Memo[T]](s, key) }
 
@@ -132,6 +145,7 @@ const (
 	StreamUseMemo
 	MentionsStreamMemo
 	MixesDialectsMemo
+	BorrowsMemo
 	memoKeys
 )
 

@@ -105,7 +105,7 @@ func (m *interpreter) shouldFollow(function *decls.Symbol, args arguments, call 
 	}
 	writesNumber := func(v *trace.Value) bool { return v.Op == "&" && v.Type.Pointee().IsScalar() }
 	hasOutput := slices.ContainsFunc(function.Signature().Params, isOutput) || slices.ContainsFunc(args.values, writesNumber)
-	return hasOutput || traits&trace.Allocates != 0 || !call.Outer().Parent.Is(syntax.Expression) && mayGiveACountOrBuffer(function)
+	return hasOutput || traits&trace.AllocatesForCaller != 0 || !call.Outer().Parent.Is(syntax.Expression) && mayGiveACountOrBuffer(function)
 }
 
 // isGivenOwnMemory reports whether a device function gets a pointer or reference into shared memory or a local array.

@@ -12,7 +12,7 @@ import (
 
 var actionTraits = map[model.Action]trace.Traits{
 	model.ReadsLastError: trace.ReadsLastError, model.BeginsCapture: trace.Captures, model.SetsAttribute: trace.SetsAttributes,
-	model.Registers: trace.Registers, model.Allocates: trace.Allocates, model.LaunchesKernel: trace.Launches,
+	model.Registers: trace.Registers, model.Allocates: trace.Allocates, model.Frees: trace.Frees, model.LaunchesKernel: trace.Launches,
 }
 
 // traitsOfName is what a name that the project does not define says by itself.
@@ -108,7 +108,11 @@ func Reachable(r *decls.Reader, function *decls.Symbol) []*decls.Symbol {
 func TraitsOf(r *decls.Reader, function *decls.Symbol) trace.Traits {
 	return decls.SummaryOf[trace.Traits](function, decls.TraitsMemo).Get(r, func(r *decls.Reader) (traits trace.Traits) {
 		for _, reached := range Reachable(r, function) {
-			traits |= calleesOf(r, reached).traits
+			own := calleesOf(r, reached).traits
+			isScratch := own&trace.Frees != 0 && reached != function && reached.Kind == syntax.Function
+			if traits |= own; own&trace.Allocates != 0 && !isScratch {
+				traits |= trace.AllocatesForCaller
+			}
 		}
 		return traits
 	})

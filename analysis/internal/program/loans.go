@@ -39,7 +39,9 @@ const mostBodies = 24
 // OnlyBorrows reports whether a function neither releases nor keeps a pointer or handle, itself or through its callees.
 // It reads the text, and so also covers calls that no trace follows. A callee that cannot be read is judged by its name.
 func OnlyBorrows(r *decls.Reader, function *decls.Symbol, loan Loan) bool {
-	return borrower{reader: r, function: function, loan: loan, budget: new(mostBodies)}.borrows(loan.Name)
+	return decls.SummaryFor[bool](function, decls.BorrowsMemo, loan).Get(r, func(r *decls.Reader) bool {
+		return borrower{reader: r, function: function, loan: loan, budget: new(mostBodies)}.borrows(loan.Name)
+	})
 }
 
 // HandOvers returns the uses of a local variable that may release or keep what it holds. complete is false if some use is not understood.

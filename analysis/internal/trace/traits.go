@@ -23,6 +23,9 @@ const (
 	Waits
 	Captures
 	Allocates
+	Frees
+	// AllocatesForCaller leaves out the scratch space of callees, which they free themselves.
+	AllocatesForCaller
 	SetsAttributes
 	Registers
 	// HasBarrier marks a barrier of any group of threads, and HasBlockBarrier one that is known to be of the block.
