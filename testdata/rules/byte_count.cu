@@ -237,3 +237,16 @@ void flagsAsWords(bool* flags, const bool* onDevice, char* raw, int n) {
 void longLongs(const long long* values, long long* onDevice, int n) {
     cudaMemcpy(onDevice, values, n * sizeof(int), cudaMemcpyHostToDevice);  // WANT
 }
+
+template <typename Score> struct Ranking {
+    using Places = std::vector<int64_t>;
+    std::vector<Score> scores;
+    std::vector<int> votes;
+    Places places;
+    void fetch(const Score* scored, const int* voted, const int64_t* placed) {
+        cudaMemcpy(scores.data(), scored, scores.size() * sizeof(Score), cudaMemcpyDeviceToHost);
+        cudaMemcpy(votes.data(), voted, votes.size() * sizeof(Score), cudaMemcpyDeviceToHost);  // WANT hint
+        cudaMemcpy(places.data(), placed, places.size() * sizeof(Score), cudaMemcpyDeviceToHost);  // WANT
+    }
+};
+template struct Ranking<float>;

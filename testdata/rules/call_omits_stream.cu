@@ -765,3 +765,18 @@ void clearThroughAlias(int* keys, int n, cudaStream_t stream) {
   thrust::for_each(Count(0), Count(n), [=] __device__(int i) { keys[i] = 0; }); // WANT
   cudaMemsetAsync(keys, 0, sizeof(int), stream);
 }
+
+template <typename T> using KeyColumn = thrust::device_vector<T>;
+struct SortedKeys {
+  KeyColumn<int> keys;
+  void sort(cudaStream_t stream) {
+    cudaMemsetAsync(keys.data().get(), 0, sizeof(int), stream);
+    thrust::sort(keys.begin(), keys.end()); // WANT
+  }
+};
+
+struct Pending { void wait(); };
+auto uploadAndWaitLater(int* to, const int* from, Pending* reads, cudaStream_t stream) {
+  cudaMemcpyAsync(to, from, sizeof(int), cudaMemcpyHostToDevice); // WANT
+  return [=] { reads->wait(); };
+}

@@ -1133,3 +1133,18 @@ size_t containerFromNew(int n) {
     delete deleted;
     return dropped->size();
 }
+
+void fromUnseenMacro(int n) {
+    float *lost, *returned;
+    POOL_ALLOC(&lost, n * sizeof(float));  // WANT
+    scale<<<1, 32>>>(lost, n);
+    POOL_ALLOC(&returned, n * sizeof(float));
+    scale<<<1, 32>>>(returned, n);
+    CHECK(cudaFree(returned));
+}
+
+struct ReadingsView { float* readings; };
+struct OwnedReadings : ReadingsView {
+    ~OwnedReadings() { cudaFree(readings); }
+    void reset(int n) { CHECK(cudaMalloc(&readings, n * sizeof(float))); }  // WANT strict
+};

@@ -157,3 +157,15 @@ void usedWhereTheDataSays(float* out) {
     std::vector<float> in(32);
     copiesWherePositive<<<1, 32>>>(out, in.data());  // WANT
 }
+
+struct Totals {
+    std::vector<float> onHost;
+    thrust::device_vector<float> onDevice;
+    void clear(float* pinned) {
+        float partial[4];
+        cudaMemset(onHost.data(), 0, onHost.size() * sizeof(float));  // WANT
+        cudaMemset(partial, 0, sizeof partial);  // WANT
+        cudaMemset(onDevice.data().get(), 0, onDevice.size() * sizeof(float));
+        cudaMemset(pinned, 0, sizeof(float));
+    }
+};

@@ -19,3 +19,10 @@ void startsFarAway(float* distances, int* counts) {
     CHECK(cudaMemset(distances, 1, 16));  // WANT
     CHECK(cudaMemset(counts, 80, 16));  // WANT
 }
+
+struct Queue { int count; };
+void startsCounter(int* counter, char* flags, const Queue& queue, int filler, int n) {
+    CHECK(cudaMemset(counter, queue.count, sizeof(int)));  // WANT
+    CHECK(cudaMemset(counter, filler, n * sizeof(int)));
+    CHECK(cudaMemset(flags, queue.count, n));
+}

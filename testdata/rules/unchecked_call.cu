@@ -117,3 +117,14 @@ int threadsOrUsual(int device) {
     cudaDeviceGetAttribute(&none, cudaDevAttrMultiProcessorCount, device);  // WANT
     return usual * none;
 }
+int sharesPools(int device) {
+    int supported = 0;
+    cudaDeviceGetAttribute(&supported, cudaDevAttrMemoryPoolsSupported, device);  // WANT hint
+    if (supported == 0) return 0;
+    return puts("pools");
+}
+void waitsForItsKernel(float* p) {
+    scale<<<1, 32>>>(p, 1);
+    CHECK(cudaGetLastError());
+    cudaDeviceSynchronize();  // WANT
+}

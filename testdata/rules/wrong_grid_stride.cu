@@ -323,3 +323,24 @@ __global__ void wholePassesAndRest(float* a, int n) {
 void run(float* a, int n) { givenWholePasses<<<1, 128>>>(a, n, n / 128); }
 void runAll(float* a, int n) { givenAllPasses<<<1, 128>>>(a, n, (n + 127) / 128); }
 }  // namespace passes
+
+__global__ void countsBlanksForEver(const char* text, int n, int* blanks, int* others) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    while (i < n) {
+        char letter;
+        letter = text[i];
+        if (letter == ' ') {
+            atomicAdd(blanks, 1);
+            continue;  // WANT
+        }
+        atomicAdd(others, 1);
+        i += gridDim.x * blockDim.x;
+    }
+}
+__global__ void triesTheLockAgain(int* locks, int n) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    while (i < n) {
+        if (atomicCAS(&locks[i], 0, 1) != 0) continue;
+        i += gridDim.x * blockDim.x;
+    }
+}

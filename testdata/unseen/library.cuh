@@ -13,3 +13,4 @@ namespace bench { void allocate(float*& data, int count); }
 namespace bench { void pool_allocate(float*& data, int count); void pool_deallocate_all(); }
 extern __device__ int rowOfUnseenHeader;
 #define ASSERT_SAME(a, b) (void)((a) == (b))
+#define POOL_ALLOC(address, bytes) cudaMalloc(address, bytes)

@@ -100,8 +100,11 @@ func (t *timeline) isBroadcast(c Conflict) bool {
 	mayPickReader := func(step *trace.Path) bool {
 		return step.Condition != nil && (isEquality(step) || t.kernel.HasPlace(step.Condition))
 	}
+	if !slices.ContainsFunc(write.Path.Since(common), isEquality) || slices.ContainsFunc(read.Path.Since(common), mayPickReader) {
+		return false
+	}
 	_, isHandover := t.handoverIn(c)
-	return isHandover && slices.ContainsFunc(write.Path.Since(common), isEquality) && !slices.ContainsFunc(read.Path.Since(common), mayPickReader)
+	return isHandover
 }
 
 // electsByData reports whether an equality picks the thread that stores its own value in a shared variable, as "if (mine == best) winner = i" does.

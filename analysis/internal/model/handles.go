@@ -128,7 +128,7 @@ func NamesSetUp(name string) bool {
 func NamesRepeatedWork(name string) bool {
 	name = strings.ToLower(name)
 	return name == "operator()" || slices.ContainsFunc([]string{
-		"apply", "forward", "backward", "update", "step", "resize", "reshape", "enqueue", "run", "compute", "execute", "solve", "process", "launch", "predict", "search",
+		"apply", "forward", "backward", "update", "step", "resize", "reset", "reshape", "enqueue", "run", "compute", "execute", "solve", "process", "launch", "predict", "search",
 	}, func(verb string) bool { return strings.HasPrefix(name, verb) })
 }
 

@@ -139,7 +139,7 @@ func (l *Lengths) evaluate(n *syntax.Node) symbolic.Poly {
 	case syntax.Cast:
 		return l.converted(l.Value(n.Kids[0]), n.Type, n)
 	case syntax.Sizeof:
-		return symbolic.Apply(sizeofPrefix + measuredBy(n))
+		return symbolic.Apply(sizeofPrefix + spelledType(n))
 	case syntax.Field:
 		if n.Kids[0].IsOp(syntax.Name, "this") {
 			return l.named(n.Kids[1].Text, 0, 0)

@@ -24,7 +24,7 @@ func (l *Lengths) constructed(maker string, types []*syntax.Node, at trace.Site,
 	isList := at.EndsWith('}') && !model.IsUninitializedContainer(maker)
 	element := ""
 	if len(types) > 0 {
-		element = typeNamedBy(types[0])
+		element = spelledType(types[0])
 	}
 	switch callee := at.Node.Callee(); {
 	case len(sizes) == 2 && (strings.HasSuffix(strings.ToLower(maker), "span") || strings.HasSuffix(maker, "vector_view")):
@@ -109,16 +109,12 @@ func (l *Lengths) converted(value symbolic.Poly, to *syntax.Type, at *syntax.Nod
 
 const sizeofPrefix = "sizeof "
 
-func measuredBy(sizeof *syntax.Node) string {
-	if sizeof.Type != nil {
-		return sizeof.Type.Name + strings.Repeat("*", sizeof.Type.Pointers)
-	}
-	return typeNamedBy(sizeof.Kid(0).Bare().OrOpaque())
-}
-
-func typeNamedBy(n *syntax.Node) string {
+// spelledType names the type in a sizeof or in a template's argument, with its stars.
+func spelledType(n *syntax.Node) string {
 	if n.Type != nil {
 		return n.Type.Name + strings.Repeat("*", n.Type.Pointers)
+	} else if n.Is(syntax.Sizeof) {
+		return spelledType(n.Kid(0).Bare().OrOpaque())
 	}
 	return n.Text
 }

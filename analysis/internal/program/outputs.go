@@ -3,6 +3,7 @@ package program
 import (
 	"slices"
 	"sort"
+	"strings"
 
 	"cuda-lsp/analysis/internal/decls"
 	"cuda-lsp/analysis/internal/interp"
@@ -33,6 +34,26 @@ func testsOutputOf(call *trace.Event) bool {
 		}
 	}
 	return false
+}
+
+// HasFallback reports whether a query stores its answer in a variable that starts with a usable number,
+// or with a 0 that the code then tests for.
+func HasFallback(query *trace.Event) bool {
+	statement := query.Site.Node.Statement()
+	return query.Is(model.Gets) && slices.ContainsFunc(query.Site.Node.Args(), func(arg *syntax.Node) bool {
+		if !arg.IsOp(syntax.Unary, "&") {
+			return false
+		}
+		answer := query.Site.At(arg.Kids[0])
+		switch start := Declaration(answer).Kid(0); {
+		case !start.Is(syntax.Number):
+			return false
+		case start.Text != "0":
+			return strings.HasSuffix(query.Name, "GetAttribute")
+		}
+		first := firstMention(answer, statement.Parent, statement.End)
+		return first != nil && isTestForNothing(first)
+	})
 }
 
 func loopCondition(loop *syntax.Node) *syntax.Node {

@@ -147,6 +147,14 @@ func (n *Node) OrOpaque() *Node {
 	return n
 }
 
+// TypeName returns the name in a template's argument, which is parsed as a type only where it can be nothing else.
+func (n *Node) TypeName() string {
+	if n.Is(TypeName) {
+		return n.Type.Name
+	}
+	return n.OrOpaque().Text
+}
+
 // Is reports whether n exists and has the given kind.
 func (n *Node) Is(kind Kind) bool { return n != nil && n.Kind == kind }
 

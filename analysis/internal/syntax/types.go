@@ -386,6 +386,11 @@ func (t *tokens) parameters(open, closing int) (params []*Node, variadic bool) {
 
 // alias reads a typedef or a using declaration.
 func (t *tokens) alias(start, end int) (string, *Type) {
+	if t.word(start) == "template" {
+		for start < end && t.word(start) != "using" {
+			start++
+		}
+	}
 	if t.word(start) == "using" && t.char(start+2) == '=' {
 		if typ, next := t.typeAt(start+3, end, 1); t.endsInBounds(typ, next, end) {
 			return t.word(start + 1), typ

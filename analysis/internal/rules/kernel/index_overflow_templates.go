@@ -101,8 +101,8 @@ func has32Bits(p *rules.Pass, v *trace.Value) bool {
 		if s.Kind != syntax.Variable {
 			return s.Kind == syntax.Macro
 		}
-		variable := p.Reader.Tree(s).Body.Kid(0).Kid(0)
-		return variable != nil && variable.Type != nil && !trace.BuiltinTypes[variable.Type.Name].IsNarrow()
+		variable := program.VariableIn(p.Reader, s, v.Text)
+		return variable != nil && !trace.BuiltinTypes[variable.Type.Name].IsNarrow()
 	})
 }
 

@@ -14,7 +14,7 @@ import (
 )
 
 // pointerCasts lists the casts to a pointer in a function.
-func pointerCasts(p *rules.Pass) (casts []trace.Site) {
+var pointerCasts = rules.Fact[[]trace.Site]{Compute: func(p *rules.Pass) (casts []trace.Site) {
 	body := p.BodyOf(p.Symbol)
 	for n := range body.Node.All() {
 		if n.Is(syntax.Cast) && n.Type.Pointers == 1 && n.Type.Name != "void" {
@@ -22,7 +22,7 @@ func pointerCasts(p *rules.Pass) (casts []trace.Site) {
 		}
 	}
 	return casts
-}
+}}
 
 // castsPointer is the test that spares most functions their parsing.
 func castsPointer(p *rules.Pass) bool {
@@ -48,7 +48,7 @@ func checkMemberStorage(p *rules.Pass) {
 		return
 	}
 	own := trace.BuiltinTypes[array.Type.Name].Alignment()
-	for _, cast := range pointerCasts(p) {
+	for _, cast := range pointerCasts.Of(p) {
 		source, wide := program.Buffer(cast.Node), cast.Node.Type.Name
 		if source.Is(syntax.Field) {
 			source = source.Kids[1]
@@ -81,7 +81,7 @@ func checkSharedBytes(p *rules.Pass) (found bool) {
 	if !castsPointer(p) || !strings.Contains(p.Symbol.Text, "__shared__") {
 		return false
 	}
-	for _, cast := range pointerCasts(p) {
+	for _, cast := range pointerCasts.Of(p) {
 		array := program.Declaration(cast.At(program.Buffer(cast.Node)))
 		if array == nil || array.Type.Flags&syntax.Shared == 0 || len(array.Type.Dims) == 0 || array.Type.Pointers > 0 {
 			continue
@@ -104,7 +104,7 @@ func checkSharedStructs(p *rules.Pass) {
 	if !castsPointer(p) || !strings.Contains(p.Symbol.Text, "__shared__") {
 		return
 	}
-	for _, cast := range pointerCasts(p) {
+	for _, cast := range pointerCasts.Of(p) {
 		field := program.Buffer(cast.Node)
 		for field.Is(syntax.Index) {
 			field = field.Kids[0]
@@ -148,7 +148,7 @@ func looseFieldsOf(p *rules.Pass, class string) []*decls.Symbol {
 
 // arrayIn returns the declaration of a member that is an array of values, or nil.
 func arrayIn(p *rules.Pass, member *decls.Symbol) *syntax.Node {
-	if array := p.Reader.Tree(member).Body.Kid(0).Kid(0); array.Is(syntax.Var) && len(array.Type.Dims) > 0 && array.Type.Pointers == 0 {
+	if array := program.VariableIn(p.Reader, member, member.Name); array != nil && len(array.Type.Dims) > 0 && array.Type.Pointers == 0 {
 		return array
 	}
 	return nil
@@ -161,7 +161,7 @@ func checkCarvedRegions(p *rules.Pass) {
 		return
 	}
 	const widestNumber = 8
-	for _, cast := range pointerCasts(p) {
+	for _, cast := range pointerCasts.Of(p) {
 		name, known := cast.Node.Type.Name, trace.BuiltinTypes[cast.Node.Type.Name]
 		needed, condition := known.Alignment(), ""
 		if known == nil && model.NamesNumberType(name) {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"cuda-lsp/analysis/internal/decls"
 	"cuda-lsp/analysis/internal/model"
@@ -13,7 +12,6 @@ import (
 	"cuda-lsp/analysis/internal/symbolic"
 	"cuda-lsp/analysis/internal/syntax"
 	"cuda-lsp/analysis/internal/trace"
-	"cuda-lsp/analysis/source"
 )
 
 // ranges holds the extents that a host function, or one that it calls, hands on against the lengths of its containers.
@@ -38,7 +36,7 @@ func checkRanges(p *rules.Pass) {
 	}
 	p.Reader.UseBody(p.Symbol)
 	launchesOnContainers := p.Trace != nil && len(p.Trace.Of(trace.Launch)) > 0 && model.MayTakeStart(p.Symbol.Text)
-	isForGPU := p.Trace != nil || p.Symbol.File.Kind == source.CUDA || p.Symbol.File.Kind == source.CUDAHeader || strings.Contains(p.Symbol.Text, model.ThrustQualifier)
+	isForGPU := p.Trace != nil || program.IsForGPU(p.Symbol)
 	if !isForGPU || !launchesOnContainers && !model.MayUseRanges(p.Symbol.Text) {
 		return
 	}
@@ -191,7 +189,7 @@ func (r ranges) isSized(arg *syntax.Node) bool {
 // onlyCallee returns the one free function that a call or a launch may be of, by its number of arguments, or nil.
 func (r ranges) onlyCallee(call *syntax.Node) *decls.Symbol {
 	callables := slices.DeleteFunc(slices.Clone(r.Body.Frame.Scope.Callables(r.Reader, call.Callee().Text)), func(s *decls.Symbol) bool {
-		return s.Kind == syntax.Function && !s.Signature().Variadic && len(s.Signature().Params) < len(call.Args())
+		return s.Kind == syntax.Function && !program.MayTake(s, call)
 	})
 	if len(callables) != 1 || callables[0].Kind != syntax.Function || callables[0].Owner != "" || call.Kids[0].Is(syntax.Field) {
 		return nil

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"cuda-lsp/analysis/internal/program"
 	"cuda-lsp/analysis/internal/rules"
 	"cuda-lsp/analysis/internal/symbolic"
 	"cuda-lsp/analysis/internal/syntax"
@@ -97,14 +98,27 @@ func checkSkippedStep(p *rules.Pass, head *trace.Event) {
 		return
 	}
 	for n := range loop.Kids[1].All() {
-		// A pass that has changed anything may go another way the next time.
-		isCall := n.Is(syntax.Expression) && n.Kid(0).Is(syntax.Call)
-		if n.Is(syntax.Assign) || n.Text == "++" || n.Text == "--" || isCall || strings.Contains(n.Text, "tomic") {
+		if maySteerNextPass(p.Trace.Site(n), loop) {
 			return
 		}
 		if n.Is(syntax.Continue) && n.Enclosing(syntax.While, syntax.For, syntax.DoWhile, syntax.RangeFor, syntax.MacroBlock) == loop {
 			p.Report(p.Trace.Site(n), "This continue passes over the step of %s %s, so the thread repeats this pass for ever: use a for loop", rules.Quote(index), rules.OnLine).
 				Related(p.Trace.Site(step), "The step")
 		}
+	}
+}
+
+// maySteerNextPass reports whether a node may change something by which the loop's next pass goes another way.
+// A variable of the pass itself cannot, nor an atomic that only counts.
+func maySteerNextPass(at trace.Site, loop *syntax.Node) bool {
+	n := at.Node
+	switch isStatement := n.Parent.Is(syntax.Expression); {
+	case n.Is(syntax.Assign) || n.Text == "++" || n.Text == "--":
+		variable := program.Declaration(at.At(n.Kid(0)))
+		return variable == nil || !loop.Holds(variable) || variable.Type.Reference || variable.Type.Flags&syntax.Static != 0
+	case n.Callee() != nil && strings.Contains(n.Callee().Text, "tomic"):
+		return !isStatement || !strings.HasPrefix(n.Callee().Text, "atomicAdd")
+	default:
+		return isStatement && n.Is(syntax.Call)
 	}
 }

@@ -13,7 +13,7 @@ import (
 // checkStaticGrid reports a static grid that is computed from the arguments of the first call.
 func checkStaticGrid(p *rules.Pass, launch *trace.Event) {
 	grid, updates := staticShape(launch, 0)
-	if grid.Node != nil && len(updates) == 0 && comesFromCount(launch, grid.At(grid.Node.Kid(0)), 0) {
+	if grid.Node != nil && len(updates) == 0 && comesFromCount(launch, grid.At(grid.Node.Kid(0))) {
 		p.Report(grid, "The grid %s is static, so it keeps the size that the first call's arguments gave it", rules.Quote(grid.Node.Text)).Related(launch.Site, "The launch")
 	}
 }
@@ -49,13 +49,10 @@ func staticShape(launch *trace.Event, index int) (declared trace.Site, updates [
 }
 
 // comesFromCount reports whether an expression is computed from a parameter that the kernel is given too.
-func comesFromCount(launch *trace.Event, value trace.Site, depth int) bool {
-	const deepest = 3
-	return depth < deepest && value.Node.Any(func(n *syntax.Node) bool {
-		variable := program.Declaration(value.At(n))
-		if !program.IsParam(variable) {
-			return variable != nil && comesFromCount(launch, value.At(variable.Kid(0)), depth+1)
-		}
-		return slices.ContainsFunc(launch.Config.WrittenArgs, func(arg *syntax.Node) bool { return program.Root(arg).IsOp(syntax.Name, n.Text) })
+func comesFromCount(launch *trace.Event, value trace.Site) bool {
+	const deepest = 2
+	return program.DerivesFrom(value, deepest, func(part trace.Site) bool {
+		isIt := func(arg *syntax.Node) bool { return program.Root(arg).IsOp(syntax.Name, part.Node.Text) }
+		return program.IsParam(program.Declaration(part)) && slices.ContainsFunc(launch.Config.WrittenArgs, isIt)
 	})
 }

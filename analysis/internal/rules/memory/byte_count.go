@@ -156,7 +156,7 @@ func (t transfer) checkSizeof() bool {
 	onlyWasteful := isTooLarge && !t.overruns() && !slices.ContainsFunc(t.buffers, buffer.isSizedInElements)
 	finding := t.Report(site, "%s measures %s, but the elements of %s are %s: %s",
 		rules.Shown(size.Site), rules.Quote(measured.String()), rules.Shown(b.site), rules.Quote(b.element.String()), outcome).
-		Related(size.Site, "The size is computed here").HintIf(onlyWasteful || inTemplate && t.fitsInEveryCall())
+		Related(size.Site, "The size is computed here").HintIf(onlyWasteful || inTemplate && (t.fitsInEveryCall() || t.fitsInEveryClass(measured, b.element)))
 	if perElement && site.IsOwn() && site.Node.Is(syntax.Sizeof) && b.site.IsOwn() && !b.site.Node.Uncast().IsOp(syntax.Unary, "&") {
 		finding.Offer("Use "+b.sizeofText(), rules.Replace(site, b.sizeofText()))
 	}

@@ -34,7 +34,7 @@ func heldBy(p *rules.Pass, pointer trace.Site) *trace.Type {
 	case isAddressOfWhole:
 		return nil
 	case variable == nil && isTaken:
-		return heldInMember(p, pointer.At(container))
+		return heldIn(p, pointer, program.OwnMemberNamed(p.Reader, pointer.At(container)))
 	case variable == nil || variable.Type == nil:
 		return nil
 	}
@@ -44,8 +44,8 @@ func heldBy(p *rules.Pass, pointer trace.Site) *trace.Type {
 		return heldBy(p, pointer.At(value))
 	case isDeduced && isTaken && value.Callee() != nil && len(value.Callee().Kids) > 0 && makesElements(value.Callee().Text):
 		return elementNamed(p, pointer.At(value.Callee().Kids[0]))
-	case container != pointer.Node.Uncast() && variable.Type.Pointers == 0 && len(variable.Type.Dims) == 0 && len(variable.Type.Args) > 0 && model.NamesContainer(variable.Type.Name):
-		return elementNamed(p, pointer.At(variable.Type.Args[0]))
+	case container != pointer.Node.Uncast():
+		return heldIn(p, pointer, variable)
 	}
 	return nil
 }
@@ -53,31 +53,26 @@ func heldBy(p *rules.Pass, pointer trace.Site) *trace.Type {
 // makesElements recognises the templates whose first argument is the type of what they make room for.
 func makesElements(name string) bool { return model.NamesContainer(name) || isAllocator(name) }
 
-// heldInMember does the same for a container that is a member of the function's class.
-func heldInMember(p *rules.Pass, container trace.Site) *trace.Type {
-	member, _, isTable := program.MemberNamed(p.Reader, container)
-	if member == nil || isTable || member.Owner != container.Frame.Owner {
+// heldIn returns the type of the elements of a variable or a member that is a container, or nil.
+func heldIn(p *rules.Pass, at trace.Site, variable *syntax.Node) *trace.Type {
+	if variable == nil {
 		return nil
 	}
-	p.Reader.UseBody(member)
-	class, rest, _ := strings.Cut(member.Text, "<")
-	element, name, _ := strings.Cut(rest, ">")
-	if !model.NamesContainer(class) || strings.ContainsAny(name, "*[>") {
+	class := program.Unaliased(p.Reader, at.Frame, variable.Type)
+	if class.Pointers > 0 || len(class.Dims) > 0 || len(class.Args) == 0 || !model.NamesContainer(class.Name) {
 		return nil
 	}
-	return typeNamed(p, container, strings.TrimSpace(element))
+	return elementNamed(p, at.At(class.Args[0]))
 }
 
 // elementNamed returns the type that a template's argument names, unless that is a pointer or an array.
 func elementNamed(p *rules.Pass, arg trace.Site) *trace.Type {
 	written := arg.Node.Type
-	switch {
-	case written == nil:
-		return typeNamed(p, arg, arg.Text())
-	case written.Pointers > 0 || len(written.Dims) > 0:
+	isOfOtherClass := arg.Node.Scope != "" && arg.Node.Scope != "std"
+	if isOfOtherClass || written != nil && (written.Pointers > 0 || len(written.Dims) > 0) {
 		return nil
 	}
-	return typeNamed(p, arg, written.Name)
+	return typeNamed(p, arg, arg.Node.TypeName())
 }
 
 // typeNamed returns a built-in type, a parameter of the template, or the number that the project's aliases of a name agree on, or nil.
@@ -87,6 +82,8 @@ func typeNamed(p *rules.Pass, at trace.Site, name string) (number *trace.Type) {
 	}
 	if arg, isParameter := at.Frame.Templates[name]; isParameter || at.Frame.Tree.Aliases[name] != nil {
 		return arg.Type
+	} else if program.IsTemplateParam(p.Reader, at.Frame, name) {
+		return &trace.Type{Name: name}
 	}
 	declared := slices.DeleteFunc(slices.Clone(at.Frame.Scope.Lookup(p.Reader, name)), func(s *decls.Symbol) bool {
 		return s.Owner != "" && s.Owner != at.Frame.Owner

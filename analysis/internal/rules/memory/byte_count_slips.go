@@ -68,7 +68,7 @@ func countAlike(scaled, plain trace.Site) bool {
 // isMistakenInTemplate reports whether one of two different types is a parameter of a template, and the other a number or a parameter too.
 func (t transfer) isMistakenInTemplate(measured, element *trace.Type) bool {
 	isParameter := func(typ *trace.Type) bool {
-		return !typ.IsPointer() && t.Trace.Frame.Templates[typ.Name].Type.Is(typ.Name)
+		return !typ.IsPointer() && program.IsTemplateParam(t.Reader, t.Trace.Frame, typ.Name)
 	}
 	isWideNumber := func(typ *trace.Type) bool { return typ.IsScalar() && !typ.Size().Is(1) }
 	comparesTypes := strings.Contains(t.Symbol.Text, "is_same") || strings.Contains(t.Symbol.Text, "enable_if") || strings.Contains(t.Symbol.Text, "static_assert")
@@ -213,4 +213,17 @@ func (b buffer) isByteContainer() bool {
 	variable := program.Declaration(site.At(program.Buffer(site.Node)))
 	return variable != nil && variable.Type != nil && len(variable.Type.Args) == 2 && model.NamesContainer(variable.Type.Name) &&
 		syntax.HasName(site.At(variable.Type.Args[1]).Text(), "sizeof")
+}
+
+// fitsInEveryClass does the same for a parameter of the class's template. An argument that is no number leaves the matter open.
+func (t transfer) fitsInEveryClass(a, b *trace.Type) bool {
+	if a.IsScalar() {
+		a, b = b, a
+	}
+	given := program.ClassArguments(t.Reader, t.Trace.Frame, a.Name)
+	differs := func(argument string) bool {
+		meant := typeNamed(t.Pass, t.site.Own(), argument)
+		return meant.IsScalar() && b.IsScalar() && !meant.Size().Equal(b.Size())
+	}
+	return len(given) > 0 && !slices.ContainsFunc(given, differs)
 }

@@ -28,6 +28,8 @@ func releaserOf(p *rules.Pass, call trace.Site) string {
 			return allocator.File == releaser.File && allocator.Owner == releaser.Owner && (allocator.Owner != "") == isCalledAsMethod
 		})
 	}
+	// An arena is an object, or returns its memory.
+	fillsAddress := method.Is(syntax.Name) && call.Node.Kid(1).Uncast().IsOp(syntax.Unary, "&")
 	class := classOfReceiver(p, call.At(method))
 	isOfClass := func(s *decls.Symbol) bool { return class != "" && s.Owner == class }
 	for _, isKnown := range []func(string) bool{
@@ -35,7 +37,7 @@ func releaserOf(p *rules.Pass, call trace.Site) string {
 		func(name string) bool { return slices.ContainsFunc(scope.Lookup(p.Reader, name), isBesideAllocator) },
 		func(name string) bool { return name != "free" && len(p.Reader.Mentioning(name, p.Symbol.File)) > 0 },
 		func(name string) bool {
-			return name != "free" && len(allocators) == 0 && p.Reader.CountReferrers(name) > 0
+			return name != "free" && len(allocators) == 0 && (p.Reader.CountReferrers(name) > 0 || fillsAddress)
 		},
 	} {
 		if i := slices.IndexFunc(releasers, isKnown); i >= 0 {

@@ -247,7 +247,8 @@ func (m heldByMember) checkRefilled() {
 	isRepeated := model.NamesRepeatedWork(m.Symbol.Name) || syntax.HasName(head[strings.LastIndexByte(head, ')')+1:], "const")
 	isAlways := isRepeated && !m.Symbol.Is(syntax.Constructor) && statement.Parent == m.call.Frame.Tree.Body && !syntax.HasName(before, "return")
 	isGivenOldMemory := model.StatusOf(m.loan.Maker) == model.NoFamily && syntax.HasName(m.call.Text(), m.loan.Name) && !m.call.Node.Kid(1).Uncast().IsOp(syntax.Unary, "&")
-	if m.member.Owner != m.Symbol.Owner || m.loan.IsTable || isGivenOldMemory || !isAlways && !m.growsWith(statement) {
+	isOfOwnClass := m.member.Owner == m.Symbol.Owner || filledBy(m.Pass, m.call).Node.Is(syntax.Name) // it may be inherited
+	if !isOfOwnClass || m.loan.IsTable || isGivenOldMemory || !isAlways && !m.growsWith(statement) {
 		return
 	}
 	if syntax.HasName(before, m.loan.Name) || slices.ContainsFunc(syntax.Names(before), model.MayEmptyObject) {
@@ -255,7 +256,7 @@ func (m heldByMember) checkRefilled() {
 	}
 	m.loan.HasOwner = true
 	owners, complete := ownersOf(m.Pass, m.member, m.loan)
-	if !complete || len(owners) != 1 || !owners[0].Is(syntax.Destructor) || owners[0].Owner != m.member.Owner || !program.OnlyBorrows(m.Reader, m.Symbol, m.loan) {
+	if !complete || len(owners) != 1 || !owners[0].Is(syntax.Destructor) || owners[0].Owner != m.Symbol.Owner || !program.OnlyBorrows(m.Reader, m.Symbol, m.loan) {
 		return
 	}
 	when := "on every call of " + rules.Quote(m.Symbol.Name)

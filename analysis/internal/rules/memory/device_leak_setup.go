@@ -80,7 +80,7 @@ func releaseByDestructor(p *rules.Pass, member string) trace.Site {
 			}
 			call := callGiven(n)
 			isResource := call.Kids[1].Holds(n) && !n.Parent.IsOp(syntax.Field, ".")
-			if isResource && (isForGPU(method) || model.StatusOf(call.Callee().Text) != model.NoFamily) {
+			if isResource && (program.IsForGPU(method) || model.StatusOf(call.Callee().Text) != model.NoFamily) {
 				return body.At(call)
 			}
 		}

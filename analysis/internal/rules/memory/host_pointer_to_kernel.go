@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"cuda-lsp/analysis/diag"
+	"cuda-lsp/analysis/internal/decls"
+	"cuda-lsp/analysis/internal/model"
 	"cuda-lsp/analysis/internal/program"
 	"cuda-lsp/analysis/internal/rules"
 	"cuda-lsp/analysis/internal/syntax"
@@ -23,10 +25,38 @@ var hostPointerToKernel = &rules.Rule{
 			checkReferenceArguments(p, launch)
 			checkCopiedObjects(p, binding)
 		}
+		checkFills(p)
 		checkAlgorithms(p)
 		checkContainersInAlgorithms(p)
 		checkDeviceLambdas(p)
 	},
+}
+
+// checkFills finds the host memory that is given to cudaMemset or its like.
+func checkFills(p *rules.Pass) {
+	for call := range p.Own(trace.API) {
+		pointer, site := call.Arg(call.Effect.Pointer), call.ArgSite(call.Effect.Pointer)
+		if !call.Does(model.Fills) || call.Family == model.NoFamily || pointer == nil {
+			continue
+		}
+		origin, isHost := pageableOrigin(p, pointer, call)
+		if container := containerBehind(p, site); !isHost && container.space.IsPageable() {
+			origin, isHost = container.declaration.OrElse(site), !container.mayBePinned(p)
+		}
+		if isHost {
+			p.Report(site, "'%s' fills device memory, but %s is host memory: the call fails, and sets nothing", call.Name, rules.Shown(site)).
+				Related(origin, "This is host memory")
+		}
+	}
+}
+
+// mayBePinned reports whether the function pins memory of the host, or for a member, whether another method does.
+func (c declaredContainer) mayBePinned(p *rules.Pass) bool {
+	pins := func(function *decls.Symbol) bool {
+		return function.Kind == syntax.Function && p.TraitsOf(function)&trace.Registers != 0
+	}
+	isMember := c.declaration.Node == nil
+	return pins(p.Symbol) || isMember && slices.ContainsFunc(p.Reader.Scope(p.Symbol.File).Lookup(p.Reader, decls.MembersKey(p.Symbol.Owner)), pins)
 }
 
 const unreachable = "which the GPU cannot reach on most systems"

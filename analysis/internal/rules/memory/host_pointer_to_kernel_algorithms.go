@@ -43,7 +43,7 @@ func checkContainersInAlgorithms(p *rules.Pass) {
 			continue
 		}
 		for _, arg := range n.Args()[1:] {
-			if container := containerBehind(p, body.At(arg)); container.space.IsPageable() && p.TraitsOf(p.Symbol)&trace.Registers == 0 {
+			if container := containerBehind(p, body.At(arg)); container.space.IsPageable() && !container.mayBePinned(p) {
 				reportHostArgument(p, n.Callee().Text, body.At(arg), container.declaration.OrElse(body.At(arg)))
 				break
 			}

@@ -1,7 +1,6 @@
 package memory
 
 import (
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -11,7 +10,6 @@ import (
 	"cuda-lsp/analysis/internal/rules"
 	"cuda-lsp/analysis/internal/syntax"
 	"cuda-lsp/analysis/internal/trace"
-	"cuda-lsp/analysis/source"
 )
 
 // localOwner is a local pointer, or a field of a local struct, that a function fills from an allocator.
@@ -81,7 +79,7 @@ func hostBody(p *rules.Pass, mayMatter func() bool) (body trace.Site, found bool
 	if p.Symbol.Kind != syntax.Function || p.Symbol.Is(syntax.Global|syntax.Device) && !p.Symbol.Is(syntax.Host) {
 		return body, false
 	}
-	if p.Reader.UseBody(p.Symbol); p.Trace == nil && !isForGPU(p.Symbol) || !mayMatter() {
+	if p.Reader.UseBody(p.Symbol); p.Trace == nil && !program.IsForGPU(p.Symbol) || !mayMatter() {
 		return body, false
 	}
 	return bodyOf(p)
@@ -105,13 +103,6 @@ func whereUntraced(checks ...func(*rules.Pass)) func(*rules.Pass) {
 			}
 		}
 	}
-}
-
-// isForGPU goes by a function's file and folder, and by its own words.
-func isForGPU(function *decls.Symbol) bool {
-	file := function.File
-	return file.Kind == source.CUDA || file.Kind == source.CUDAHeader || strings.Contains(filepath.Base(file.Dir()), "cuda") ||
-		strings.Contains(function.Text, "cudaStream_t") || strings.Contains(function.Text, "DeviceAlloc")
 }
 
 // isAllocator leaves out those of the C library, whose memory has nothing to do with the GPU.

@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"strconv"
@@ -9,6 +10,7 @@ import (
 	"cuda-lsp/analysis/diag"
 	"cuda-lsp/analysis/internal/model"
 	"cuda-lsp/analysis/internal/rules"
+	"cuda-lsp/analysis/internal/syntax"
 	"cuda-lsp/analysis/internal/trace"
 )
 
@@ -22,7 +24,7 @@ var memsetValue = &rules.Rule{
 			}
 			site, element := call.ArgSite(call.Effect.Value), pointer.ElementType()
 			number, known := fill.Real()
-			if known && number == 0 || !known && !fill.Type.IsFloat() {
+			if known && number == 0 {
 				continue
 			}
 			width := int64(0)
@@ -34,6 +36,11 @@ var memsetValue = &rules.Rule{
 			case fill.Type.IsFloat() && (!known || width != 1):
 				p.Report(site, "'%s' fills bytes, so the elements do not become %s: use a kernel, or copy the values",
 					call.Name, rules.Shown(site))
+			case !known:
+				if call.Effect.Bytes != 0 && isNamedForNumber(site) && fillsWideElements(call, element) {
+					p.Report(site, "'%s' repeats the low byte of %s, so %s does not get that value: copy it",
+						call.Name, rules.Shown(site), rules.Shown(call.ArgSite(call.Effect.Pointer)))
+				}
 			case n < math.MinInt8 || n > math.MaxUint8:
 				if !isRepeatedByte(n) {
 					p.Report(site, "'%s' keeps only the low byte of %s: every byte becomes 0x%02x", call.Name, rules.Shown(site), uint8(n))
@@ -44,6 +51,26 @@ var memsetValue = &rules.Rule{
 			}
 		}
 	},
+}
+
+// isNamedForNumber recognises a variable, a field or a getter that holds a count or a place.
+func isNamedForNumber(fill trace.Site) bool {
+	n := fill.Node.Uncast()
+	if n.Is(syntax.Field) {
+		n = n.Kids[1]
+	}
+	name := cmp.Or(n.Callee(), n).Text
+	return model.NamesCount(name) || strings.HasSuffix(name, "size") || strings.HasSuffix(name, "offset")
+}
+
+// fillsWideElements reports whether a fill covers elements of more than a byte, by their type or by a sizeof.
+func fillsWideElements(call *trace.Event, element *trace.Type) bool {
+	for _, factor := range call.Arg(call.Effect.Bytes).Factors() {
+		if factor.Op == trace.OpSizeof {
+			return !factor.Poly.Is(1)
+		}
+	}
+	return element.IsScalar() && !element.Size().Is(1)
 }
 
 func isRepeatedByte(n int64) bool {

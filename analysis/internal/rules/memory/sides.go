@@ -22,22 +22,20 @@ type declaredContainer struct {
 
 // containerNamed returns the container of a library that an expression names. Its space is unknown if there is none.
 func containerNamed(p *rules.Pass, at trace.Site) (c declaredContainer) {
-	c.name = at.Text()
-	hasOwnAllocator, scope := false, ""
-	if variable := program.Declaration(at); variable != nil && variable.Type != nil && variable.Type.Pointers == 0 && len(variable.Type.Dims) == 0 {
-		c.class, c.declaration = variable.Type.Name, at.At(variable)
-		hasOwnAllocator, scope = len(variable.Type.Args) > 1, variable.Type.Scope
-		if _, maker, _ := construction(variable); c.class == "auto" {
-			c.class = maker
-		}
-	} else if member, _, isTable := program.MemberNamed(p.Reader, at); member != nil && !isTable && member.Owner == at.Frame.Owner && !at.Node.IsOp(syntax.Field, ".") {
-		p.Reader.UseBody(member)
-		head, args, _ := strings.Cut(member.Text, "<")
-		if words := append([]string{""}, syntax.Names(head)...); len(words) > 1 && !strings.ContainsAny(args, "*[") {
-			scope, c.class, hasOwnAllocator = words[len(words)-2], words[len(words)-1], strings.Contains(args, ",")
-		}
+	c.name, c.declaration = at.Text(), at.At(program.Declaration(at))
+	variable := c.declaration.Node
+	if variable == nil {
+		c.declaration, variable = trace.Site{}, program.OwnMemberNamed(p.Reader, at)
 	}
-	switch isOfHost := c.class == "vector" && scope == "std" || c.class == "host_vector" && scope == "thrust"; {
+	if variable == nil || variable.Type == nil || variable.Type.Pointers > 0 || len(variable.Type.Dims) > 0 {
+		return c
+	}
+	class := program.Unaliased(p.Reader, at.Frame, variable.Type)
+	if c.class = class.Name; c.class == "auto" {
+		_, c.class, _ = construction(variable)
+	}
+	hasOwnAllocator := len(class.Args) > 1
+	switch isOfHost := c.class == "vector" && class.Scope == "std" || c.class == "host_vector" && class.Scope == "thrust"; {
 	case model.IsDeviceContainer(c.class) && (!hasOwnAllocator || !model.NamesThrustVector(c.class)):
 		c.space = model.DeviceMemory
 	case isOfHost && !hasOwnAllocator:

@@ -18,7 +18,7 @@ func checkDeclaredSizes(p *rules.Pass) {
 	if p.Symbol.Kind != syntax.Function {
 		return
 	}
-	if p.Reader.UseBody(p.Symbol); !mayWidenProduct(p.Symbol.Text) || p.Trace == nil && !isForGPU(p.Symbol) || style.IsAccessory(p.Reader, p.Symbol.File) {
+	if p.Reader.UseBody(p.Symbol); !mayWidenProduct(p.Symbol.Text) || p.Trace == nil && !program.IsForGPU(p.Symbol) || style.IsAccessory(p.Reader, p.Symbol.File) {
 		return
 	}
 	body, found := bodyOf(p)
@@ -75,15 +75,8 @@ func narrowStartOf(p *rules.Pass, chain trace.Site) (start *syntax.Node, names [
 
 // narrowVariable returns the name of a variable or a field that is declared with 32 bits, or "".
 func narrowVariable(p *rules.Pass, use trace.Site) string {
-	variable := program.Declaration(use)
-	if member, name, isTable := program.MemberNamed(p.Reader, use); member != nil && !isTable && !use.Node.Is(syntax.Cast) {
-		p.Reader.UseBody(member)
-		declared := p.Reader.Tree(member).Body.Kid(0).OrOpaque().Kids
-		if i := slices.IndexFunc(declared, func(n *syntax.Node) bool { return n.IsOp(syntax.Var, name) }); i >= 0 {
-			variable = declared[i]
-		}
-	}
-	if variable == nil || variable.Kid(0).Is(syntax.Number) || !numberType(p, use, variable.Type).IsNarrow() {
+	variable := program.VariableNamed(p.Reader, use)
+	if variable == nil || use.Node.Is(syntax.Cast) || variable.Kid(0).Is(syntax.Number) || !numberType(p, use, variable.Type).IsNarrow() {
 		return ""
 	}
 	return variable.Text

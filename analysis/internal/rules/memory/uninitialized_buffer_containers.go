@@ -111,7 +111,7 @@ func mayClear(p *rules.Pass, call trace.Site) bool {
 		}
 		result := s.Signature().Result
 		isVoid := result != nil && result.Name == "void" && result.Pointers == 0
-		return (!isVoid || !givesResult) && mayTake(s, call.Node) && clearsFor(p.BodyOf(s), call.Node)
+		return (!isVoid || !givesResult) && program.MayTake(s, call.Node) && clearsFor(p.BodyOf(s), call.Node)
 	})
 }
 
@@ -130,11 +130,6 @@ func clearsFor(body trace.Site, call *syntax.Node) bool {
 	})
 }
 
-// mayTake is false of an overload that has too few parameters for a call.
-func mayTake(function *decls.Symbol, call *syntax.Node) bool {
-	return function.Kind == syntax.Macro || len(function.Signature().Params) >= len(call.Args()) || strings.Contains(function.Head(), "...")
-}
-
 func speaksOfClearing(code string) bool {
 	code = strings.ToLower(code)
 	return slices.ContainsFunc([]string{"memset", "zero", "fill", "calloc", "clear", "copy", "true"}, func(word string) bool { return strings.Contains(code, word) })
@@ -146,7 +141,7 @@ func startsWithoutValues(p *rules.Pass, variable *syntax.Node) bool {
 		return slices.ContainsFunc(syntax.Names(p.Trace.Site(n).Text()), model.NamesOneStream)
 	}
 	if model.MakesSmartPointer(maker) {
-		maker = classNamedBy(variable.Kid(0).Callee().Kid(0))
+		maker = variable.Kid(0).Callee().Kid(0).TypeName()
 	}
 	switch {
 	case maker == model.MaskMaker:
@@ -164,14 +159,6 @@ func startsWithoutValues(p *rules.Pass, variable *syntax.Node) bool {
 	}
 	constructor := allocatingConstructor(p, variable)
 	return constructor != nil && !speaksOfClearing(constructor.Text)
-}
-
-// classNamedBy returns the class that a template's argument names.
-func classNamedBy(arg *syntax.Node) string {
-	if arg.Is(syntax.TypeName) {
-		return arg.Type.Name
-	}
-	return arg.OrOpaque().Text
 }
 
 // isCopied reports whether a container's first argument is another of its class.

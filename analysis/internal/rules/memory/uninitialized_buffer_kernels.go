@@ -69,7 +69,7 @@ func (f follower) updateInHelper(pointer *syntax.Node, isRepeated bool) (update 
 		return trace.Site{}
 	}
 	for _, helper := range f.Reader.Scope(f.function.File).Callables(f.Reader, call.Callee().Text) {
-		if helper.Kind == syntax.Prototype || !mayTake(helper, call) {
+		if helper.Kind == syntax.Prototype || !program.MayTake(helper, call) {
 			continue
 		}
 		if update = f.updateOfParam(helper, position, deepestHelper+1, isRepeated); update.Node == nil {

@@ -43,13 +43,13 @@ func (v unsetVariable) checkSetWithinBound(uses []*syntax.Node) bool {
 	if !isStoredTo(uses[0]) || branch == nil || branch.Kid(2) != nil || branch.Parent != program.ScopeOf(v.Node) || hasOtherName {
 		return false
 	}
-	isCount := func(n *syntax.Node) bool {
-		variable := program.Declaration(v.At(n))
+	isCount := func(part trace.Site) bool {
+		variable := program.Declaration(part)
 		return program.IsParam(variable) && variable.Type.Pointers == 0
 	}
 	test := branch.Kids[0].Bare()
 	next := slices.IndexFunc(uses, func(use *syntax.Node) bool { return !branch.Holds(use) })
-	if next < 0 || !test.IsOp(syntax.Binary, "<") || !isCount(test.Kids[1]) {
+	if next < 0 || !test.IsOp(syntax.Binary, "<") || !isCount(v.At(test.Kids[1])) {
 		return false
 	}
 	use := uses[next]
@@ -59,7 +59,7 @@ func (v unsetVariable) checkSetWithinBound(uses []*syntax.Node) bool {
 	}
 	// Threads that have left, and a reduction that knows of the count, leave the unset values out.
 	hasLeft := syntax.HasName(v.pass.Symbol.Text[v.pass.Symbol.BodyAt:statement.Start], "return")
-	if hasLeft || !v.isReduced(use) || derivesFrom(v.At(statement), isCount, deepestValue) || !v.isInPlainSight(use) {
+	if hasLeft || !v.isReduced(use) || program.DerivesFrom(v.At(statement), deepestValue, isCount) || !v.isInPlainSight(use) {
 		return false
 	}
 	v.pass.Report(v.At(use), "%s is set only if %s holds, but the reduction takes it from every thread: the others add whatever it held",
@@ -134,12 +134,12 @@ func marksByData(name trace.Site) bool {
 	if markOf(name.Node) == nil {
 		return false
 	}
-	isLoaded := func(n *syntax.Node) bool {
-		variable := program.Declaration(name.At(n))
-		return n.Is(syntax.Index) || n.IsOp(syntax.Unary, "*") || variable != nil && variable.Type.Flags&syntax.Shared != 0
+	isLoaded := func(part trace.Site) bool {
+		variable := program.Declaration(part)
+		return part.Node.Is(syntax.Index) || part.Node.IsOp(syntax.Unary, "*") || variable != nil && variable.Type.Flags&syntax.Shared != 0
 	}
 	for branch := name.Node.Enclosing(syntax.If); branch != nil; branch = branch.Enclosing(syntax.If) {
-		if branch.Text == "" && derivesFrom(name.At(branch.Kids[0]), isLoaded, deepestValue) {
+		if branch.Text == "" && program.DerivesFrom(name.At(branch.Kids[0]), deepestValue, isLoaded) {
 			return true
 		}
 	}
@@ -148,10 +148,3 @@ func marksByData(name trace.Site) bool {
 
 // deepestValue bounds the variables through which a value is followed back.
 const deepestValue = 3
-
-// derivesFrom reports whether some code has a part that matches, itself or in the first values of its variables.
-func derivesFrom(code trace.Site, matches func(*syntax.Node) bool, depth int) bool {
-	return code.Node.Any(func(n *syntax.Node) bool {
-		return matches(n) || depth > 0 && n.Is(syntax.Name) && derivesFrom(code.At(program.Declaration(code.At(n)).Kid(0)), matches, depth-1)
-	})
-}

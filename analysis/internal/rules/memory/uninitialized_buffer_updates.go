@@ -104,6 +104,17 @@ func (f follower) firstUpdate(block *syntax.Node, name string, from int32) trace
 	return trace.Site{}
 }
 
+// nameTaking returns the local variable that becomes another name for a buffer, or "".
+func (f follower) nameTaking(buffer *syntax.Node) string {
+	switch taker := buffer.Parent; {
+	case taker.Is(syntax.Var) && isOtherName(taker):
+		return taker.Text
+	case isCopiedToLocal(f.BodyOf(f.function).At(buffer)):
+		return taker.Kids[0].Text
+	}
+	return ""
+}
+
 // firstUses lists the first mentions of a buffer, and its names: its own and those of its raw pointers. A device lambda counts as one mention.
 func (f follower) firstUses(block *syntax.Node, name string, from int32) (uses []*syntax.Node, names []string) {
 	const most = 24
@@ -124,12 +135,12 @@ func (f follower) firstUses(block *syntax.Node, name string, from int32) (uses [
 			case !n.Is(syntax.Name) || !slices.Contains(names, n.Text):
 			case onlyAsksForShape(n), isTested(wholeBuffer(n)):
 				before--
-			case wholeBuffer(n).Parent.Is(syntax.Var) && isOtherName(wholeBuffer(n).Parent):
-				names = append(names, wholeBuffer(n).Parent.Text)
-			case isCopiedToLocal(f.BodyOf(f.function).At(wholeBuffer(n))):
-				names = append(names, wholeBuffer(n).Parent.Kids[0].Text)
 			default:
-				uses = append(uses, n)
+				if alias := f.nameTaking(wholeBuffer(n)); alias != "" {
+					names = append(names, alias)
+				} else {
+					uses = append(uses, n)
+				}
 			}
 		}
 		isUnderstood := len(uses)+len(names) > before
@@ -208,7 +219,7 @@ func (f follower) updateBy(use *syntax.Node, names []string, isRepeated bool) (u
 		return update
 	}
 	for _, callee := range f.Reader.Scope(f.function.File).Callables(f.Reader, call.Callee().Text) {
-		if callee.Kind == syntax.Prototype || !mayTake(callee, call) {
+		if callee.Kind == syntax.Prototype || !program.MayTake(callee, call) {
 			continue
 		}
 		if call.Is(syntax.Launch) {

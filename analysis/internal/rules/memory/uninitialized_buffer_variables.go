@@ -196,8 +196,8 @@ func buildsOn(value, element trace.Site) bool {
 
 // onlyComputes recognises a call of a library's function of numbers.
 func onlyComputes(call *syntax.Node) bool {
-	callee := call.Callee()
-	return callee != nil && (model.Has[model.Operate](model.Lookup(callee.Text)) || model.Has[model.Compute](model.Lookup(callee.Text)) && model.Lookup(callee.Text).Is(model.ByValue))
+	known := model.Lookup(call.Callee().OrOpaque().Text)
+	return model.Has[model.Operate](known) || model.Has[model.Compute](known) && known.Is(model.ByValue)
 }
 
 // isUnwrittenAt reports whether no write can come before the first use: for an update in an earlier pass, and for a read at all.

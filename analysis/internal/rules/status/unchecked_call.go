@@ -50,18 +50,26 @@ func reportDiscarded(p *rules.Pass, call *trace.Event) *rules.Finding {
 	if call.Family == model.Runtime && !call.Does(model.Allocates) && p.Trace.After(call)&trace.Returned != 0 && isCheckedByEveryCaller.Of(p) {
 		return p.Report(call.Site, "The status of '%s' is discarded: a failure would show only where the caller reads the last error", call.Name).WithSeverity(diag.Hint)
 	}
-	consequence := "a failure goes unnoticed"
-	switch call.Effect.Action {
-	case model.Allocates:
-		consequence = "if memory runs out, the program carries on with a pointer to nothing"
-	case model.Copies, model.Fills:
-		consequence = "if it fails, the program carries on with the wrong data"
-	case model.Waits:
-		consequence = "this is where a kernel's crash would be reported"
-	default:
+	return p.Report(call.Site, "The status of '%s' is discarded: %s", call.Name, consequenceOf(p, call)).Related(call.Site, "The call is made here").
+		HintIf(call.Does(model.Waits) && isOnlyForProfiling(p, call) || program.HasFallback(call))
+}
+
+// consequenceOf claims no more than the function shows: some later call may well fail too, and be checked.
+func consequenceOf(p *rules.Pass, call *trace.Event) string {
+	switch {
+	case call.Does(model.Allocates):
+		return "if memory runs out, the program carries on with a pointer to nothing"
+	case call.Does(model.Copies) || call.Does(model.Fills):
+		return "if it fails, the program carries on with the wrong data"
+	case call.Does(model.Waits) && followsLaunch(p, call):
+		return "this is where a kernel's crash would be reported"
 	}
-	return p.Report(call.Site, "The status of '%s' is discarded: %s", call.Name, consequence).Related(call.Site, "The call is made here").
-		HintIf(call.Does(model.Waits) && isOnlyForProfiling(p, call) || hasFallback(call))
+	return "if it fails, the program carries on as if it had worked"
+}
+
+func followsLaunch(p *rules.Pass, wait *trace.Event) bool {
+	launches := p.Trace.Of(trace.Launch)
+	return len(launches) > 0 && launches[0].Seq < wait.Seq
 }
 
 // isCheckedByEveryCaller is true of a function after each call of which the caller itself reads the last error, before any launch.
@@ -84,16 +92,6 @@ func isOnlyForProfiling(p *rules.Pass, call *trace.Event) bool {
 	return slices.ContainsFunc(syntax.Names(strings.ReplaceAll(conditions, "#", "")), func(name string) bool {
 		return model.NamesProfiling(name) && len(p.Reader.Everywhere(name)) == 0
 	})
-}
-
-// hasFallback reports whether a query stores its answer in a variable that starts with a usable number.
-func hasFallback(query *trace.Event) bool {
-	answer := query.Site.Node.Kid(1)
-	if !strings.HasSuffix(query.Name, "GetAttribute") || !answer.IsOp(syntax.Unary, "&") {
-		return false
-	}
-	start := program.Declaration(query.Site.At(answer.Kids[0])).Kid(0)
-	return start.Is(syntax.Number) && start.Text != "0"
 }
 
 // followsThrust reports whether the last call before a wait, apart from assertions and other waits, is of an algorithm that does not leave the waiting to its caller.

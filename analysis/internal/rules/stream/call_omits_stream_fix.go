@@ -112,7 +112,7 @@ func (o omission) moveAlgorithm(p *rules.Pass) []rules.Edit {
 		return []rules.Edit{rules.Replace(first, policy)}
 	case !strings.Contains(p.Symbol.Text, policy):
 		return nil
-	case strings.Contains(o.Name, "copy") || !isDeviceRange(first, 0): // a policy would take a range on the host for one on the device
+	case strings.Contains(o.Name, "copy") || !isDeviceRange(p.Reader, first, 0): // a policy would take a range on the host for one on the device
 		return nil
 	}
 	return []rules.Edit{rules.Prepend(first, policy+", ")}

@@ -25,29 +25,17 @@ func hasOptionalStream(r *decls.Reader, call trace.Site) (isOptional, waits bool
 	return model.HasOptionalStream(scope, class, name, count)
 }
 
-// declarationOf returns the declaration of a local variable, or of a member that stands alone in its declaration.
-func declarationOf(r *decls.Reader, object trace.Site) *syntax.Node {
-	if variable := program.Declaration(object); variable != nil {
-		return variable
-	}
-	if member, name, isTable := program.MemberNamed(r, object); member != nil && !isTable {
-		if variable := r.Tree(member).Body.Kid(0).Kid(0); variable.IsOp(syntax.Var, name) {
-			return variable
-		}
-	}
-	return nil
-}
-
 // libraryClassOf returns the qualified class that a local variable or a member is declared with, or made by.
 func libraryClassOf(r *decls.Reader, object trace.Site) (scope, class string) {
-	variable := declarationOf(r, object)
+	variable := program.VariableNamed(r, object)
 	if variable == nil || variable.Type == nil {
 		return "", ""
 	}
 	if maker := program.InitialValue(variable).Callee(); maker != nil && variable.Type.Name == "auto" {
 		return maker.Scope, maker.Text
 	}
-	return variable.Type.Scope, variable.Type.Name
+	meant := program.Unaliased(r, object.Frame, variable.Type)
+	return meant.Scope, meant.Name
 }
 
 // isContainerWithoutStream recognises one of RMM's scalars that is given only its value, and one of its buffers that is given only another to copy,

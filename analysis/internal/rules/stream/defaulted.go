@@ -37,7 +37,7 @@ func defaultedStream(r *decls.Reader, call *trace.Event) trace.Site {
 // overloadsMeant returns the test of whether a call may mean a declaration. For a bare name, those of the caller's own namespace hide the others.
 func overloadsMeant(r *decls.Reader, call *trace.Event, declared []*decls.Symbol) func(*decls.Symbol) bool {
 	if method := call.Site.Node.Kid(0); method.Is(syntax.Field) && slices.ContainsFunc(declared, mayTakeStream) {
-		if object := declarationOf(r, call.Site.At(method.Kids[0])); object != nil && object.Type != nil {
+		if object := program.VariableNamed(r, call.Site.At(method.Kids[0])); object != nil && object.Type != nil {
 			if owner := ownerOfMethod(r, call.Site.Frame.Scope, classOf(object.Type), declared, 0); owner != "" {
 				return func(function *decls.Symbol) bool { return function.Owner == owner }
 			}

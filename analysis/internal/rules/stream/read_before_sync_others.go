@@ -52,7 +52,7 @@ func reportTiming(p *rules.Pass, record, timing *trace.Event) {
 // usesDeviceContainer reports whether the code between two events names one of Thrust's containers, which waits when it is read.
 func usesDeviceContainer(p *rules.Pass, from, to *trace.Event) bool {
 	for n := range p.Trace.Tree.Body.All() {
-		if n.Is(syntax.Name) && from.Site.Own().Node.End <= n.Start && n.End <= to.Site.Own().Node.Start && isDeviceRange(p.Trace.Site(n), 0) {
+		if n.Is(syntax.Name) && from.Site.Own().Node.End <= n.Start && n.End <= to.Site.Own().Node.Start && isDeviceRange(p.Reader, p.Trace.Site(n), 0) {
 			return true
 		}
 	}

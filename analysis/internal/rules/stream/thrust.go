@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"cuda-lsp/analysis/internal/decls"
 	"cuda-lsp/analysis/internal/model"
 	"cuda-lsp/analysis/internal/program"
 	"cuda-lsp/analysis/internal/rules"
@@ -12,7 +13,7 @@ import (
 )
 
 // ofThrust judges one of Thrust's algorithms by its policy, or with none by its iterators.
-func (w work) ofThrust() work {
+func (w work) ofThrust(r *decls.Reader) work {
 	if len(w.Site.Node.Args()) == 0 {
 		return w
 	}
@@ -33,7 +34,7 @@ func (w work) ofThrust() work {
 	if isPolicyOfHandle(policy.Node) {
 		return w.on(policy, nil)
 	}
-	if kind == model.OnDevice && !isGivenUnknown(policy) || kind == model.NoPolicy && iteratorsChooseDevice(w.Site, policy) {
+	if kind == model.OnDevice && !isGivenUnknown(policy) || kind == model.NoPolicy && iteratorsChooseDevice(r, w.Site, policy) {
 		w.choice = omitted
 	}
 	return w
@@ -57,24 +58,24 @@ func policyAt(name trace.Site) model.Policy {
 
 // iteratorsChooseDevice reports whether an algorithm has no policy, and starts with a range on the device,
 // or with one of Thrust's fancy iterators that wraps one or goes with one.
-func iteratorsChooseDevice(call, first trace.Site) bool {
+func iteratorsChooseDevice(r *decls.Reader, call, first trace.Site) bool {
 	args := call.Node.Args()
 	isForDeviceAlone := func(arg *syntax.Node) bool {
 		head, _, _ := strings.Cut(call.At(arg).Text(), "{")
 		return arg.Is(syntax.Lambda) && strings.Contains(head, "__device__") && !strings.Contains(head, "__host__")
 	}
-	if isDeviceRange(call.At(args[0]), 0) || makesIterator(first) && slices.ContainsFunc(args[1:], isForDeviceAlone) {
+	if isDeviceRange(r, call.At(args[0]), 0) || makesIterator(first) && slices.ContainsFunc(args[1:], isForDeviceAlone) {
 		return true
 	}
 	if !makesIterator(first) {
 		return false
 	}
 	for n := range first.Node.All() {
-		if n.Is(syntax.Name) && isDeviceRange(first.At(n), 0) {
+		if n.Is(syntax.Name) && isDeviceRange(r, first.At(n), 0) {
 			return true
 		}
 	}
-	return slices.ContainsFunc(args[1:], func(arg *syntax.Node) bool { return isDeviceRange(call.At(arg), 0) })
+	return slices.ContainsFunc(args[1:], func(arg *syntax.Node) bool { return isDeviceRange(r, call.At(arg), 0) })
 }
 
 // makesIterator reports whether an expression makes one of Thrust's fancy iterators, by its own name or by a local alias.
@@ -100,18 +101,20 @@ func isGivenUnknown(policy trace.Site) bool {
 }
 
 // isDeviceRange reports whether an iterator is seen to come from one of Thrust's device containers or pointers.
-func isDeviceRange(iterator trace.Site, depth int) bool {
+func isDeviceRange(r *decls.Reader, iterator trace.Site, depth int) bool {
 	const deepest = 3
 	root := program.Root(iterator.Node)
 	if root == nil || depth > deepest {
 		return false
 	}
-	variable := program.Declaration(iterator.At(root))
+	variable := program.VariableNamed(r, iterator.At(root))
 	if variable == nil || variable.Type == nil {
 		return model.NamesDeviceRange(root.Text)
 	}
-	value := program.InitialValue(variable)
-	return model.NamesDeviceRange(variable.Type.Name) || variable.Type.Name == "auto" && value != nil && isDeviceRange(iterator.At(value), depth+1)
+	if value := program.InitialValue(program.Declaration(iterator.At(root))); variable.Type.Name == "auto" {
+		return value != nil && isDeviceRange(r, iterator.At(value), depth+1)
+	}
+	return model.NamesDeviceRange(program.Unaliased(r, iterator.Frame, variable.Type).Name)
 }
 
 // isPolicyOfHandle recognises "handle.get_thrust_policy()" and "thrust_policy(handle)", which stand for the handle's stream.

@@ -151,7 +151,9 @@ func precedesWait(p *rules.Pass, w work) bool {
 	for e := range p.Trace.Until(w.Event, func(e *trace.Event) bool { return rules.UsesStream(e) && !e.Does(model.Waits) }) {
 		isBlockingCopy := e.Does(model.Copies) && !e.Effect.Async && w.Kind == trace.Launch || isThrustCopyOf(e, w)
 		isElsewhere := waitsForOneStream(e) && w.parameter.Node == nil // a helper may wait for itself
-		if (isPlainWait(e) && !isElsewhere || isBlockingCopy) && !isOnlyForDefaultStream(e) {
+		lambda := e.Site.Own().Node.Enclosing(syntax.Lambda)
+		isDeferred := e.Kind == trace.Call && lambda != nil && !lambda.Holds(w.Site.Own().Node) // as a wait for futures is
+		if (isPlainWait(e) && !isElsewhere && !isDeferred || isBlockingCopy) && !isOnlyForDefaultStream(e) {
 			return true
 		}
 	}

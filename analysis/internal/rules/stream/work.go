@@ -73,9 +73,12 @@ func workAt(r *decls.Reader, e *trace.Event) work {
 	case callee == nil || e.Does(model.CreatesStream) || e.Does(model.LaunchesKernel) || model.LooksLikeOrdering(e.Name) || marksUnused(e.Site.Node):
 	case onlyHoldsArgument(e.Site.Node), slices.ContainsFunc(e.Args, (*trace.Value).IsFormat):
 	case e.RunsAlgorithm() && callee.Scope == "thrust":
-		return w.ofThrust()
-	case mayBeUnqualifiedThrust(e) && w.ofThrust().choice != noWork:
-		return w.ofThrust()
+		return w.ofThrust(r)
+	case mayBeUnqualifiedThrust(e):
+		if algorithm := w.ofThrust(r); algorithm.choice != noWork {
+			return algorithm
+		}
+		return w.ofCall(r)
 	default:
 		return w.ofCall(r)
 	}

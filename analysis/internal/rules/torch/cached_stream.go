@@ -100,7 +100,7 @@ func cachedGlobals(r *decls.Reader, file *decls.File) (globals []*decls.Symbol) 
 // reportCachedGlobal reports the first use of such a global.
 func reportCachedGlobal(p *rules.Pass, global *decls.Symbol) {
 	name, uses := global.Name, usesOf(p.Trace.Tree, global.Name)
-	if len(uses) == 0 || p.Trace.Declares(name) || program.InitialValue(firstVariable(p.Reader.Tree(global))).Is(syntax.Lambda) {
+	if len(uses) == 0 || p.Trace.Declares(name) || program.InitialValue(program.VariableIn(p.Reader, global, name)).Is(syntax.Lambda) {
 		return
 	}
 	var first *decls.Symbol
@@ -119,8 +119,6 @@ func reportCachedGlobal(p *rules.Pass, global *decls.Symbol) {
 		reportCached(p, p.Trace.Site(uses[0]), name).RelatedAt(rules.NameOf(global), "It is set here, when the library is loaded")
 	}
 }
-
-func firstVariable(tree *syntax.Tree) *syntax.Node { return tree.Body.Kid(0).Kid(0) }
 
 func dropStatic(function *decls.Symbol, variable *syntax.Node) []rules.Edit {
 	const keyword = "static "
