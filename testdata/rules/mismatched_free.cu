@@ -46,3 +46,17 @@ void tearDown(Staging* staging) {
     CHECK(cudaFree(staging->pinned));  // WANT warning
     CHECK(cudaFree(staging->either));
 }
+
+#include <memory>
+struct FreeOnDevice { void operator()(float* p) const { cudaFree(p); } };
+void smartPointers(size_t bytes, std::shared_ptr<float>& kept) {
+    float *plain, *assigned, *withDeleter, *withLambda;
+    cudaMalloc(&plain, bytes);
+    std::unique_ptr<float[]> first(plain);  // WANT
+    cudaMallocHost(&assigned, bytes);
+    kept.reset(assigned);  // WANT
+    cudaMalloc(&withDeleter, bytes);
+    std::unique_ptr<float, FreeOnDevice> second(withDeleter);
+    cudaMalloc(&withLambda, bytes);
+    kept = std::shared_ptr<float>(withLambda, [](float* p) { cudaFree(p); });
+}

@@ -317,3 +317,47 @@ int readsAfterAnUnseenCopy(const int* d, cudaStream_t s) {
     updateHost(&early, d + settled, 1, s);
     return early;  // WANT
 }
+
+namespace misplaced {
+void refillsStage(const float* const* parts, float* out, cudaStream_t s, cudaEvent_t sent) {
+    float *stage, *waitedFor;
+    cudaMallocHost(&stage, 64);
+    cudaMallocHost(&waitedFor, 64);
+    for (int i = 0; i < 4; i++) {
+        memcpy(stage, parts[i], 64);  // WANT
+        cudaMemcpyAsync(out + 16 * i, stage, 64, cudaMemcpyHostToDevice, s);
+    }
+    for (int i = 0; i < 4; i++) {
+        cudaEventSynchronize(sent);
+        memcpy(waitedFor, parts[i], 64);
+        cudaMemcpyAsync(out + 16 * i, waitedFor, 64, cudaMemcpyHostToDevice, s);
+        cudaEventRecord(sent, s);
+    }
+}
+void recordsOnTheWaiter(float* d, const float* h, int n, cudaStream_t up, cudaStream_t run, cudaEvent_t ready) {
+    cudaMemcpyAsync(d, h, n * sizeof(float), cudaMemcpyHostToDevice, up);
+    cudaEventRecord(ready, run);
+    cudaStreamWaitEvent(run, ready);
+    scale<<<1, 32, 0, run>>>(d, n);  // WANT
+}
+void recordsTooSoon(float* d, const float* h, int n, cudaStream_t up, cudaStream_t run, cudaEvent_t ready) {
+    cudaEventRecord(ready, up);
+    cudaMemcpyAsync(d, h, n * sizeof(float), cudaMemcpyHostToDevice, up);
+    cudaStreamWaitEvent(run, ready);
+    scale<<<1, 32, 0, run>>>(d, n);  // WANT
+}
+void recordsRightly(float* d, const float* h, int n, cudaStream_t up, cudaStream_t run, cudaEvent_t ready) {
+    cudaMemcpyAsync(d, h, n * sizeof(float), cudaMemcpyHostToDevice, up);
+    cudaEventRecord(ready, up);
+    cudaStreamWaitEvent(run, ready);
+    scale<<<1, 32, 0, run>>>(d, n);
+}
+float waitsForAnEarlierEvent(const float* d, cudaStream_t s, cudaEvent_t done) {
+    float* h;
+    cudaMallocHost(&h, sizeof(float));
+    cudaEventRecord(done, s);
+    cudaMemcpyAsync(h, d, sizeof(float), cudaMemcpyDeviceToHost, s);
+    cudaEventSynchronize(done);
+    return h[0];  // WANT
+}
+}  // namespace misplaced

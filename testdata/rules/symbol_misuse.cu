@@ -42,3 +42,21 @@ void right(float* host) {
     upload(weights, host);
 }
 void shadowed(float* table) { scale<<<1, 32>>>(table, 32); }
+
+__device__ int found, capacity, mirrored, untouched;
+__device__ float totals[4];
+__global__ void search() { atomicAdd(&found, capacity + mirrored + untouched); totals[threadIdx.x] = 1; }
+int readsStandIns() {
+    capacity = 8;  // WANT warning
+    mirrored = 8;
+    cudaMemcpyToSymbol(mirrored, &mirrored, sizeof mirrored);
+    search<<<1, 4>>>();
+    printf("%f %d\n", totals[0], untouched);  // WANT warning
+    return 2 * found;  // WANT warning
+}
+int fetchesFirst() {
+    search<<<1, 4>>>();
+    int fetched = 0;
+    cudaMemcpyFromSymbol(&fetched, found, sizeof(found));
+    return fetched;
+}

@@ -99,6 +99,7 @@ __global__ void sharedAndWritten(float* out, bool odd) {
 __global__ void addsUp(const float* in, float* total) { atomicAdd(total, in[threadIdx.x]); }
 torch::Tensor emptyTensor(torch::Tensor x) {
     auto total = torch::empty({1}, x.options());  // WANT
+    if (x.numel() == 0) return total;
     auto cleared = torch::empty({1}, x.options());
     CHECK(cudaMemset(cleared.data_ptr<float>(), 0, 4));
     addsUp<<<1, 32>>>(x.data_ptr<float>(), total.data_ptr<float>());

@@ -211,3 +211,28 @@ void keptByAFunctor(const Tensor& input, int n) {
     applyFunctor<<<1, 32>>>(lasting);
     applyFunctor<<<1, 32>>>(summed);
 }
+
+namespace copies {
+struct Shallow {
+    float* cells;
+    ~Shallow() { if (cells != nullptr) cudaFree(cells); }
+};
+struct Counted {
+    float* cells;
+    bool isOwner;
+    ~Counted() { if (isOwner) cudaFree(cells); }
+};
+struct Deep {
+    float* cells;
+    Deep(const Deep& other);
+    ~Deep() { cudaFree(cells); }
+};
+__global__ void onDevice(Shallow grid) { grid.cells[0] = 0; }
+void byValue(Shallow a, Counted b, Deep c) { cudaMemset(a.cells, 0, b.cells - c.cells); }
+void byReference(const Shallow& a) { cudaMemset(a.cells, 0, 4); }
+void passOn(Shallow& a, Counted& b, Deep& c) {
+    byReference(a);
+    byValue(a, b, c);  // WANT warning
+    onDevice<<<1, 1>>>(a);  // WANT warning
+}
+}  // namespace copies

@@ -161,7 +161,7 @@ func (m *interpreter) global(symbol *decls.Symbol, use *syntax.Node) *cell {
 	c := m.newCell(name, nil)
 	c.symbol, c.initial, m.globals[key] = symbol, &trace.Value{Poly: identity}, c
 	frame := m.enter(symbol, m.site(use))
-	variable := variableIn(frame.Tree, name)
+	variable := frame.Tree.Variable(name)
 	if variable == nil || symbol.Is(syntax.Template) || frame.Depth > MaxMacroDepth {
 		return c
 	}
@@ -175,6 +175,9 @@ func (m *interpreter) global(symbol *decls.Symbol, use *syntax.Node) *cell {
 func (m *interpreter) initializeGlobal(c *cell, variable *syntax.Node, identity symbolic.Poly) {
 	flags := variable.Type.Flags
 	c.typ, c.site = m.resolveType(variable.Type), m.site(variable)
+	if c.symbol.Is(syntax.Device) && !m.trace.Device {
+		m.trace.DeviceVariables = append(m.trace.DeviceVariables, c.site)
+	}
 	switch {
 	case c.typ.IsArray():
 		c.initial = m.array(variable, c.typ, m.spaceOf(flags))

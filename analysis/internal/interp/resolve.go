@@ -162,7 +162,7 @@ func (m *interpreter) memberOf(class *trace.Type, name string) (*decls.Symbol, *
 				break
 			}
 			frame := m.enter(symbol, trace.Site{})
-			if variable := variableIn(frame.Tree, name); variable != nil {
+			if variable := frame.Tree.Variable(name); variable != nil {
 				found.symbol = symbol
 				m.within(frame, func() { found.typ = m.resolveType(variable.Type) })
 			}
@@ -175,15 +175,4 @@ func (m *interpreter) memberOf(class *trace.Type, name string) (*decls.Symbol, *
 type declared struct {
 	symbol *decls.Symbol
 	typ    *trace.Type
-}
-
-func variableIn(tree *syntax.Tree, name string) *syntax.Node {
-	for _, statement := range tree.Body.Kids {
-		for _, variable := range statement.Kids {
-			if variable.IsOp(syntax.Var, name) {
-				return variable
-			}
-		}
-	}
-	return nil
 }

@@ -43,7 +43,7 @@ func (m *interpreter) sharedMember(member *decls.Symbol, name string) (p place, 
 	}
 	frame := m.enter(member, trace.Site{})
 	m.within(frame, func() {
-		declared := variableIn(frame.Tree, name)
+		declared := frame.Tree.Variable(name)
 		if declared == nil {
 			return
 		}

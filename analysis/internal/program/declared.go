@@ -12,23 +12,13 @@ import (
 	"cuda-lsp/analysis/source"
 )
 
-// VariableIn returns the declaration of one of the names of a member or a global, or nil. It lies in that symbol's text.
-func VariableIn(r *decls.Reader, symbol *decls.Symbol, name string) *syntax.Node {
-	for _, variable := range r.Tree(symbol).Body.Kid(0).OrOpaque().Kids {
-		if variable.IsOp(syntax.Var, name) && variable.Type != nil {
-			return variable
-		}
-	}
-	return nil
-}
-
 // VariableNamed returns the declaration of the parameter, the local variable or the member that an expression names, or nil.
 func VariableNamed(r *decls.Reader, use trace.Site) *syntax.Node {
 	if variable := Declaration(use); variable != nil {
 		return variable
 	}
 	if member, name, isTable := MemberNamed(r, use); member != nil && !isTable {
-		return VariableIn(r, member, name)
+		return r.Tree(member).Variable(name)
 	}
 	return nil
 }
@@ -39,7 +29,7 @@ func OwnMemberNamed(r *decls.Reader, use trace.Site) *syntax.Node {
 	if member == nil || isTable || member.Owner != use.Frame.Owner || use.Node.IsOp(syntax.Field, ".") {
 		return nil
 	}
-	return VariableIn(r, member, name)
+	return r.Tree(member).Variable(name)
 }
 
 // Unaliased returns the class that a type is another name for, if the name has one meaning in a function. Otherwise it returns the type.

@@ -139,6 +139,18 @@ func (n *Node) Kid(i int) *Node {
 	return n.Kids[i]
 }
 
+// Variable returns the declaration of one of the names that a member or a global declares, or nil.
+func (t *Tree) Variable(name string) *Node {
+	for _, statement := range t.Body.Kids {
+		for _, variable := range statement.Kids {
+			if variable.IsOp(Var, name) {
+				return variable
+			}
+		}
+	}
+	return nil
+}
+
 // OrOpaque returns n, or an Opaque node if n is nil.
 func (n *Node) OrOpaque() *Node {
 	if n == nil {

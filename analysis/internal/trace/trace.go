@@ -38,6 +38,8 @@ type Trace struct {
 	UsesGridSize bool
 	// Managed points to each __managed__ variable that it names.
 	Managed []*Value
+	// DeviceVariables are the declarations of the __device__ and __constant__ variables that a host function names.
+	DeviceVariables []Site
 	// Limit names the limit at which tracing stopped, if it did.
 	Limit string
 	// Guess is the gravest that it made.

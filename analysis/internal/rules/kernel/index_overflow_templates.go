@@ -101,7 +101,7 @@ func has32Bits(p *rules.Pass, v *trace.Value) bool {
 		if s.Kind != syntax.Variable {
 			return s.Kind == syntax.Macro
 		}
-		variable := program.VariableIn(p.Reader, s, v.Text)
+		variable := p.Reader.Tree(s).Variable(v.Text)
 		return variable != nil && !trace.BuiltinTypes[variable.Type.Name].IsNarrow()
 	})
 }

@@ -148,7 +148,7 @@ func looseFieldsOf(p *rules.Pass, class string) []*decls.Symbol {
 
 // arrayIn returns the declaration of a member that is an array of values, or nil.
 func arrayIn(p *rules.Pass, member *decls.Symbol) *syntax.Node {
-	if array := program.VariableIn(p.Reader, member, member.Name); array != nil && len(array.Type.Dims) > 0 && array.Type.Pointers == 0 {
+	if array := p.Reader.Tree(member).Variable(member.Name); array != nil && len(array.Type.Dims) > 0 && array.Type.Pointers == 0 {
 		return array
 	}
 	return nil

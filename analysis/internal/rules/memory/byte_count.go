@@ -142,16 +142,18 @@ func (t transfer) checkSizeof() bool {
 	}
 	want, wantKnown := b.element.Size().Int()
 	have, haveKnown := measured.Size().Int()
+	// A lone sizeof of a pointer or vector was meant as the size of the whole buffer, which no other sizeof gives.
+	perElement := len(factors) > 1 || !measured.IsPointer() && !measured.IsVector()
 	outcome := "the size is wrong"
-	if wantKnown && haveKnown {
+	if haveKnown && !perElement {
+		outcome = fmt.Sprintf("that is %d bytes in all, however many elements there are", have)
+	} else if wantKnown && haveKnown {
 		outcome = fmt.Sprintf("that is %d bytes an element where %d are needed", have, want)
 	}
 	site := size.Site
 	if !t.site.Own().Node.Holds(site.Own().Node) && !inTemplate {
 		site = t.site
 	}
-	// A lone sizeof of a pointer or vector was meant as the size of the whole buffer, which no other sizeof gives.
-	perElement := len(factors) > 1 || !measured.IsPointer() && !measured.IsVector()
 	isTooLarge := wantKnown && haveKnown && have > want && perElement && (len(factors) > 1 || t.call.Object != nil)
 	onlyWasteful := isTooLarge && !t.overruns() && !slices.ContainsFunc(t.buffers, buffer.isSizedInElements)
 	finding := t.Report(site, "%s measures %s, but the elements of %s are %s: %s",

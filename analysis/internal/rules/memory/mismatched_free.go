@@ -15,6 +15,7 @@ import (
 var mismatchedFree = &rules.Rule{
 	ID: "mismatched-free", Summary: "Memory is released by the wrong function for its allocator", Severity: diag.Error, Fixable: true,
 	OnFunction: func(p *rules.Pass) {
+		checkDefaultDeleters(p)
 		for call := range p.Trace.Doing(model.Frees) {
 			pointer := call.Arg(call.Effect.Pointer)
 			if checkArray(p, call) {
@@ -51,6 +52,51 @@ var mismatchedFree = &rules.Rule{
 			}
 		}
 	},
+}
+
+// checkDefaultDeleters finds CUDA memory that is given to a smart pointer of the standard library with no deleter for it.
+func checkDefaultDeleters(p *rules.Pass) {
+	if p.Trace.Device || !strings.Contains(p.Symbol.Text, "_ptr<") && !strings.Contains(p.Symbol.Text, ".reset(") {
+		return
+	}
+	for _, owner := range localOwners.Of(p) {
+		// A class may have an operator delete of its own.
+		if !owner.isOfToolkit() || trace.BuiltinTypes[owner.variable.Type.Name] == nil {
+			continue
+		}
+		for _, use := range mentionsOf.Of(p).Of(owner.variable) {
+			if use.Start < owner.call.Node.End {
+				continue
+			} else if use.Parent.Is(syntax.Assign) || use.Parent.IsOp(syntax.Unary, "&") {
+				break
+			}
+			if class := deletingOwnerOf(p, owner.call.At(wholePointer(use))); class != "" {
+				p.Report(owner.call.At(use), "%s is CUDA memory, which this %s releases with delete: give it a deleter that calls %s",
+					rules.Quote(use.Text), class, releaserOf(p, owner.call)).Related(owner.call, "It comes from here")
+			}
+		}
+	}
+}
+
+// deletingOwnerOf names the smart pointer that is given a pointer and no deleter, or is "".
+func deletingOwnerOf(p *rules.Pass, pointer trace.Site) string {
+	var class *syntax.Type
+	switch taker := pointer.Node.Parent; {
+	case taker.Is(syntax.List) && len(taker.Kids) == 1 && taker.Parent.Is(syntax.Var):
+		class = taker.Parent.Type
+	case taker.Callee() == nil || len(taker.Args()) != 1:
+	case taker.Callee().Text != "reset":
+		class = &syntax.Type{Name: taker.Callee().Text, Scope: taker.Callee().Scope, Args: taker.Callee().Kids}
+	case taker.Kids[0].IsOp(syntax.Field, "."):
+		class = program.VariableNamed(p.Reader, pointer.At(taker.Kids[0].Kids[0])).OrOpaque().Type
+	}
+	if class == nil || class.Scope != "std" || len(class.Args) != 1 {
+		return ""
+	}
+	if class.Name != "unique_ptr" && class.Name != "shared_ptr" {
+		return ""
+	}
+	return "std::" + class.Name
 }
 
 // checkArray reports one of the runtime's arrays that is released as plain memory.

@@ -27,6 +27,7 @@ var symbolMisuse = &rules.Rule{
 				checkDevicePointers(p, call)
 			}
 		}
+		checkDirectUses(p)
 		for _, launch := range p.Trace.Of(trace.Launch) {
 			if slices.ContainsFunc(launch.Args, pointsToSymbol) {
 				checkSymbolsOfLaunch(p, launch)
@@ -40,7 +41,10 @@ func pointsToSymbol(v *trace.Value) bool {
 	if v == nil || v.Object == nil || v.Object.Space != model.UnknownSpace || v.Object.Site.Node == nil {
 		return false
 	}
-	variable := v.Object.Site.Frame.Symbol
+	return isDeviceVariable(v.Object.Site.Frame.Symbol)
+}
+
+func isDeviceVariable(variable *decls.Symbol) bool {
 	if variable.Kind != syntax.Variable || !variable.Is(syntax.Device) || variable.Is(syntax.Managed) {
 		return false
 	}

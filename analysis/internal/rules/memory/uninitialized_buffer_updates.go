@@ -104,6 +104,14 @@ func (f follower) firstUpdate(block *syntax.Node, name string, from int32) trace
 	return trace.Site{}
 }
 
+// isReturnedEarly recognises the buffer in "if (n == 0) return out;", which the way on does not come to.
+func isReturnedEarly(buffer, block *syntax.Node) bool {
+	for buffer.Parent.Is(syntax.List) || buffer.Parent.Callee() != nil && strings.HasPrefix(buffer.Parent.Callee().Text, "make_") {
+		buffer = buffer.Parent
+	}
+	return buffer.Parent.Is(syntax.Return) && buffer.Parent.Parent != block
+}
+
 // nameTaking returns the local variable that becomes another name for a buffer, or "".
 func (f follower) nameTaking(buffer *syntax.Node) string {
 	switch taker := buffer.Parent; {
@@ -133,7 +141,7 @@ func (f follower) firstUses(block *syntax.Node, name string, from int32) (uses [
 			case n.Is(syntax.Lambda) && n.Text != "block" && n.Parent.Is(syntax.Var) && isNamedIn(n), n.Is(syntax.Opaque) && isNamedIn(n):
 				return uses, names // it runs at some other time, or is not understood
 			case !n.Is(syntax.Name) || !slices.Contains(names, n.Text):
-			case onlyAsksForShape(n), isTested(wholeBuffer(n)):
+			case onlyAsksForShape(n), isTested(wholeBuffer(n)), isReturnedEarly(n, block):
 				before--
 			default:
 				if alias := f.nameTaking(wholeBuffer(n)); alias != "" {

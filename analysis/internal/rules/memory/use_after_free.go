@@ -38,6 +38,7 @@ var useAfterFree = &rules.Rule{
 		checkReturnedToPools(p)
 		checkEndedContainers(p)
 		checkTemporaries(p)
+		checkCopiedOwners(p)
 	},
 }
 

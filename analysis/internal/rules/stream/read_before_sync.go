@@ -1,6 +1,8 @@
 package stream
 
 import (
+	"cmp"
+	"iter"
 	"slices"
 	"strings"
 
@@ -95,21 +97,46 @@ func writtenBy(p *rules.Pass, launch *trace.Event) (written []*trace.Value) {
 
 // accessBeforeWait returns the host's first read, or write, of the memory that some work may still be using.
 func accessBeforeWait(p *rules.Pass, work *trace.Event, pointer *trace.Value, isWrite bool) *trace.Event {
-	for e := range p.Trace.Until(work, waitsFor(p, work)) {
-		if e.Kind != trace.Access || e.Write != isWrite || e.Object != pointer.Object || rules.WithinOneCallee(work.Site, e.Site) ||
-			e.Guard.Contradicts(work.Guard) {
-			continue
+	waits := waitsFor(p, work)
+	first := func(events iter.Seq[*trace.Event]) *trace.Event {
+		for e := range events {
+			touchesIt := e.Kind == trace.Access && e.Write == isWrite && e.Object == pointer.Object
+			if !touchesIt || rules.WithinOneCallee(work.Site, e.Site) || e.Guard.Contradicts(work.Guard) {
+				continue
+			}
+			// A loop that polls the memory is itself a wait, and another part of the buffer may be long done.
+			mayBeAPart := !pointer.Offset().Is(0) || isWrite && !coversAll(work, pointer)
+			if isPoll(p, e) || mayBeAPart && !e.Args[0].Poly.Equal(pointer.Poly) {
+				return nil
+			}
+			if p.Trace.Reaches(work, e) {
+				return e
+			}
 		}
-		// A loop that polls the memory is itself a wait, and another part of the buffer may be long done.
-		isElsewhere := !e.Args[0].Poly.Equal(pointer.Poly) && (!pointer.Offset().Is(0) || isWrite && !coversAll(work, pointer))
-		if isPoll(p, e) || isElsewhere {
-			return nil
-		}
-		if p.Trace.Reaches(work, e) {
-			return e
-		}
+		return nil
 	}
-	return nil
+	if access := first(p.Trace.Until(work, waits)); access != nil {
+		return access
+	}
+	return first(slices.Values(nextPassBefore(p, work, pointer, waits)))
+}
+
+// nextPassBefore returns what a loop's next pass does before it waits or comes to some work again, if each pass uses the same memory.
+func nextPassBefore(p *rules.Pass, work *trace.Event, pointer *trace.Value, waits func(*trace.Event) bool) []*trace.Event {
+	const longest = 2000
+	loop := work.Loop
+	if loop == nil || loop.Last-loop.First > longest || pointer.Object == nil {
+		return nil
+	}
+	isSameMemory := pointer.Object.Stable && !loop.Changes(pointer.Poly) && !loop.Holds(cmp.Or(pointer.Object.Origin, p.Trace.Events[0]))
+	if !isSameMemory || !loop.Guard.Implies(work.Guard) || slices.ContainsFunc(p.Trace.Events[work.Seq+1:loop.Last+1], waits) {
+		return nil
+	}
+	start := p.Trace.Events[loop.First:work.Seq]
+	if wait := slices.IndexFunc(start, waits); wait >= 0 {
+		return start[:wait]
+	}
+	return start
 }
 
 // ownNameOf names the memory of an access. For one in a callee that is the function's argument, since the finding stands at the call.
@@ -149,9 +176,39 @@ func waitsFor(p *rules.Pass, work *trace.Event) func(*trace.Event) bool {
 		other, _ := rules.StreamOf(e)
 		elsewhere := e.Does(model.Waits) && stream != nil && other != nil && !stream.Poly.Equal(other.Poly) &&
 			!stream.Poly.Add(other.Poly).Has(symbolic.Data) && !isSpelledAlike(work, e)
+		if e.Does(model.Waits) && isRecordedBefore(p, e, work) {
+			return false
+		}
 		// The other stream may have been made to wait for this one.
 		return (mayWait(e) || mayRunAlgorithm(p, e)) && (!elsewhere || p.Trace.Between(work, e, followsEvent))
 	}
+}
+
+// recordFor returns where the event that a wait is for was last recorded, if nothing unseen can have recorded it since.
+func recordFor(p *rules.Pass, wait *trace.Event) *trace.Event {
+	const farthest = 200
+	event := wait.Arg(wait.Effect.Event)
+	if event == nil || event.Poly.Has(symbolic.Data|symbolic.Iteration) && !wait.ArgSite(wait.Effect.Event).Node.Is(syntax.Name) {
+		return nil
+	}
+	for _, e := range slices.Backward(p.Trace.Events[max(0, wait.Seq-farthest):wait.Seq]) {
+		if recorded := e.Arg(e.Effect.Event); e.Does(model.RecordsEvent) && recorded != nil && recorded.Poly.Equal(event.Poly) {
+			if e.Loop == wait.Loop && wait.Guard.Implies(e.Guard) {
+				return e
+			}
+			break
+		}
+		if e.Kind == trace.Call && !e.Followed && e.Traits&(trace.UsesCUDA|trace.Unseen) != 0 && !isGetter(e.Site) {
+			break
+		}
+	}
+	return nil
+}
+
+// isRecordedBefore reports whether a wait after some work is for an event that was recorded before that work was queued.
+func isRecordedBefore(p *rules.Pass, wait, work *trace.Event) bool {
+	record := recordFor(p, wait)
+	return record != nil && record.Seq < work.Seq && work.Seq < wait.Seq
 }
 
 func isSpelledAlike(a, b *trace.Event) bool {

@@ -112,7 +112,7 @@ func checkOtherStreams(p *rules.Pass) {
 				continue
 			}
 			i := slices.IndexFunc(consumer.Args, func(v *trace.Value) bool { return isHandedOver(p, producer, consumer, v) })
-			if i < 0 || p.Trace.Between(producer.Event, consumer.Event, mayOrderStreams) || !p.Trace.Reaches(producer.Event, consumer.Event) {
+			if i < 0 || p.Trace.Between(producer.Event, consumer.Event, mayOrder(p, producer, consumer)) || !p.Trace.Reaches(producer.Event, consumer.Event) {
 				continue
 			}
 			buffer := consumer.ArgSite(model.Arg(i + 1))
@@ -128,10 +128,25 @@ func checkOtherStreams(p *rules.Pass) {
 	}
 }
 
-// mayOrderStreams counts work on the default stream too, which blocking streams wait for and are waited for by.
-func mayOrderStreams(e *trace.Event) bool {
-	isOnDefault := (e.Kind == trace.Launch || e.Does(model.Fills) || e.Does(model.RecordsEvent)) && !rules.UsesStream(e)
-	return mayWait(e) || followsEvent(e) || e.Does(model.BeginsCapture) || e.Does(model.EndsCapture) || isOnDefault
+// mayOrder returns the test of whether an event may make some work on one stream wait for earlier work on another.
+// Work on the default stream may, as blocking streams wait for it and are waited for by it.
+func mayOrder(p *rules.Pass, producer, consumer work) func(*trace.Event) bool {
+	waits := waitsFor(p, producer.Event)
+	return func(e *trace.Event) bool {
+		if followsEvent(e) {
+			record := recordFor(p, e)
+			isCircular := isOn(e, producer) || record != nil && isOn(record, consumer)
+			return !isCircular && !isRecordedBefore(p, e, producer.Event)
+		}
+		isWork := e.Kind == trace.Launch || e.Does(model.Fills) || e.Does(model.RecordsEvent)
+		return waits(e) || e.Does(model.BeginsCapture) || e.Does(model.EndsCapture) || isWork && !rules.UsesStream(e)
+	}
+}
+
+// isOn reports whether a call is given the stream of some work.
+func isOn(call *trace.Event, w work) bool {
+	stream, _ := rules.StreamOf(call)
+	return stream != nil && stream.Poly.Equal(w.value.Poly)
 }
 
 // areTwoStreams reports whether two streams are told apart by name or by a constant subscript, and are not known to be one.

@@ -100,7 +100,7 @@ func cachedGlobals(r *decls.Reader, file *decls.File) (globals []*decls.Symbol) 
 // reportCachedGlobal reports the first use of such a global.
 func reportCachedGlobal(p *rules.Pass, global *decls.Symbol) {
 	name, uses := global.Name, usesOf(p.Trace.Tree, global.Name)
-	if len(uses) == 0 || p.Trace.Declares(name) || program.InitialValue(program.VariableIn(p.Reader, global, name)).Is(syntax.Lambda) {
+	if len(uses) == 0 || p.Trace.Declares(name) || program.InitialValue(p.Reader.Tree(global).Variable(name)).Is(syntax.Lambda) {
 		return
 	}
 	var first *decls.Symbol

@@ -1,0 +1,80 @@
+package memory
+
+import (
+	"slices"
+
+	"cuda-lsp/analysis/diag"
+	"cuda-lsp/analysis/internal/program"
+	"cuda-lsp/analysis/internal/rules"
+	"cuda-lsp/analysis/internal/syntax"
+	"cuda-lsp/analysis/internal/trace"
+)
+
+// checkDirectUses finds the host's read of a device variable after a launch, and its assignment to one before a launch.
+// Either reaches only the host's stand-in, which some code does use as the host's side of a copy.
+func checkDirectUses(p *rules.Pass) {
+	launches := p.Trace.Of(trace.Launch)
+	if len(launches) == 0 || p.Symbol.Is(syntax.Device) {
+		return
+	}
+	first, last := launches[0].Site.Own().Node, launches[len(launches)-1].Site.Own().Node
+	for _, declared := range p.Trace.DeviceVariables {
+		variable := declared.Frame.Symbol
+		uses := slices.DeleteFunc(slices.Clone(mentionsOf.Of(p).Named(declared.Node.Text)), func(n *syntax.Node) bool {
+			return !n.Is(syntax.Name) || n.Enclosing(syntax.Lambda) != nil || program.Declaration(p.Trace.Site(n)) != nil
+		})
+		if !isDeviceVariable(variable) || declared.Node.Type.Flags&syntax.Const != 0 || isCopiedToItself(uses) {
+			continue
+		}
+		assigned := slices.IndexFunc(uses, isAssignedTo)
+		read := slices.IndexFunc(uses, func(n *syntax.Node) bool { return n.Start > first.End && isReadAsNumber(n) })
+		var finding *rules.Finding
+		switch name := rules.Quote(declared.Node.Text); {
+		case assigned >= 0 && uses[assigned].End < last.Start:
+			finding = p.Report(p.Trace.Site(uses[assigned]), "%s is a device variable, and this sets only the host's stand-in for it: use cudaMemcpyToSymbol", name)
+		case assigned < 0 && read >= 0 && isChangedOnDevice(p, declared.Node.Text):
+			finding = p.Report(p.Trace.Site(uses[read]), "%s is a device variable, and this reads only the host's stand-in for it: use cudaMemcpyFromSymbol", name)
+		default:
+			continue
+		}
+		finding.Related(declared, "It is declared here").WithSeverity(diag.Warning)
+	}
+}
+
+// isCopiedToItself reports whether one call names a variable twice, as a copy between it and its stand-in does.
+func isCopiedToItself(uses []*syntax.Node) bool {
+	for i, use := range uses[min(1, len(uses)):] {
+		if call := callGiven(use); call != nil && call == callGiven(uses[i]) {
+			return true
+		}
+	}
+	return false
+}
+
+func isAssignedTo(name *syntax.Node) bool {
+	element := program.WholeElement(name)
+	return element.Parent.Is(syntax.Assign) && element.Parent.Kids[0] == element
+}
+
+// isReadAsNumber recognises a variable or its element that is computed with, returned, copied or printed.
+func isReadAsNumber(name *syntax.Node) bool {
+	element := program.WholeElement(name).Outer()
+	user := element.Parent
+	if name.Enclosing(syntax.Sizeof) != nil {
+		return false
+	} else if callee := user.Callee(); callee != nil {
+		return callee.Text == "printf"
+	}
+	return user.Is(syntax.Binary) || user.Is(syntax.Return) || user.Is(syntax.If) || user.Is(syntax.Assign) || user.Is(syntax.Var)
+}
+
+// isChangedOnDevice reports whether a kernel that the function launches writes a variable.
+func isChangedOnDevice(p *rules.Pass, variable string) bool {
+	writesIt := func(access *trace.Event) bool {
+		return access.Write && access.Object.Site.Node.IsOp(syntax.Var, variable)
+	}
+	return slices.ContainsFunc(p.Trace.Of(trace.Launch), func(launch *trace.Event) bool {
+		kernel := p.KernelOf(launch)
+		return kernel != nil && slices.ContainsFunc(kernel.Of(trace.Access), writesIt)
+	})
+}
