@@ -847,3 +847,25 @@ __global__ void guardedByUnseenName(float* out, int rows, int cols) {
     int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y;
     if (x < cols && rowOfUnseenHeader < rows) out[y * cols + x] = 0;
 }
+
+// A tile's guard has the wrong axis, or the wrong count.
+__global__ void tileByOtherAxis(const float* b, float* out, int cols, int depth) {
+    int tx = threadIdx.x, ty = threadIdx.y, col = blockIdx.x * 16 + tx;
+    for (int k = 0; k < depth; k += 16)
+        if (col < cols && k + tx < depth) atomicAdd(out, b[(k + ty) * cols + col]);  // WANT
+}
+__global__ void tileByOtherCount(const float* b, float* out, int cols, int depth) {
+    int tx = threadIdx.x, ty = threadIdx.y, col = blockIdx.x * 16 + tx;
+    for (int t = 0; t < (depth + 15) / 16; ++t)
+        if (col < cols && t * 16 + ty < cols) atomicAdd(out, b[(t * 16 + ty) * cols + col]);  // WANT
+}
+__global__ void tileByBothAxes(const float* b, float* out, int depth) {
+    int tx = threadIdx.x, ty = threadIdx.y;
+    for (int k = 0; k < depth; k += 16)
+        if (k + ty < depth && k + tx < depth) atomicAdd(out, b[(k + ty) * depth + k + tx]);
+}
+void loadsTiles(const float* b, float* out, int cols, int depth) {
+    tileByOtherAxis<<<(cols + 15) / 16, dim3(16, 16)>>>(b, out, cols, depth);
+    tileByOtherCount<<<(cols + 15) / 16, dim3(16, 16)>>>(b, out, cols, depth);
+    tileByBothAxes<<<1, dim3(16, 16)>>>(b, out, depth);
+}

@@ -557,3 +557,86 @@ void nullsOfColumn(column_view column, int* flags) {
     thrust::transform(thrust::device, zero, zero + column.size(), flags, [rows = *owner] __device__(int i) { return rows.is_null(i); });
     thrust::transform(thrust::device, zero, zero + column.size() + 1, flags, [rows = *owner] __device__(int i) { return rows.is_null(i); });  // WANT
 }
+
+// A block's width is chosen among numbers.
+__global__ void sumsOfEightWarps(float* out) {
+    __shared__ float sums[8];
+    if (threadIdx.x % 32 == 0) sums[threadIdx.x / 32] = 1;  // WANT
+    __syncthreads();
+    if (threadIdx.x == 0) out[blockIdx.x] = sums[0];
+}
+template <int Threads>
+__global__ void sumsOfItsWarps(float* out) {
+    __shared__ float sums[Threads / 32];
+    if (threadIdx.x % 32 == 0) sums[threadIdx.x / 32] = 1;
+    __syncthreads();
+    if (threadIdx.x == 0) out[blockIdx.x] = sums[0];
+}
+void choosesBlock(float* out, int rows, int width) {
+    int threads = 128;
+    if (width > 512) threads = 256;
+    if (width > 2048) threads = 512;
+    sumsOfEightWarps<<<rows, threads>>>(out);
+    if (threads == 512) sumsOfItsWarps<512><<<rows, threads>>>(out);
+    if (width <= 2048) sumsOfItsWarps<256><<<rows, threads>>>(out);
+}
+
+// A tally runs through nested loops.
+template <int Radius>
+__device__ float middleOfWindow(const float* in, int pitch) {
+    float window[9];
+    int filled = 0;
+    for (int y = 0; y < 2 * Radius + 1; ++y)
+        for (int x = 0; x < 2 * Radius + 1; ++x) window[filled++] = in[y * pitch + x];
+    return window[filled / 2];
+}
+__global__ void narrowWindow(const float* in, float* out, int pitch) { *out = middleOfWindow<1>(in, pitch); }
+__global__ void wideWindow(const float* in, float* out, int pitch) { *out = middleOfWindow<2>(in, pitch); }  // WANT
+__global__ void onePastTheTally(const float* in, float* out) {
+    float kept[4];
+    int filled = 0;
+    for (int k = 0; k < 4; ++k) kept[filled++] = in[k];
+    out[0] = kept[filled - 1];
+    out[1] = kept[filled];  // WANT
+}
+__global__ void tallyThatStops(const float* in, float* out) {
+    float kept[4];
+    int filled = 0;
+    for (int y = 0; y < 3; ++y)
+        for (int x = 0; x < 3; ++x) {
+            if (filled == 4) break;
+            kept[filled++] = in[3 * y + x];
+        }
+    *out = kept[3];
+}
+
+// Loaded subscripts that can just reach the length.
+__constant__ float byByte[255], byMaskedWord[255], byLevel[16], byLetter[26], byAxis[3], byTestedByte[255], byEveryByte[256];
+__global__ void looksUp(const unsigned char* bytes, const int* words, float* out) {
+    int byte = bytes[threadIdx.x], word = words[threadIdx.x];
+    float sum = byByte[byte];  // WANT
+    sum += byMaskedWord[word >> 8 & 0xff];  // WANT
+    sum += byLevel[min(word / 10, 16)];  // WANT
+    sum += byLetter[byte] + byAxis[word & 3] + byEveryByte[byte] + byEveryByte[min(word, 255)];
+    if (byte != 255) sum += byTestedByte[byte];
+    out[threadIdx.x] = sum;
+}
+
+// A result for each block, in a buffer for the whole blocks alone.
+__global__ void marksEachBlock(int* marks) {
+    if (threadIdx.x == 0) marks[blockIdx.x] = 1;  // WANT
+}
+__global__ void marksWholeBlocks(int* marks, int n) {
+    if (threadIdx.x == 0 && blockIdx.x < n / 128) marks[blockIdx.x] = 1;
+}
+__global__ void marksWithRoom(int* marks) {
+    if (threadIdx.x == 0) marks[blockIdx.x] = 1;
+}
+void sizesByWholeBlocks(int n) {
+    int *tight, *roomy;
+    cudaMalloc(&tight, (n >> 7) * sizeof(int));
+    cudaMalloc(&roomy, (n / 128 + 1) * sizeof(int));
+    marksEachBlock<<<(n + 127) / 128, 128>>>(tight);
+    marksWholeBlocks<<<(n + 127) / 128, 128>>>(tight, n);
+    marksWithRoom<<<(n + 127) / 128, 128>>>(roomy);
+}

@@ -347,3 +347,142 @@ void inLambdas(const int* keys, const int* map, int* out, int num_keys, int n) {
     forEach(n, [=] __device__(int i) { if (i < num_keys) out[i] = keys[i + 1]; });  // WANT
     forEach(n, [=] __device__(int i) { if (i + 1 < num_keys) out[i] = keys[i + 1]; });
 }
+
+// Two buffers take turns.
+__global__ void swappedStep(const float* from, float* to, int n) {
+    int i = X;
+    if (i < n) to[i] = from[i + 1];  // WANT
+}
+__global__ void chosenStep(const float* from, float* to, int n) {
+    int i = X;
+    if (i < n) to[i] = from[i + 1];  // WANT
+}
+__global__ void stepWithBorder(const float* from, float* to, int n) {
+    int i = X;
+    if (i < n) to[i] = from[i + 1];
+}
+void takesTurns(int n, int steps) {
+    float *a, *b;
+    cudaMalloc(&a, n * sizeof(float));
+    cudaMalloc(&b, n * sizeof(float));
+    for (int s = 0; s < steps; ++s) chosenStep<<<(n + 63) / 64, 64>>>(s % 2 ? a : b, s % 2 ? b : a, n);
+    for (int s = 0; s < steps; ++s) {
+        swappedStep<<<(n + 63) / 64, 64>>>(a, b, n);
+        stepWithBorder<<<(n + 62) / 64, 64>>>(a, b, n - 1);
+        float* old = a;
+        a = b;
+        b = old;
+    }
+}
+
+// A flag may move the subscript on.
+__global__ void shiftedByFlag(float* out, int n, bool isExclusive) {
+    int i = X, shift = isExclusive ? 1 : 0;
+    if (i < n) out[i + shift] = 1;  // WANT
+}
+__global__ void shiftedByArgument(float* out, int n, int shift) {
+    int i = X;
+    if (i < n) out[i + shift] = 1;  // WANT
+}
+__global__ void shiftedWithinGuard(float* out, int n, bool isExclusive) {
+    int i = X, shift = isExclusive ? 1 : 0;
+    if (i + shift < n) out[i + shift] = 1;
+}
+__global__ void shiftedPastOwnSize(float* out, int out_size, bool isExclusive) {
+    int i = X;
+    if (i < out_size) out[i + (isExclusive ? 1 : 0)] = 1;  // WANT
+}
+void shifts(int n, bool isExclusive) {
+    float* out;
+    cudaMalloc(&out, n * sizeof(float));
+    shiftedByFlag<<<(n + 63) / 64, 64>>>(out, n, isExclusive);
+    shiftedByArgument<<<(n + 63) / 64, 64>>>(out, n, 1);
+    shiftedWithinGuard<<<(n + 63) / 64, 64>>>(out, n, isExclusive);
+}
+
+// The first thread goes before the start.
+__global__ void endOfRowBefore(const float* in, float* out, int n, int k) {
+    int i = X;
+    if (i < n) out[i] = in[i * k - 1];  // WANT
+}
+__global__ void rowAbove(const float* in, float* out, int w, int h) {
+    int x = X, y = Y;
+    if (x >= w || y >= h) return;
+    out[y * w + x] = in[(y - 1) * w + x];  // WANT
+}
+__global__ void windowAround(const float* in, float* out, int n) {
+    int i = X;
+    if (i >= n - 2) return;
+    for (int d = -2; d <= 2; ++d) out[i] += in[i + d];  // WANT
+}
+__global__ void staysAfterStart(const float* in, const float* inner, float* out, int n, int k) {
+    int i = X;
+    if (i >= n) return;
+    out[i] = in[(i + 1) * k - 1] + in[i * k + k - 2] + inner[i * k - 1] + (i ? in[i * k - 1] : 0);
+    for (int d = -2; d <= 0; ++d)
+        if (i + d >= 0) out[i] += in[i + d];
+}
+void looksBack(const float* in, float* out, int n, int k) {
+    endOfRowBefore<<<(n + 63) / 64, 64>>>(in, out, n, k);
+    rowAbove<<<dim3((n + 7) / 8, (k + 7) / 8), dim3(8, 8)>>>(in, out, n, k);
+    windowAround<<<(n + 63) / 64, 64>>>(in, out, n);
+    staysAfterStart<<<(n + 63) / 64, 64>>>(in, in + 1, out, n, k);
+}
+
+// A group of threads for each item.
+__global__ void warpForRow(float* sums, int rows) {
+    int thread = X;
+    if (thread >= rows) return;  // WANT
+    atomicAdd(&sums[thread >> 5], 1);
+}
+__global__ void threadForCell(const float* bias, float* cells, int rows, int cols) {
+    int cell = X;
+    if (cell < rows) cells[cell] += bias[cell / cols];  // WANT
+}
+__global__ void wordForThirtyTwo(const unsigned* mask, float* out, int n) {
+    int i = X;
+    if (i < n) out[i] = mask[i / 32] >> i % 32 & 1;
+}
+void startsGroups(const unsigned* mask, const float* in, float* out, int rows, int cols) {
+    warpForRow<<<(rows * 32 + 255) / 256, 256>>>(out, rows);
+    threadForCell<<<(rows * cols + 255) / 256, 256>>>(in, out, rows, cols);
+    wordForThirtyTwo<<<(rows + 255) / 256, 256>>>(mask, out, rows);
+}
+
+// Clamps in other spellings.
+__device__ int within(int v, int low, int high) { return v < low ? low : v > high ? high : v; }
+__device__ float pixelAt(const float* image, int x, int y, int w, int h) { return image[min(y, h) * w + min(x, w - 1)]; }
+__global__ void clampsRows(const float* in, float* out, int across, int down) {
+    int x = X, y = Y;
+    if (x >= across || y >= down) return;
+    float sum = 0;
+    for (int d = -1; d <= 1; ++d) {
+        sum += in[within(y + d, 0, down) * across + within(x + d, 0, across - 1)];  // WANT
+        sum += in[within(y + d, 0, down - 1) * across + x];
+        int below = y + d + 1;
+        if (below >= down) below = down;  // WANT
+        sum += in[below * across + x];
+    }
+    out[y * across + x] = sum + pixelAt(in, x + 1, y + 1, across, down);  // WANT
+}
+
+// Neighbours at the edge of an image.
+__global__ void rightOfLastColumn(const float* in, float* out, int w, int h) {
+    int x = X, y = Y;
+    if (x < w && y < h) out[y * w + x] = in[y * w + x + 1];  // WANT
+}
+__global__ void belowLastRow(const float* in, float* out, int w, int h) {
+    int x = X, y = Y;
+    if (x >= w - 1 || y >= h) return;
+    float right = in[y * w + x + 1];
+    out[y * w + x] = right + in[(y + 1) * w + x];  // WANT
+}
+__global__ void neighboursInBorder(const float* in, float* out, int w, int h, int pitch) {
+    int x = X, y = Y;
+    if (x >= w || y >= h) return;
+    out[y * w + x] = in[y * pitch + x + 1] + in[(y + 1) * pitch + x] + (x + 1 < w ? in[y * w + x + 1] : 0);
+}
+__global__ void clampsEndsOfRange(const int* tops, const float* in, float* out, int width, int height) {
+    int top = min(max(tops[X] + int(Y), 0), height), bottom = min(top + 4, height);
+    for (int row = top; row < bottom; ++row) atomicAdd(out, in[row * width]);
+}

@@ -344,3 +344,40 @@ __global__ void triesTheLockAgain(int* locks, int n) {
         i += gridDim.x * blockDim.x;
     }
 }
+
+// The thread's first index stands where the counter belongs.
+__global__ void readsFirstAgain(const float* a, const float* b, float* sum, int n) {
+    int first = blockIdx.x * blockDim.x + threadIdx.x;
+    for (int i = first; i < n; i += gridDim.x * blockDim.x) sum[i] = a[i] + b[first];  // WANT
+}
+__global__ void writesFirstAgain(const float* x, float* y, int n) {
+    int first = blockIdx.x * blockDim.x + threadIdx.x;
+    for (int i = first; i < n; i += gridDim.x * blockDim.x) y[first] = 2 * x[i] + y[i];  // WANT
+}
+__global__ void keepsItsOwn(const float* x, const int* seeds, float* sums, int* found, float* out, int n) {
+    int first = blockIdx.x * blockDim.x + threadIdx.x;
+    for (int i = first; i < n; i += gridDim.x * blockDim.x) {
+        sums[first] += x[i];
+        if (x[i] < 0) found[first] = i;
+        out[i] = x[i] * seeds[first];
+    }
+}
+
+// A block has a row to itself.
+__global__ void rowByGridsStride(float* m, int cols, int pitch) {
+    for (int c = threadIdx.x; c < cols; c += blockDim.x * gridDim.x) m[blockIdx.x * pitch + c] = 0;  // WANT
+}
+__global__ void offsetAddedLater(float* a, int n) {
+    int base = blockIdx.x * blockDim.x;
+    for (int i = threadIdx.x; i < n; i += blockDim.x * gridDim.x)
+        if (base + i < n) a[base + i] = 0;
+}
+__global__ void sumsFirstOfRow(const float* m, float* total, int cols) {
+    const float* row = m + blockIdx.x * cols;
+    float sum = 0;
+    for (int c = threadIdx.x; c < cols; c += blockDim.x) sum += row[threadIdx.x];  // WANT
+    atomicAdd(total, sum);
+}
+__global__ void weighsByPlace(const float* m, const float* weights, float* total, int cols) {
+    for (int c = threadIdx.x; c < cols; c += blockDim.x) atomicAdd(total, m[blockIdx.x * cols + c] * weights[threadIdx.x]);
+}

@@ -38,6 +38,8 @@ type container struct {
 	array  *trace.Type
 	member string
 	sized  trace.Site
+	// allocated is the size in the host's terms, if the host gives it.
+	allocated symbolic.Poly
 }
 
 func (v *view) extentOf(access *trace.Event) extent {
@@ -54,7 +56,7 @@ func (v *view) containerOf(access *trace.Event) (container, bool) {
 	object, launch := access.Object, v.launch
 	var pointer *trace.Value
 	if launch != nil {
-		pointer = launch.Pointer(v.kernel.Trace, object)
+		pointer = oneOfTwins(launch.Pointer(v.kernel.Trace, object))
 	}
 	var c container
 	switch inside := memberArrayOf(access.Args[0]); {
@@ -68,12 +70,48 @@ func (v *view) containerOf(access *trace.Event) (container, bool) {
 		c = container{extent: v.extentOf(access)}
 		c.bytes = v.fromHost(launch.Config.Shared.Poly)
 	case pointer != nil && pointer.Object != nil && pointer.Object.Bytes != nil:
-		c = container{extent: v.extentOf(access), sized: pointer.Object.Site}
+		c = container{extent: v.extentOf(access), sized: pointer.Object.Site, allocated: pointer.Object.Bytes.Poly}
 		c.offset, c.bytes = v.Binary("+", c.offset, v.fromHost(pointer.ByteOffset())), v.fromHost(pointer.Object.Bytes.Poly)
 	default:
 		return c, false
 	}
 	return c, true
+}
+
+// oneOfTwins returns one of two buffers of the same size that take turns, by a swap in a loop or by a choice. Any other pointer stays as it is.
+func oneOfTwins(pointer *trace.Value) *trace.Value {
+	if pointer == nil || pointer.Op != trace.OpChoice {
+		return pointer
+	}
+	c := pointer.Counter()
+	if c == nil {
+		if len(pointer.Args) > 1 && areTwins(pointer.Args[0], pointer.Args[1]) {
+			return pointer.Args[0]
+		}
+		return pointer
+	}
+	first := beforeLoops(pointer)
+	hasTwin := slices.ContainsFunc(c.Loop.Counters, func(other *trace.Counter) bool { return areTwins(first, beforeLoops(other.Head)) })
+	if hasTwin && c.Next != nil && !startsSizedBuffer(c.Next) {
+		return first
+	}
+	return pointer
+}
+
+func beforeLoops(v *trace.Value) *trace.Value {
+	for v.Counter() != nil {
+		v = v.Counter().Start
+	}
+	return v
+}
+
+func areTwins(a, b *trace.Value) bool {
+	areSized := startsSizedBuffer(a) && startsSizedBuffer(b)
+	return areSized && a.Object != b.Object && a.Object.Bytes.Poly.Equal(b.Object.Bytes.Poly)
+}
+
+func startsSizedBuffer(v *trace.Value) bool {
+	return v.Object != nil && v.Object.Bytes != nil && v.Offset().Is(0)
 }
 
 // memberArrayOf returns the array in a struct that an address subscripts, or nil.
@@ -169,6 +207,8 @@ func (s *scene) findOverrun(access *trace.Event) (Overrun, bool) {
 	switch {
 	case s.hasCappedBlock() && len(s.inputsIn(append(path, c.offset, c.bytes)...)) == 0:
 		q.adjust = withLargeInputs
+	case s.countsWholeBlocks(c.allocated):
+		q.adjust = withSeveralBlocks
 	case s.hasRoundedBlock():
 		q.adjust = withInputsOfOneBlock
 	case access.Object.Dynamic && !s.rolesIn(c.bytes).has(typeSize):
@@ -176,7 +216,7 @@ func (s *scene) findOverrun(access *trace.Event) (Overrun, bool) {
 		q.adjust = withoutChars
 	}
 	blockDim := s.blockDim[:]
-	if s.launch == nil && v.isBoundedByGuard(path, c.extent) {
+	if s.hasChosenBlock() || s.launch == nil && v.isBoundedByGuard(path, c.extent) {
 		blockDim = blockDim[1:]
 	}
 	q.sampled = append(q.sampled, blockDim...)

@@ -13,8 +13,8 @@ import (
 type Exposure struct {
 	kernel       *Kernel
 	index, count symbolic.Poly
-	// besides is a comparison that the asker has judged.
-	besides *trace.Value
+	// besides are the comparisons that the asker has judged.
+	besides []*trace.Value
 	// shared is the way to a test of the index.
 	shared *trace.Path
 	// isUntested is set if the function neither tests the index nor hands it on.
@@ -29,7 +29,7 @@ func (k *Kernel) ExposureOf(index, count symbolic.Poly) *Exposure {
 
 // Besides leaves one comparison out of account.
 func (x *Exposure) Besides(comparison *trace.Value) *Exposure {
-	x.besides = comparison
+	x.besides = append(x.besides, comparison)
 	return x
 }
 
@@ -96,7 +96,7 @@ func (x *Exposure) mayBound(condition *trace.Value, holds bool, depth int) bool 
 	switch {
 	case depth == deepest:
 		return true
-	case c == x.besides:
+	case slices.Contains(x.besides, c):
 		return false
 	case c.Op == "!":
 		return x.mayBound(c.Args[0], !holds, depth+1)

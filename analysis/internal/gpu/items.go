@@ -54,6 +54,17 @@ func ItemsIn(p symbolic.Poly) (items []Item) {
 
 func isQuotient(atom *symbolic.Atom) bool { return atom.Op() == "/" || atom.Op() == ">>" }
 
+// DivisorOf returns what a quotient or a shift divides by, and 0 for any other atom.
+func DivisorOf(atom *symbolic.Atom) symbolic.Poly {
+	switch atom.Op() {
+	case "/":
+		return atom.Args()[1]
+	case ">>":
+		return symbolic.Fold("<<", symbolic.Int(1), atom.Args()[1])
+	}
+	return symbolic.Int(0)
+}
+
 // itemsInside looks into an operation that keeps the order of its operand.
 func itemsInside(atom *symbolic.Atom) []Item {
 	switch {

@@ -55,7 +55,7 @@ func RoundingsIn(size *trace.Value) (found []Quotient) {
 
 // Uncapped takes "min(size, cap)" apart. The cap is 0 if there is none.
 func Uncapped(size *trace.Value) (*trace.Value, int64) {
-	if v := size.Uncast(); v.Op == "min" && len(v.Args) == 2 || isSpelledOutMin(v) {
+	if v := size.Uncast(); IsMin(v) {
 		for i, operand := range v.Args[:2] {
 			if _, divides := QuotientOf(operand); (divides || !operand.Poly.IsConstant()) && v.Args[1-i].Poly.IsConstant() {
 				return operand, v.Args[1-i].Poly.Constant()
@@ -65,16 +65,17 @@ func Uncapped(size *trace.Value) (*trace.Value, int64) {
 	return size, 0
 }
 
-// isSpelledOutMin is true of "a < b ? a : b" and of "if (a > b) a = b".
-func isSpelledOutMin(v *trace.Value) bool {
+// IsMin is true of "min(a, b)", of "a < b ? a : b" and of "if (a > b) a = b".
+func IsMin(v *trace.Value) bool {
 	if v.Op != trace.OpChoice || len(v.Args) != 3 {
-		return false
+		return v.Op == "min" && len(v.Args) == 2
 	}
 	r, ok := trace.RelationOf(v.Args[2], true, 0)
 	if ok && r.Op[0] == '>' {
 		r = r.Mirrored()
 	}
-	return ok && r.Op != "==" && r.Op != "!=" && r.Left.Poly.Equal(v.Args[0].Poly) && r.Right.Poly.Equal(v.Args[1].Poly)
+	isOrdering := ok && r.Op[0] == '<'
+	return isOrdering && r.Left.Poly.Equal(v.Args[0].Poly) && r.Right.Poly.Equal(v.Args[1].Poly)
 }
 
 func quotientOf(v *trace.Value, depth int) (q Quotient, ok bool) {

@@ -3,6 +3,7 @@ package gpu
 import (
 	"slices"
 
+	"cuda-lsp/analysis/internal/model"
 	"cuda-lsp/analysis/internal/symbolic"
 	"cuda-lsp/analysis/internal/trace"
 )
@@ -38,6 +39,31 @@ func (s *scene) hasCappedBlock() bool {
 func (s *scene) hasRoundedBlock() bool {
 	return s.launch != nil && !s.hasCappedBlock() && slices.ContainsFunc(s.inputsIn(s.blockDim[0]), func(count *symbolic.Symbol) bool {
 		return slices.Contains(s.roundedUp(), count)
+	})
+}
+
+// hasChosenBlock reports whether the host picks the block's width among numbers, each of which it then means to use.
+func (s *scene) hasChosenBlock() bool {
+	return s.launch != nil && isAmongNumbers(s.launch.Config.Block[0].Poly)
+}
+
+func isAmongNumbers(p symbolic.Poly) bool {
+	if choice := p.Atom(); choice != nil && choice.Op() == trace.OpChoice {
+		return isAmongNumbers(choice.Args()[1]) && isAmongNumbers(choice.Args()[2])
+	}
+	return p.IsConstant()
+}
+
+// countsWholeBlocks reports whether a size divides the grid's count by whole blocks. Small samples would leave it 0.
+func (s *scene) countsWholeBlocks(size symbolic.Poly) bool {
+	return size.Any(isQuotient) && slices.ContainsFunc(RoundingsIn(s.launch.Config.Grid[0]), func(q Quotient) bool {
+		return LeavesThreadsOver(s.launch.Host, q) && size.Any(func(atom *symbolic.Atom) bool {
+			if !isQuotient(atom) {
+				return false
+			}
+			_, isOfCount := atom.Args()[0].Exceeds(q.Count.Poly)
+			return isOfCount && DivisorOf(atom).DivisibleBy(q.Divisor.Poly)
+		})
 	})
 }
 
@@ -85,6 +111,11 @@ func withLargeInputs(choice sample) sample {
 func withInputsOfOneBlock(choice sample) sample {
 	choice.inputs, choice.sizes = []int64{choice.inputs[0] % 500}, 0
 	return choice
+}
+
+func withSeveralBlocks(choice sample) sample {
+	choice.inputs = []int64{choice.inputs[0] + model.MaxBlockThreads}
+	return withOddInputs(choice)
 }
 
 func withOddInputs(choice sample) sample {

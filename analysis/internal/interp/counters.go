@@ -102,6 +102,39 @@ func (m *interpreter) findStep(c *trace.Counter, atHead *state) {
 	}
 }
 
+// finishCounters gives the integers that a loop of a fixed length adds a number to their values after it.
+func (m *interpreter) finishCounters(loop *trace.Loop, changed []change) {
+	passes, isFixed := fixedPasses(loop)
+	if !isFixed || len(changed) < 2 {
+		return
+	}
+	for _, c := range changed {
+		isTally := c.counter.Op == "+" && c.counter.Step.Poly.IsConstant() && c.place.typ.IsInteger()
+		if isTally && c.place.typ.NamedSize >= 4 {
+			m.put(c.place, m.operate("+", nil, c.place.typ, c.counter.Start, m.number(passes*c.counter.Step.Poly.Constant(), trace.IntType, nil)))
+		}
+	}
+}
+
+// fixedPasses returns how often a loop runs, if it counts by 1 from one number to another and nothing else ends it.
+func fixedPasses(loop *trace.Loop) (int64, bool) {
+	hasOneTest := loop.Inside.Len() == loop.Entered.Len()+1 && loop.Inside.Condition != nil
+	if loop.HasOtherExit || loop.FirstPassOnly || !hasOneTest {
+		return 0, false
+	}
+	end, isComparison := trace.RelationOf(loop.Inside.Condition, loop.Inside.Holds, symbolic.Iteration)
+	if !isComparison || end.Left.Type.IsUnsigned() != end.Right.Type.IsUnsigned() {
+		return 0, false
+	}
+	c := end.Left.Counter()
+	if c == nil || c.Loop != loop || c.Op != "+" {
+		return 0, false
+	}
+	limit, isBound := end.Limit(c.Head.Poly)
+	passes, isNumber := limit.Exceeds(c.Start.Poly)
+	return max(passes, 0), isBound && isNumber && c.Step.Poly.Is(1)
+}
+
 // isMadeInPass reports whether a value depends on a load or an unknown that no variable held when the pass began.
 func (m *interpreter) isMadeInPass(p symbolic.Poly, atHead *state) bool {
 	return p.Has(symbolic.Data|symbolic.Opaque) && p.Any(func(atom *symbolic.Atom) bool {

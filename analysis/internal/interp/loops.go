@@ -103,6 +103,9 @@ func (m *interpreter) repeat(n *syntax.Node, changed []change, condition, step *
 			return g.Exit == trace.ByReturn
 		})
 	}
+	if m.trace.Device && m.state != nil {
+		m.finishCounters(loop, changed)
+	}
 	for _, c := range unforeseen {
 		if m.trace.Device {
 			m.blur(place{cell: c, typ: c.typ})

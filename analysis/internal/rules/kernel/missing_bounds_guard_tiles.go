@@ -15,7 +15,8 @@ import (
 func checkTileLoops(p *rules.Pass) bool {
 	for _, access := range p.Kernel().Subscripts() {
 		offset := access.Args[0].Offset()
-		if !offset.Has(symbolic.Thread) || !offset.Has(symbolic.Iteration) || !p.Kernel().IsComputed(offset) || access.Site.InCallee() {
+		isByThreadAndPass := offset.Has(symbolic.Thread) && offset.Has(symbolic.Iteration)
+		if !isByThreadAndPass || !p.Kernel().IsComputed(offset) || access.Site.InCallee() {
 			continue
 		}
 		for loop := access.Loop; loop != nil; loop = loop.Outer {
@@ -23,11 +24,19 @@ func checkTileLoops(p *rules.Pass) bool {
 			if !ok || !t.isPartial(p) {
 				continue
 			}
-			if index, spans := t.indexIn(offset); spans && p.Kernel().ExposureOf(index, t.count).Besides(t.test.Source).At(access.Path) {
+			index, spans := t.indexIn(offset)
+			if !spans {
+				continue
+			}
+			test, role, flaw := t.test.Source, "The loop over the tiles", "bounds only where a tile starts"
+			if guard, slip := t.misaimedGuard(p, access, index); guard != nil {
+				test, role, flaw = guard, "The guard", slip
+			}
+			if p.Kernel().ExposureOf(index, t.count).Besides(t.test.Source).Besides(test).At(access.Path) {
 				blamedOnGuard.Of(p)[access] = true
-				p.Report(access.Site, "In the last tile, threads %s past the end of the data in %s: %s %s bounds only where a tile starts",
-					verbOrUpdate(access), rules.BufferOf(access), rules.Shown(t.test.Source.Site), rules.OnLine).
-					Related(t.test.Source.Site, "The loop over the tiles").Related(access.Site, "The access is made here")
+				p.Report(access.Site, "In the last tile, threads %s past the end of the data in %s: %s %s %s",
+					verbOrUpdate(access), rules.BufferOf(access), rules.Shown(test.Site), rules.OnLine, flaw).
+					Related(test.Site, "%s", role).Related(access.Site, "The access is made here")
 				return true
 			}
 		}
@@ -87,6 +96,26 @@ func (t tiling) indexIn(offset symbolic.Poly) (symbolic.Poly, bool) {
 		}
 	}
 	return symbolic.Poly{}, false
+}
+
+// misaimedGuard returns a test at an access that is meant for an index within the tile but has the wrong axis or count, and says which.
+func (t tiling) misaimedGuard(p *rules.Pass, access *trace.Event, index symbolic.Poly) (guard *trace.Value, slip string) {
+	for g := range access.Guard.All() {
+		r, ok := indexRelation(g)
+		if !ok || r.Op != "<" || !slices.ContainsFunc(trace.ThreadIdx[:], r.Left.Poly.Sub(t.first).Equal) {
+			continue
+		}
+		boundsGrid := func(test rangeTest) bool { return test.Right.Poly.Equal(r.Right.Poly) && isGlobalIndex(test.Left.Poly) }
+		switch isOfIndex, isOfCount := r.Left.Poly.Equal(index), r.Right.Poly.Equal(t.count); {
+		case isOfCount && !isOfIndex:
+			return r.Source, "tests the thread's place along another axis than the subscript has"
+		case isOfIndex && !isOfCount && slices.ContainsFunc(rangeTests.Of(p), boundsGrid):
+			if !areEqualInLaunches(p, r.Right.Poly, t.count) {
+				return r.Source, "has the count of another axis than the tiles go along"
+			}
+		}
+	}
+	return nil, ""
 }
 
 // checkBorderLoads reports a loop that loads a block's tile and its border with no test, in a kernel that keeps its threads inside the image afterwards.

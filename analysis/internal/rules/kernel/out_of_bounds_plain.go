@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"math"
 	"slices"
 
 	"cuda-lsp/analysis/internal/rules"
@@ -13,6 +14,7 @@ import (
 // element is a subscript of an array that the function declares.
 type element struct {
 	*trace.Event
+	subscript     *trace.Value
 	index, length symbolic.Poly
 }
 
@@ -32,6 +34,9 @@ func checkPlainOverrun(p *rules.Pass, access *trace.Event) bool {
 	} else if test, admits := e.admitsLength(); admits {
 		finding = p.Report(access.Site, "This may %s past the end of %s: %s %s lets the subscript reach the array's length",
 			verb, name, rules.Shown(test), rules.OnLine).Related(test, "The guard")
+	} else if e.mayLoadLength() {
+		finding = p.Report(access.Site, "This may %s past the end of %s: the subscript goes up to %d, so the array needs one element more",
+			verb, name, e.length.Constant())
 	} else if e.overrunsInUpperHalf(p) {
 		finding = p.Report(access.Site, "The upper half of the block %ss past the end of %s: nothing keeps the threads below the reduction's step", verb, name)
 	} else {
@@ -44,7 +49,8 @@ func checkPlainOverrun(p *rules.Pass, access *trace.Event) bool {
 // elementAt returns the first subscript of an access to an array of fixed size, if both are in the function's own text.
 func elementAt(access *trace.Event) (element, bool) {
 	object := access.Object
-	if object.Bytes == nil || !object.Array || access.Maybe || access.Scratch || object.Site.InCallee() || access.Site.InCallee() {
+	isFixedArray, isSure := object.Bytes != nil && object.Array, !access.Maybe && !access.Scratch
+	if isOwn := !object.Site.InCallee() && !access.Site.InCallee(); !isFixedArray || !isSure || !isOwn {
 		return element{}, false
 	}
 	address := access.Args[0].Whole()
@@ -55,7 +61,7 @@ func elementAt(access *trace.Event) (element, bool) {
 	if address.Op != "[]" || address.Args[0].From() != nil || !address.Args[0].Offset().Is(0) || !array.IsArray() {
 		return element{}, false
 	}
-	e := element{access, address.Args[1].Poly, array.Count()}
+	e := element{access, address.Args[1], address.Args[1].Poly, array.Count()}
 	return e, !e.length.Is(0) && !e.length.Is(trace.OpenRow) && !e.length.Has(symbolic.Build) && !e.index.Has(symbolic.Build)
 }
 
@@ -92,6 +98,36 @@ func (e element) admitsLength() (trace.Site, bool) {
 		}
 	}
 	return trace.Site{}, false
+}
+
+// mayLoadLength reports whether the length is just the greatest value that a loaded subscript can have, and no test of data is in the way.
+// A table that is shorter by more, or one of a few elements, may be for data that takes only some of the values.
+func (e element) mayLoadLength() bool {
+	const fewest = 63
+	if !e.index.Has(symbolic.Data) || !e.length.IsConstant() {
+		return false
+	}
+	greatest, isClamped := greatestOf(e.subscript)
+	testsData := func(step *trace.Path) bool { return step.Condition == nil || step.Condition.Poly.Has(symbolic.Data) }
+	isOneShort := e.length.Is(greatest) && (isClamped || greatest >= fewest)
+	return isOneShort && !slices.ContainsFunc(e.Path.Since(nil), testsData)
+}
+
+// greatestOf returns the most that a clamp, a mask or the type of a byte lets a value be, or -1.
+func greatestOf(v *trace.Value) (greatest int64, isClamped bool) {
+	if _, limit := upperClampIn(v, func(limit *trace.Value) bool { return limit.Poly.IsConstant() }); limit != nil {
+		return limit.Poly.Constant(), true
+	}
+	for v.Op == trace.OpCast && v.Type.IsInteger() && v.Type.NamedSize > 1 {
+		v = v.Args[0]
+	}
+	switch {
+	case v.Op == "&" && len(v.Args) == 2 && v.Args[1].Poly.IsConstant():
+		return v.Args[1].Poly.Constant(), false
+	case v.Type.IsUnsigned() && v.Type.NamedSize == 1:
+		return math.MaxUint8, false
+	}
+	return -1, false
 }
 
 // overrunsInUpperHalf reports whether every thread takes "a[thread + step]" in a reduction whose step starts at half the length.

@@ -22,14 +22,16 @@ var wrongBoundsGuard = &rules.Rule{
 		for _, access := range kernel.Subscripts() {
 			if p.IsKernel() {
 				checkGuardsOfIndexes(p, access)
+				checkGroups(p, access)
 			}
 			if p.IsKernel() || !access.Site.InCallee() {
 				checkLogic(p, access)
+				checkClamp(p, access)
 			}
 			if !blamed[access] && !access.Site.InCallee() {
 				checkCrossedBounds(p, access)
 				checkLaterElements(p, access)
-				checkClamp(p, access)
+				checkEdgeOfImage(p, access)
 				checkOwnSize(p, access)
 			}
 		}
@@ -41,6 +43,7 @@ var wrongBoundsGuard = &rules.Rule{
 			if !blamed[access] && !access.Object.Local {
 				checkBraces(p, access)
 				checkFirstElement(p, access)
+				checkFirstThread(p, access)
 				checkUnsignedDifference(p, access)
 				checkLastElement(p, access)
 			}
@@ -187,13 +190,13 @@ func (g guarded) checkDimension(b bound, launch program.Launched, call program.B
 }
 
 func (g guarded) checkNeighbour(b bound, call program.Binding, limit symbolic.Poly) {
-	steps, exact := g.rest.Quotient(g.index.Scale)
+	steps, exact := atFurthest(call.Resolve(g.Trace, g.rest)).Quotient(call.Resolve(g.Trace, g.index.Scale))
 	offset, isNeighbour := steps.Int()
 	among := func(comparison string, count symbolic.Poly) gpu.Reach {
 		return g.Kernel().Among(call, g.access, g.index.Poly, comparison, count)
 	}
 	switch {
-	case !isNeighbour || !exact || offset > 0 && g.fillsFromTheStart():
+	case !isNeighbour, !exact, offset > 0 && g.fillsFromTheStart():
 	case offset < 0 && !g.hasLowerBound() && among("==", symbolic.Int(0)).Before:
 		g.blame()
 		g.Report(g.access.Site, "Thread 0 goes on to %s before %s: %s bounds the index from above only",
@@ -205,6 +208,23 @@ func (g guarded) checkNeighbour(b bound, call program.Binding, limit symbolic.Po
 			rules.VerbOf(g.access), rules.BufferOf(g.access), rules.Shown(b.Source.Site), offset).Related(b.Source.Site, "The guard").
 			Offer("Guard the neighbours too", g.widenGuard(b)...)
 	}
+}
+
+// atFurthest returns an offset with the greater number for each choice between two that a flag makes.
+func atFurthest(offset symbolic.Poly) symbolic.Poly {
+	isByFlag := func(atom *symbolic.Atom) bool {
+		return atom.Op() == trace.OpChoice && !atom.Has(positions|symbolic.Data|symbolic.Opaque)
+	}
+	if !offset.Any(isByFlag) {
+		return offset
+	}
+	return offset.Substitute(func(atom *symbolic.Atom) (symbolic.Poly, bool) {
+		if !isByFlag(atom) {
+			return atom.Poly(), true
+		}
+		a, b := atom.Args()[1], atom.Args()[2]
+		return symbolic.Int(max(a.Constant(), b.Constant())), a.IsConstant() && b.IsConstant()
+	})
 }
 
 // fillsFromTheStart reports whether the access is a write, and the kernel writes the buffer's first element too.
@@ -219,9 +239,10 @@ func (g guarded) fillsFromTheStart() bool {
 func (g guarded) widenGuard(b bound) []rules.Edit {
 	site := b.Source.Site
 	variable := indexVariable(g.Pass, g.index.Poly)
-	if !site.IsOwn() || variable == nil || !site.Node.Kids[0].IsOp(syntax.Name, variable.Name) || !site.Node.Parent.Is(syntax.If) ||
-		!g.index.Scale.Is(1) ||
-		b.Op != "<" || len(g.Trace.Of(trace.Barrier))+len(g.Trace.Of(trace.Collective)) > 0 {
+	testsVariable := site.IsOwn() && variable != nil && site.Node.Kids[0].IsOp(syntax.Name, variable.Name)
+	isWholeTest := testsVariable && site.Node.Parent.Is(syntax.If) && b.Op == "<"
+	isFixedStep := g.index.Scale.Is(1) && g.rest.IsConstant()
+	if !isWholeTest || !isFixedStep || len(g.Trace.Of(trace.Barrier))+len(g.Trace.Of(trace.Collective)) > 0 {
 		return nil
 	}
 	var before, after int64

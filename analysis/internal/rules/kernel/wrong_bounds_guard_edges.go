@@ -14,7 +14,8 @@ import (
 func checkFirstElement(p *rules.Pass, access *trace.Event) {
 	const nearby = 8
 	address := access.Args[0]
-	if address.Op != "[]" || access.Maybe || address.Args[1].Poly.Constant() != -1 || !isStartOfArray(p, address.Args[0]) {
+	isOneBefore := address.Op == "[]" && address.Args[1].Poly.Constant() == -1
+	if !isOneBefore || access.Maybe || !isStartOfArray(p, address.Args[0]) {
 		return
 	}
 	index := address.Args[1].Poly.Plus(1)
@@ -33,10 +34,63 @@ func checkFirstElement(p *rules.Pass, access *trace.Event) {
 			return
 		}
 	}
-	if isKernelsOwn := p.IsKernel() && len(p.AllBindings()) > 0 && p.Trace.IsInput(access.Object); isKernelsOwn && isGlobalIndex(index) {
+}
+
+// checkFirstThread reports a subscript by global indexes that is negative in the first thread, as in "a[i * k - 1]" and "a[(y - 1) * width + x]".
+func checkFirstThread(p *rules.Pass, access *trace.Event) {
+	address, at := access.Args[0], p.Kernel().IndexesAt(access)
+	if len(at.Global) == 0 || address.Op != "[]" || access.Maybe {
+		return
+	}
+	back := inFirstPass(at.Rest, access.Loop).Times(-1)
+	// Any other distance may be 0.
+	isNear := back.IsConstant() || slices.ContainsFunc(at.Global, func(index gpu.GlobalIndex) bool {
+		rows, isExact := back.Plus(-back.Constant()).Over(index.Scale)
+		return isExact && rows.IsConstant()
+	})
+	if !back.IsPositiveSum() || !isNear || blamedOnGuard.Of(p)[access] {
+		return
+	}
+	isKernelsOwn := p.IsKernel() && p.Trace.IsInput(access.Object) && len(p.AllBindings()) > 0
+	mayStop := func(step *trace.Path) bool { return mayStopFirstThread(p, step, address.Offset(), access.Loop) }
+	if isKernelsOwn && isStartOfArray(p, address.Args[0]) && !slices.ContainsFunc(access.Path.Since(nil), mayStop) {
 		blamedOnGuard.Of(p)[access] = true
 		p.Report(access.Site, "Thread 0 goes on to %s before %s: nothing bounds the index from below", rules.VerbOf(access), rules.BufferOf(access))
 	}
+}
+
+// inFirstPass returns a value as it is when a loop, and those around it, begin.
+func inFirstPass(value symbolic.Poly, loop *trace.Loop) symbolic.Poly {
+	for ; loop != nil && value.Has(symbolic.Iteration); loop = loop.Outer {
+		value = value.Substitute(func(atom *symbolic.Atom) (symbolic.Poly, bool) {
+			c := loop.CounterOf(atom)
+			return symbolic.Int(0), c != nil && c.Head.Poly.Sub(atom.Poly()).Equal(c.Start.Poly)
+		})
+	}
+	return value
+}
+
+// mayStopFirstThread is false of a condition that is not about an offset, and of an upper bound that the first thread meets at once.
+func mayStopFirstThread(p *rules.Pass, step *trace.Path, offset symbolic.Poly, loop *trace.Loop) bool {
+	if step.Condition == nil || step.Condition.Poly.Has(symbolic.Data) || !p.Kernel().IsComputed(step.Condition.Poly) {
+		return true
+	}
+	var none *trace.Guard
+	for g := range none.Assume(step.Condition, step.Holds, trace.Site{}).All() {
+		r, isComparison := trace.RelationOf(g.Condition, g.Holds, positions)
+		if !g.Condition.Poly.SharesUnknown(offset) {
+			continue
+		}
+		if !isComparison || r.Op[0] != '<' || r.Right.Poly.Has(positions) {
+			return true
+		}
+		start := inFirstPass(r.Left.Poly, loop)
+		rises := start.Part(positions).IsPositiveSum() || start.IsConstant() && r.Left.Poly.Has(symbolic.Iteration)
+		if limit, isNumber := r.Right.Poly.Int(); !rises || isNumber && limit <= start.Constant() {
+			return true
+		}
+	}
+	return false
 }
 
 // checkLastElement reports "i != n" as the guard of "a[i + 1]", where i is below n in any case.
@@ -113,7 +167,7 @@ func isStartOfArray(p *rules.Pass, pointer *trace.Value) bool {
 		return false
 	}
 	for _, b := range p.AllBindings() {
-		if given := b.Pointer(p.Trace, pointer.Object); given != nil && given.Poly.Atom() == nil {
+		if given := b.Pointer(p.Trace, pointer.Object); given != nil && (given.Poly.Atom() == nil || given.Uncast().Op == trace.OpConstant) {
 			return false
 		}
 	}

@@ -45,6 +45,46 @@ func checkCrossedBounds(p *rules.Pass, access *trace.Event) {
 	}
 }
 
+// checkEdgeOfImage reports the neighbour to the right under "x < width", where the rows are just that wide,
+// and the one below under "y < height", where the guard does leave out the last column.
+func checkEdgeOfImage(p *rules.Pass, access *trace.Event) {
+	at := p.Kernel().IndexesAt(access)
+	if len(at.Global) < 2 || !at.Rest.IsPositiveSum() || blamedOnGuard.Of(p)[access] {
+		return
+	}
+	column, row := at.Global[0], at.Global[1]
+	if !column.Scale.Is(1) {
+		column, row = row, column
+	}
+	width := row.Scale
+	index, edge := column.Poly, "column"
+	if rows, isBelow := at.Rest.Over(width); isBelow && rows.IsConstant() {
+		index, edge = row.Poly, "row"
+	} else if !at.Rest.IsConstant() {
+		return
+	}
+	isBounded := func(index, count symbolic.Poly) bool {
+		return sideOf(access, rangeTest{Relation: trace.Relation{Left: &trace.Value{Poly: index}, Right: &trace.Value{Poly: count}}}) == "<"
+	}
+	for _, test := range rangeTests.Of(p) {
+		count := test.Right.Poly
+		hasNoBorder := count.Equal(width)
+		if edge == "row" {
+			hasNoBorder = isCount(test.Right) && isBounded(column.Poly, width.Plus(-1))
+		}
+		isItsGuard := column.Scale.Is(1) && test.Left.Poly.Equal(index) && isBounded(index, count)
+		if !isItsGuard || !hasNoBorder || mayHaveOneMore(p, count) {
+			continue
+		}
+		if p.Kernel().ExposureOf(index, count).Besides(test.Source).At(access.Path) {
+			blamedOnGuard.Of(p)[access] = true
+			p.Report(access.Site, "The last %s goes on to %s past the edge of %s: %s bounds the index, not its neighbour",
+				edge, rules.VerbOf(access), rules.BufferOf(access), rules.Shown(test.Source.Site)).Related(test.Source.Site, "The guard")
+		}
+		return
+	}
+}
+
 func areEqualInLaunches(p *rules.Pass, a, b symbolic.Poly) bool {
 	return inEveryLaunch(p, func(launch program.Binding) bool { return launch.Resolve(p.Trace, a).Equal(launch.Resolve(p.Trace, b)) })
 }

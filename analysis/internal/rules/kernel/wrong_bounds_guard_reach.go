@@ -39,6 +39,43 @@ func checkLaterElements(p *rules.Pass, access *trace.Event) {
 	}
 }
 
+// checkGroups reports a guard that holds the thread's own number against a count for each of which the launch starts a group of threads.
+func checkGroups(p *rules.Pass, access *trace.Event) {
+	var size symbolic.Poly
+	dividesThreads := func(atom *symbolic.Atom) bool {
+		size = gpu.DivisorOf(atom)
+		return !size.Is(0) && atom.Has(symbolic.ThreadX)
+	}
+	if !access.Args[0].Offset().Any(dividesThreads) {
+		return
+	}
+	if size.Equal(trace.WarpSize) {
+		size = symbolic.Int(model.WarpSize)
+	}
+	for _, test := range rangeTests.Of(p) {
+		indexes, _ := gpu.GlobalIndexesIn(test.Left.Poly)
+		if !isGlobalIndex(test.Left.Poly) || test.Left.Poly.Has(symbolic.Iteration) || sideOf(access, test) != "<" {
+			continue
+		}
+		for _, b := range p.AllBindings() {
+			q, divides := gpu.RoundingOf(b.Config.Grid[indexes[0].Axis])
+			group := b.Resolve(p.Trace, size)
+			if !divides || group.Is(1) {
+				continue
+			}
+			// Both sides are the threads that the launch wants, times its divisor.
+			wanted := q.Count.Poly.Mul(b.Resolve(p.Trace, indexes[0].Width))
+			if wanted.Equal(b.Resolve(p.Trace, test.Right.Poly).Mul(group).Mul(q.Divisor.Poly)) {
+				blamedOnGuard.Of(p)[access] = true
+				p.Report(test.Source.Site, "%s tests the thread's number where its group's belongs: "+
+					"the launch %s starts a group of threads for each item, so most items are skipped", rules.Shown(test.Source.Site), rules.OnLine).
+					Related(b.Site.Own(), "The launch").Related(access.Site.Own(), "The group's number is used here")
+				return
+			}
+		}
+	}
+}
+
 // stepOf returns by how much a distance grows in each pass of a loop, or else the distance itself.
 func stepOf(distance symbolic.Poly, loop *trace.Loop) symbolic.Poly {
 	return distance.Substitute(func(atom *symbolic.Atom) (symbolic.Poly, bool) {
@@ -54,38 +91,72 @@ func stepOf(distance symbolic.Poly, loop *trace.Loop) symbolic.Poly {
 // checkClamp reports a subscript that is clamped to the count itself, and not to the last element.
 func checkClamp(p *rules.Pass, access *trace.Event) {
 	offset := access.Args[0].Offset()
+	if !offset.Has(symbolic.Thread|symbolic.Block) || blamedOnGuard.Of(p)[access] {
+		return
+	}
+	isPlainCount := func(v *trace.Value) bool { return isCount(v) && v.Poly.Atom() != nil }
 	for part := range access.Args[0].Parts() {
-		if part.Op != "min" && part.Op != "max" || part.Poly.Atom() == nil || !part.Poly.Has(symbolic.Thread|symbolic.Block) {
+		clamp, limit := upperClampIn(part, isPlainCount)
+		if limit == nil || part.Poly.Atom() == nil || !part.Poly.Has(symbolic.Thread|symbolic.Block) {
 			continue
 		}
 		scale, rest := gpu.CoefficientOf(offset, part.Poly)
-		clamp, count := upperClampIn(part)
-		if clamp == nil || !scale.IsPositiveSum() || rest.Constant() != 0 || !rest.Is(0) && !rest.IsPositiveSum() || rules.HoldsBoundaries(access) {
+		isOnlyAddedTo := rest.Constant() == 0 && (rest.Is(0) || rest.IsPositiveSum())
+		isCalleesOwn := access.Site.InCallee() && isComputedIn(part, access.Site)
+		if !scale.IsPositiveSum() || !isOnlyAddedTo || isCalleesOwn {
 			continue
 		}
+		count := limit.Poly
 		name := paramWithValue(p, count)
 		isLengthOfRow := !rest.Is(0) && rest.DivisibleBy(count.Mul(scale))
-		isNamedSo := isCountName(name, 0) || isCountName(name, 1)
-		if (isLengthOfRow || isNamedSo && !rest.Has(symbolic.Iteration)) && !mayHaveOneMore(p, count) && !isCompared(p, part.Poly) {
+		mayStartRange := scale.Is(1) && rest.Has(symbolic.Iteration)
+		countsRows := !scale.IsConstant() && slices.ContainsFunc(rangeTests.Of(p), func(test rangeTest) bool {
+			return test.Right.Poly.Equal(count) && isGlobalIndex(test.Left.Poly) && part.Poly.SharesUnknown(test.Left.Poly)
+		})
+		isNamedSo := !mayStartRange && (isCountName(name, 0) || isCountName(name, 1))
+		if isOfElements := isLengthOfRow || countsRows || isNamedSo; !isOfElements || rules.HoldsBoundaries(access) {
+			continue
+		}
+		if !mayHaveOneMore(p, count) && !isCompared(p, part.Poly) && !startsLoop(part.Poly, access.Loop) {
 			blamedOnGuard.Of(p)[access] = true
-			p.Report(clamp.Site, "%s clamps to the count, which is one past the last element: the %s of %s overruns",
-				rules.Shown(clamp.Site), rules.VerbOf(access), rules.BufferOf(access)).Related(access.Site.Own(), "The access that overruns")
+			p.Report(clamp, "%s clamps to the count, which is one past the last element: the %s of %s overruns",
+				rules.Shown(clamp), rules.VerbOf(access), rules.BufferOf(access)).Related(access.Site.Own(), "The access that overruns")
 			return
 		}
 	}
 }
 
-// upperClampIn finds "min(index, count)", alone or inside "max(0, …)".
-func upperClampIn(v *trace.Value) (clamp *trace.Value, count symbolic.Poly) {
-	for i, operand := range v.Args {
-		switch other := v.Args[len(v.Args)-1-i]; {
-		case v.Op == "min" && isCount(operand) && operand.Poly.Atom() != nil && v.Site.Node != nil:
-			return v, operand.Poly
-		case v.Op == "max" && operand.Poly.Is(0) && other.Uncast().Op == "min":
-			return upperClampIn(other.Uncast())
+// upperClampIn finds "min(index, limit)" in any spelling, alone or inside a clamp to 0. The limit is nil if there is none.
+func upperClampIn(v *trace.Value, isLimit func(*trace.Value) bool) (clamp trace.Site, limit *trace.Value) {
+	v = v.Uncast()
+	isChoice := v.Op == trace.OpChoice && len(v.Args) == 3
+	isMin := gpu.IsMin(v)
+	if !isChoice && !isMin && v.Op != "max" {
+		return clamp, nil
+	}
+	if clamp = v.Site; isChoice {
+		clamp = v.Args[2].Site
+	}
+	for i, operand := range v.Args[:2] {
+		switch other := v.Args[1-i]; {
+		case isMin && isLimit(operand) && clamp.Node != nil:
+			return clamp, operand
+		case operand.Poly.Is(0) && (!isChoice || isTestForNegative(v.Args[2], i == 0)):
+			return upperClampIn(other, isLimit)
 		}
 	}
-	return nil, count
+	return clamp, nil
+}
+
+// startsLoop reports whether a counter of a loop, or of one around it, starts at a value. An empty range may start at the count.
+func startsLoop(value symbolic.Poly, loop *trace.Loop) bool {
+	isStart := func(c *trace.Counter) bool { return c.Start.Poly.Any(value.Atom().Same) }
+	return loop != nil && (slices.ContainsFunc(loop.Counters, isStart) || startsLoop(value, loop.Outer))
+}
+
+func isTestForNegative(condition *trace.Value, holds bool) bool {
+	r, isComparison := trace.RelationOf(condition, holds, positions|symbolic.Data)
+	return isComparison && r.Op[0] == '<' && r.Right.Poly.Is(0)
 }
 
 // isCompared reports whether the function compares anything that holds a value, as it does with the ends of a range.

@@ -29,6 +29,9 @@ func checkOwnSize(p *rules.Pass, access *trace.Event) {
 			continue
 		}
 		further, isNear := offset.Exceeds(r.Left.Poly)
+		if most, mayBeNear := atFurthest(offset).Exceeds(r.Left.Poly); mayBeNear && !isNear {
+			further, isNear = most, most > 0 && !isDecided(p, access.Path, offset.Sub(r.Left.Poly))
+		}
 		isExposed := func() bool { return p.Kernel().ExposureOf(r.Left.Poly, r.Right.Poly).Besides(r.Source).At(access.Path) }
 		switch isInclusive := isNear && further == 0 && r.Op == "<="; {
 		case isInclusive && isSizeOf(p, r.Right, access) && (isOnlyBound(r, access) || isExposed()):

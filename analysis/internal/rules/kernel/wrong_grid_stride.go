@@ -27,10 +27,11 @@ var wrongGridStride = &rules.Rule{
 				checkSharing(p, kernel, head, counter)
 			case isOverGrid(counter):
 				checkReturns(p, counter)
-				checkUnusedCounter(p, head, counter)
+				checkStaleIndex(p, head, counter)
 				checkAdvancedPointers(p, counter)
 			case !counter.Start.Poly.Has(symbolic.Block):
 				checkLoopOfOneBlock(p, head, counter)
+				checkStaleIndex(p, head, counter)
 			}
 		}
 		if len(blamedLoops.Of(p)) == 0 {

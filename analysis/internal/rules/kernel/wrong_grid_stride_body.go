@@ -1,9 +1,11 @@
 package kernel
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
+	"cuda-lsp/analysis/internal/gpu"
 	"cuda-lsp/analysis/internal/program"
 	"cuda-lsp/analysis/internal/rules"
 	"cuda-lsp/analysis/internal/symbolic"
@@ -45,26 +47,52 @@ func tellsOthers(p *rules.Pass, g *trace.Guard, exit *trace.Event, loop *trace.L
 	return false
 }
 
-// checkUnusedCounter reports a loop over the grid whose body subscripts with the thread's first element, and never with the counter.
-func checkUnusedCounter(p *rules.Pass, head *trace.Event, index *trace.Counter) {
+// isNamedInBody reports whether the body of a loop may use a counter.
+func isNamedInBody(head *trace.Event, c *trace.Counter) bool {
 	loop := head.Site.Node
-	if !loop.Is(syntax.For) || !head.Site.IsOwn() || !index.Start.Poly.Has(symbolic.Thread) {
+	return !loop.Is(syntax.For) || !head.Site.IsOwn() ||
+		loop.Kids[len(loop.Kids)-1].Any(func(n *syntax.Node) bool { return n.IsOp(syntax.Name, c.Name) })
+}
+
+var ownedByThread = regexp.MustCompile(`(?i)seed|state|rand|rng|thread|tid`)
+
+// checkStaleIndex reports a subscript by the thread's first index, in a loop whose passes the threads share out.
+func checkStaleIndex(p *rules.Pass, head *trace.Event, c *trace.Counter) {
+	events := p.Trace.Events[c.Loop.First : c.Loop.Last+1]
+	moves := func(e *trace.Event) bool { return e.Kind == trace.Access && c.Loop.Changes(e.Args[0].Poly) }
+	isUnused := !slices.ContainsFunc(events, moves) && !isNamedInBody(head, c)
+	isSharedOut := c.Start.Poly.Has(symbolic.Thread) && c.Step.Poly.Has(symbolic.BlockSize|symbolic.GridSize)
+	if !isSharedOut || !isUnused && !isGlobalIndex(c.Start.Poly) {
 		return
 	}
-	for n := range loop.Kids[len(loop.Kids)-1].All() {
-		if n.IsOp(syntax.Name, index.Name) {
+	for _, access := range events {
+		isPlain := access.Kind == trace.Access && !access.Maybe && !access.Atomic
+		if !isPlain || !p.Trace.IsInput(access.Object) || moves(access) {
+			continue
+		}
+		offset := access.Args[0].Offset()
+		scale, rest := gpu.CoefficientOf(offset, c.Start.Poly)
+		isByFirstIndex := !scale.Is(0) && !rest.Has(symbolic.Thread|symbolic.Block|symbolic.GridSize|symbolic.Data)
+		readsByThread := isUnused && !access.Write && offset.Part(symbolic.Thread).Equal(trace.ThreadIdx[0])
+		isStale := isByFirstIndex && isOverGrid(c) || readsByThread
+		isOnlyResult := isUnused && access.Write && access.Site.Node.Outer().Parent.IsOp(syntax.Assign, "=")
+		if isStale && (isOnlyResult || !mayBeThreadsOwn(p, access, c.Loop)) {
+			p.Report(access.Site, "Each pass of the loop %ss the thread's first element of %s, and the later ones are skipped: this subscript needs %s",
+				rules.VerbOf(access), rules.BufferOf(access), rules.Quote(c.Name)).Related(c.Step.Site, "The loop steps here")
 			return
 		}
 	}
-	events := p.Trace.Events[index.Loop.First : index.Loop.Last+1]
-	isChanged := func(e *trace.Event) bool { return e.Kind == trace.Access && index.Loop.Changes(e.Args[0].Poly) }
-	first := slices.IndexFunc(events, func(e *trace.Event) bool {
-		return e.Kind == trace.Access && e.Write && e.Args[0].Offset().Equal(index.Start.Poly) && e.Site.Node.Outer().Parent.IsOp(syntax.Assign, "=")
-	})
-	if first >= 0 && !slices.ContainsFunc(events, isChanged) {
-		p.Report(events[first].Site, "Each pass of the loop over the grid writes the thread's first element, and none uses %s: the elements past the grid are never written",
-			rules.Quote(index.Name)).Related(index.Step.Site, "The loop over the grid steps here")
+}
+
+// mayBeThreadsOwn reports whether an element may be what a thread keeps from pass to pass: it is named so, both read and written,
+// or written in some passes only or with a running result.
+func mayBeThreadsOwn(p *rules.Pass, access *trace.Event, loop *trace.Loop) bool {
+	mayKeepResult := access.Write && (len(loop.Counters) > 1 || access.Guard != loop.Guard)
+	isOtherUse := func(use *trace.Event) bool {
+		return use.Kind != trace.Access || use.Write != access.Write && !loop.Changes(use.Args[0].Poly)
 	}
+	return mayKeepResult || slices.ContainsFunc(p.Trace.UsesNear(access.Object, access), isOtherUse) ||
+		ownedByThread.MatchString(rules.BufferOf(access))
 }
 
 // checkAdvancedPointers reports a pointer that each pass of a loop over the grid moves on by the element's whole offset.

@@ -22,6 +22,10 @@ func checkStep(p *rules.Pass, head *trace.Event, c *trace.Counter, hasCommonEnd 
 		if problem == "" {
 			mistake, problem = slipOfShare(p, c, axis, hasCommonEnd)
 		}
+		if problem == "" && hasCommonEnd && stepsOverGridInRow(p, c, axis) {
+			mistake = slip{needsMoreBlocks: true}
+			problem = "goes through its block's own row, but steps by the grid's threads and not the block's: elements are skipped"
+		}
 		if problem == "" {
 			continue
 		}
@@ -108,6 +112,22 @@ func slipOfShare(p *rules.Pass, c *trace.Counter, axis int, hasCommonEnd bool) (
 			"starts at its block's offset, but steps by one block and not by the grid: each block takes the elements of all later ones too"
 	}
 	return slip{}, ""
+}
+
+// stepsOverGridInRow reports whether a counter starts within the block and steps over the grid, though each block has a whole row to itself.
+func stepsOverGridInRow(p *rules.Pass, c *trace.Counter, axis int) bool {
+	startsInBlock := c.Start.Poly.Has(symbolic.ThreadX<<axis) && !c.Start.Poly.Has(symbolic.Block|symbolic.Opaque)
+	if !startsInBlock || !c.Step.Poly.DivisibleBy(trace.GridDim[axis].Mul(trace.BlockDim[axis])) {
+		return false
+	}
+	end, _ := trace.RelationOf(c.Loop.Guard.Condition, c.Loop.Guard.Holds, symbolic.Iteration)
+	return slices.ContainsFunc(p.Trace.Events[c.Loop.First:c.Loop.Last+1], func(e *trace.Event) bool {
+		if e.Kind != trace.Access || !c.Loop.Changes(e.Args[0].Poly) {
+			return false
+		}
+		row := gpu.ItemsPerBlock(e.Args[0].Offset(), axis)
+		return !row.Is(0) && (row.DivisibleBy(end.Right.Poly) || paramWithValue(p, row) != "")
+	})
 }
 
 // inEveryLaunch reports whether some launch of the kernel is visible, and a condition holds of each.
