@@ -145,3 +145,56 @@ void blockSetBack(float* data, int n) {
     threads.x *= 2;
     scale<<<CEIL_DIV(n, threads.x), threads>>>(data, n);
 }
+
+class ByDefault {
+    dim3 shape{32, 8, 8};
+    int threads = 4 * 512;
+public:
+    void wide(float* p) { scale<<<1, shape>>>(p, 1); }  // WANT
+    void flat(float* p) { scale<<<1, threads>>>(p, 1); }  // WANT
+};
+struct ByList {
+    ByList();
+    void start(float* p) { scale<<<1, shape>>>(p, 1); }  // WANT
+    dim3 shape;
+};
+ByList::ByList() : shape(kTile, kTile) {}
+struct WhileMade {
+    WhileMade(float* p, int n) : count{n}, lanes{2048} { scale<<<1, lanes>>>(p, count); }  // WANT
+    void narrow() { lanes = 64; }
+    int count, lanes;
+};
+struct Options { int perBlock = 1536; };
+void fromOptions(float* p) {
+    Options untouched, lowered, listed{256};
+    lowered.perBlock = 256;
+    scale<<<1, untouched.perBlock>>>(p, 1);  // WANT
+    scale<<<1, lowered.perBlock>>>(p, 1);
+    scale<<<1, listed.perBlock>>>(p, 1);
+}
+struct Braced { int size = 4096; };
+void fromCaller(float* p, Braced given) { scale<<<1, given.size>>>(p, 1); }
+class Lowered {
+    int bySetter = 4096;
+    int byReference = 4096;
+    int byConstructor = 4096;
+    int byOthers = 4096;
+    friend void lower(Lowered&);
+public:
+    explicit Lowered(int limit) : byConstructor(limit) {}
+    void set(int limit) { bySetter = limit; }
+    int& exposed() { return byReference; }
+    void start(float* p) {
+        scale<<<1, bySetter>>>(p, 1);
+        scale<<<1, byReference>>>(p, 1);
+        scale<<<1, byConstructor>>>(p, 1);
+        scale<<<1, byOthers>>>(p, 1);
+    }
+};
+void lower(Lowered& it) { it.byOthers = 128; }
+class TunedOutOfSight {
+    int chosen = 4096;
+public:
+    void tune();
+    void start(float* p) { scale<<<1, chosen>>>(p, 1); }
+};

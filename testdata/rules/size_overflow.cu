@@ -1,3 +1,4 @@
+#include <memory>
 #include "common.cuh"
 
 void known(float** p) {
@@ -110,4 +111,29 @@ size_t bytesOfPieces(const Piece& piece, int n_rows, int n_cols, int n_bins) {
     size_t castFirst = static_cast<size_t>(n_rows) * n_cols;
     size_t table = n_bins * n_cols;
     return bytes + cells + wideFactor + wideFirst + castFirst + table;
+}
+
+struct Lattice {
+    Lattice(int side, int depth) : bytes(side * side * depth * sizeof(double)) {  // WANT
+        CHECK(cudaMalloc(&cells, bytes));
+    }
+    double* cells;
+    size_t bytes;
+};
+struct Atlas {
+    Atlas(int across, int down) : across(across), down(down), texels{across * down} {  // WANT
+        CHECK(cudaMalloc(&data, (size_t)texels * sizeof(float)));
+    }
+    float* data;
+    int across, down, texels;
+};
+struct WideLattice {
+    WideLattice(int side, int depth) : bytes(sizeof(double) * side * side * depth) { CHECK(cudaMalloc(&cells, bytes)); }
+    double* cells;
+    size_t bytes;
+};
+void makesLargeObjects() {
+    Lattice lattice(4096, 512);
+    auto atlas = std::make_unique<Atlas>(60000, 60000);
+    WideLattice wide(4096, 512);
 }

@@ -30,6 +30,19 @@ func (r *Reader) Mentioning(name string, file *File) []*Symbol {
 	return all[name]
 }
 
+// MentioningInSight is like Mentioning for a file and those that include it. complete is false if they are more than most.
+func (r *Reader) MentioningInSight(name string, file *File, most int) (symbols []*Symbol, complete bool) {
+	// The first look-up makes the result depend on the name in any file.
+	symbols = slices.Clone(r.Mentioning(name, file))
+	includers := r.Scope(file).Includers(most)
+	for _, includer := range includers {
+		if includer != file && syntax.HasName(includer.Source.Text, name) {
+			symbols = append(symbols, r.Mentioning(name, includer)...)
+		}
+	}
+	return symbols, len(includers) < most
+}
+
 // mentionsChanged takes note of the identifiers that a function has gained and lost.
 func (x *Index) mentionsChanged(s *Symbol, old *syntax.Decl) {
 	const before, after = 1, 2

@@ -44,19 +44,28 @@ func mayChange(tree *syntax.Tree, name string) bool {
 				return true
 			}
 		case syntax.Call:
-			if callee := parent.Callee(); callee == nil ||
-				!model.Lookup(callee.Text).Is(model.ByValue) && trace.BuiltinTypes[callee.Text] == nil && !model.Has[model.Operate](model.Lookup(callee.Text)) {
+			if callee := parent.Callee(); callee == nil || !onlyReadsArguments(callee.Text) {
 				return true
 			}
 		case syntax.Unary, syntax.Postfix, syntax.Binary, syntax.Var:
-			if parent.Text == "++" || parent.Text == "--" || parent.IsOp(syntax.Unary, "&") || parent.Text == ">>" && parent.Kids[1] == node ||
-				parent.Is(syntax.Var) && parent.Type.Reference {
+			isStepped, isReadInto := parent.Text == "++" || parent.Text == "--", parent.Text == ">>" && parent.Kids[1] == node
+			isAliased := parent.IsOp(syntax.Unary, "&") || parent.Is(syntax.Var) && parent.Type.Reference
+			if isStepped || isReadInto || isAliased {
+				return true
+			}
+		case syntax.Return:
+			if tree.Result != nil && tree.Result.Reference {
 				return true
 			}
 		default:
 		}
 	}
 	return tree.Problem != ""
+}
+
+func onlyReadsArguments(function string) bool {
+	known := model.Lookup(function)
+	return known.Is(model.ByValue) || trace.BuiltinTypes[function] != nil || model.Has[model.Operate](known)
 }
 
 // Assigners returns the functions that name a member or global, among which all that assign it are taken to be.

@@ -85,6 +85,7 @@ type interpreter struct {
 	stores           []stored
 	instances        map[instance]*trace.Value
 	sharedMembers    map[globalKey]place
+	fixedMembers     map[globalKey]*trace.Value
 	versions         versions
 	tables           map[*trace.Object]*table
 	packs            map[*trace.Frame]pack
@@ -112,7 +113,8 @@ func newInterpreter(reader *decls.Reader, function *decls.Symbol, mode mode) *in
 		globals: map[globalKey]*cell{}, pointees: map[*trace.Object]place{}, objects: map[uint64]*trace.Object{},
 		memberTypes: map[[2]string]declared{}, trees: map[*decls.Symbol]*syntax.Tree{}, consumed: map[*trace.Value]bool{},
 		givenToCUDA: map[*trace.Object]bool{}, skipped: map[*cell]bool{}, nestedBodies: map[*syntax.Node]*loopBody{},
-		salt: symbolic.HashText(uint64(function.Kind), function.Name),
+		fixedMembers: map[globalKey]*trace.Value{},
+		salt:         symbolic.HashText(uint64(function.Kind), function.Name),
 	}
 	m.frame = &trace.Frame{Symbol: function, Tree: m.treeOf(function), Scope: reader.Scope(function.File), Owner: function.Owner}
 	m.trace.Frame, m.trace.Tree = m.frame, m.frame.Tree
@@ -154,6 +156,7 @@ func (m *interpreter) run(caller *trace.Trace, call *trace.Event) *trace.Trace {
 	if bounds := m.frame.Tree.LaunchBounds; bounds != nil {
 		m.trace.Bounds = m.eval(bounds)
 	}
+	m.initializeMembers()
 	m.body(m.frame.Tree.Body)
 	m.emit(trace.Event{Kind: trace.End, Site: m.site(m.frame.Tree.Body)})
 	m.runUncalledClosures()

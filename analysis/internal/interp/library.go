@@ -106,6 +106,9 @@ func (m *interpreter) describe(n *syntax.Node, name string, values []*trace.Valu
 const opOwner = "owner"
 
 func (m *interpreter) owner(c *libraryCall) *trace.Value {
+	if class := c.node.Callee().Kid(0); class != nil {
+		m.noteConstruction(m.site(class).Text(), c.values)
+	}
 	if m.trace.Device || !isOfBuiltinType(m.site(c.node.Callee())) {
 		return nil
 	}

@@ -178,15 +178,17 @@ func (m *interpreter) initializeGlobal(c *cell, variable *syntax.Node, identity 
 	if c.symbol.Is(syntax.Device) && !m.trace.Device {
 		m.trace.DeviceVariables = append(m.trace.DeviceVariables, c.site)
 	}
+	hasValue := variable.Kid(0) != nil && !c.typ.IsPointer()
+	isSetting := func() bool {
+		return isCountType(c.typ) && !variable.Kids[0].IsOp(syntax.Number, "0") && keepsInitialValue(m.reader, c.symbol)
+	}
 	switch {
 	case c.typ.IsArray():
 		c.initial = m.array(variable, c.typ, m.spaceOf(flags))
 		c.typ, c.constant = c.initial.Type, true
 	case m.isSharedByThreads(variable, c.typ):
 		c.memory = new(m.sharedVariable(variable, c.typ))
-	case variable.Kid(0) != nil && !c.typ.IsPointer() &&
-		(flags&syntax.Const != 0 || (c.typ.IsInteger() && !c.typ.Is("bool") || c.typ.Is("dim3")) && !variable.Kids[0].IsOp(syntax.Number, "0") &&
-			keepsInitialValue(m.reader, c.symbol)):
+	case hasValue && (flags&syntax.Const != 0 || isSetting()):
 		c.initial, c.constant = m.initializer(variable.Kids[0], c.typ), true
 	default:
 		c.initial = m.valueOf(identity, c.typ, true)

@@ -175,6 +175,9 @@ func (m *interpreter) field(v *trace.Value, name string) *trace.Value {
 		return known
 	}
 	symbol, typ := m.memberOf(v.Type, name)
+	if fixed := m.fixedMember(symbol, name, typ); fixed != nil {
+		return fixed
+	}
 	poly := symbolic.Apply("."+name, v.Poly)
 	field := m.valueOf(poly, typ, !poly.Has(symbolic.Data))
 	if field.Object != nil && !typ.IsArray() && field.Object.Space == model.UnknownSpace && field.Object.Variable == nil {

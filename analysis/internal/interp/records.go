@@ -60,8 +60,9 @@ func (m *interpreter) defaultValue(n *syntax.Node, typ *trace.Type) *trace.Value
 	v := &trace.Value{Poly: m.unknownPoly(0), Type: typ, Site: m.site(n)}
 	if typ.IsScalar() || typ.IsPointer() {
 		v.Op = trace.OpUnset
+		return v
 	}
-	return v
+	return m.withDefaults(v)
 }
 
 func (m *interpreter) construct(typ *trace.Type, args []*trace.Value, n *syntax.Node) *trace.Value {
@@ -103,6 +104,10 @@ func (m *interpreter) construct(typ *trace.Type, args []*trace.Value, n *syntax.
 			}
 		}
 		return record(known)
+	case typ != nil && len(args) == 0:
+		return m.withDefaults(m.unknown(typ, 0))
+	case typ != nil:
+		m.noteConstruction(typ.Name, args)
 	}
 	return m.opaqueRecord(typ, args)
 }

@@ -49,8 +49,16 @@ func GreatestInCalls(r *decls.Reader, own *trace.Trace, p symbolic.Poly) (greate
 		return 0, false
 	}
 	callers, exact := Callers(r, own.Function)
+	callsIn := func(caller *trace.Trace) []*trace.Event { return caller.CallsOf(own.Function) }
+	if own.Function.Is(syntax.Constructor) {
+		callers, exact = makersOf(r, own.Function), false
+		callsIn = func(caller *trace.Trace) []*trace.Event {
+			isOther := func(e *trace.Event) bool { return e.Name != own.Function.Owner || len(e.Args) != len(own.Params) }
+			return slices.DeleteFunc(slices.Clone(caller.Constructions), isOther)
+		}
+	}
 	for _, caller := range callers {
-		calls := interp.OutlineOf(r, caller).CallsOf(own.Function)
+		calls := callsIn(interp.OutlineOf(r, caller))
 		exact = exact && len(calls) > 0
 		for _, call := range calls {
 			n, _ := p.Substitute(func(atom *symbolic.Atom) (symbolic.Poly, bool) {
@@ -67,6 +75,20 @@ func GreatestInCalls(r *decls.Reader, own *trace.Trace, p symbolic.Poly) (greate
 		}
 	}
 	return greatest, exact && len(callers) > 0
+}
+
+// makersOf returns the first functions that name a constructor's class, unless another constructor takes as many arguments.
+func makersOf(r *decls.Reader, constructor *decls.Symbol) []*decls.Symbol {
+	const most = 12
+	declared := slices.DeleteFunc(slices.Clone(r.Scope(constructor.File).Lookup(r, constructor.Owner)), func(s *decls.Symbol) bool {
+		return !s.Is(syntax.Constructor) || !s.Is(syntax.Member) || len(s.Signature().Params) != len(constructor.Signature().Params)
+	})
+	if len(declared) != 1 {
+		return nil
+	}
+	users, _ := UsersOf(r, declared[0], constructor.Owner)
+	users = slices.DeleteFunc(users, func(s *decls.Symbol) bool { return s.Kind != syntax.Function || s.Owner == constructor.Owner })
+	return users[:min(len(users), most)]
 }
 
 func contexts(r *decls.Reader, function *decls.Symbol, levels int) (traces []*trace.Trace, complete bool) {

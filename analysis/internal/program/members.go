@@ -63,19 +63,14 @@ func UsersWithKernelsOf(r *decls.Reader, member *decls.Symbol, name string) (use
 
 func usersOf(r *decls.Reader, member *decls.Symbol, name string, admitsKernel func(*decls.Symbol) bool) (users []*decls.Symbol, complete bool) {
 	const mostFiles, mostUsers = 600, 48
-	files := append([]*decls.File{member.File}, r.Scope(member.File).Includers(mostFiles)...)
-	for _, file := range files {
-		// The first look-up makes the result depend on the name in any file.
-		if file != member.File && !syntax.HasName(file.Source.Text, name) {
-			continue
+	users, complete = r.MentioningInSight(name, member.File, mostFiles)
+	users = slices.DeleteFunc(users, func(user *decls.Symbol) bool {
+		if user.Kind != syntax.Function {
+			return user.Kind != syntax.Macro
 		}
-		for _, user := range r.Mentioning(name, file) {
-			if user.Kind == syntax.Macro || user.Kind == syntax.Function && (!user.Is(syntax.Global) || admitsKernel(user)) {
-				users = append(users, user)
-			}
-		}
-	}
-	return users, len(files) <= mostFiles && len(users) <= mostUsers
+		return user.Is(syntax.Global) && !admitsKernel(user)
+	})
+	return users, complete && len(users) <= mostUsers
 }
 
 // FieldOrigin returns an allocation that is assigned to a field of a struct, if all that the project assigns to it are of one kind.
@@ -108,6 +103,16 @@ func FieldOrigin(r *decls.Reader, pointer *trace.Value) (origin *trace.Object) {
 		}
 	}
 	return origin
+}
+
+// IsSetOnce reports whether just one place assigns a member or global, or takes its address. It is declared in the same file as its neighbour.
+func IsSetOnce(r *decls.Reader, neighbour *decls.Symbol, name string) bool {
+	users, complete := UsersOf(r, neighbour, name)
+	count := 0
+	for _, user := range users {
+		count += setsMember(r.Tree(user), name)
+	}
+	return complete && count == 1
 }
 
 // setsMember counts the places that give a name anything but null, or take its address.

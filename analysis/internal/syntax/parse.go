@@ -156,6 +156,9 @@ func (m *masker) function(d *Decl) {
 		return
 	}
 	body := m.tokenAt(d.BodyAt)
+	if d.Is(Constructor) && !d.Is(Device) {
+		tree.Initializers = m.initializers(m.find(open, body, ":")+1, body)
+	}
 	if m.word(body-1) == "try" {
 		m.parseBody(func() { m.statements(body-1, len(m.list)) })
 		return
@@ -167,6 +170,32 @@ func (m *masker) function(d *Decl) {
 	if tree.Body != nil {
 		tree.Body.Start, tree.Body.End = d.BodyAt, int32(len(d.Text))
 	}
+}
+
+// initializers parses a constructor's list apart from its body, which is still read if the list is not understood.
+func (m *masker) initializers(start, end int) (entries []*Node) {
+	if start >= end {
+		return nil
+	}
+	apart := *m
+	apart.tree = &Tree{}
+	block := apart.parse(func() {
+		apart.split(start, end, apart.templateEnd, func(from, to int) {
+			if apart.isName(from) && apart.charIn(from+1, "({") {
+				apart.expression(from, to)
+				apart.put(";", to-1)
+			}
+		})
+	})
+	if block == nil || apart.tree.Problem != "" {
+		return nil
+	}
+	for _, statement := range block.Kids {
+		if entry := statement.Kid(0); entry.Is(Call) && entry.Kids[0].Is(Name) {
+			entries = append(entries, entry)
+		}
+	}
+	return entries
 }
 
 func (m *masker) kernelAttribute(word int) {

@@ -112,6 +112,8 @@ type Tree struct {
 	ClusterDims *Node
 	// Body is a Block. For a variable it holds Decls; for a macro that is an expression, that Expression.
 	Body *Node
+	// Initializers are the entries of a host constructor's list that have a plain name, as Calls of that name.
+	Initializers []*Node
 	// Aliases are the local typedefs and using declarations.
 	Aliases map[string]*Type
 	// Presumed are the Names that are not written as macros are, but stand where only a macro can.

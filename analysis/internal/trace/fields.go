@@ -34,3 +34,8 @@ func (f Fields) With(name string, value *Value) Fields {
 	}
 	return slices.Concat(f[:before], Fields{{name, value}}, f[after:])
 }
+
+// OrFieldIs reports whether something holds for a value, or for a known field of it.
+func (v *Value) OrFieldIs(holds func(*Value) bool) bool {
+	return holds(v) || slices.ContainsFunc(v.Fields(), func(field Field) bool { return holds(field.Value) })
+}

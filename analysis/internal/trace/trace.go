@@ -62,14 +62,16 @@ type Trace struct {
 	Regions func() []region
 	InProbe bool
 	// Products holds the hash of each product of a quotient.
-	Products     map[uint64]bool
-	Remainders   []*Event
-	LaunchesAt   map[[2]*syntax.Node][]*Event
-	calls        map[*decls.Symbol][]*Event
-	uses         map[*Object][]*Event
-	KeptContexts atomic.Int32
-	Weight       int
-	Ticket       retain.Ticket
+	Products   map[uint64]bool
+	Remainders []*Event
+	// Constructions are the calls of constructors that have a known number among their arguments. They are not among the Events.
+	Constructions []*Event
+	LaunchesAt    map[[2]*syntax.Node][]*Event
+	calls         map[*decls.Symbol][]*Event
+	uses          map[*Object][]*Event
+	KeptContexts  atomic.Int32
+	Weight        int
+	Ticket        retain.Ticket
 }
 
 // Of returns the events of one kind.

@@ -116,6 +116,9 @@ func checkSize(p *rules.Pass, call *trace.Event, bytes, product *trace.Value, di
 
 // widenSize makes a product 64-bit, and with it each 32-bit variable on its way to the call, or else nothing.
 func widenSize(p *rules.Pass, bytes, product *trace.Value) []rules.Edit {
+	if !p.Trace.Tree.Body.Holds(product.Site.Own().Node) {
+		return nil // an initialiser list gives it to a member, which may be narrow
+	}
 	edits := p.WidenFirstFactor(product, "size_t")
 	for step := range bytes.Parts() {
 		if edits == nil || step.Op != trace.OpCast || !step.Type.IsNarrow() || !isComputedFrom(step, product) {
