@@ -23,3 +23,9 @@ struct Mesh { std::vector<float> cells; };
 void ofAField(float* p, const Mesh& mesh) {
     scale<<<CEIL_DIV(mesh.cells.size(), 256), 256>>>(p, mesh.cells.size());  // WANT strict
 }
+
+template <class List> void testsBeforeAnUnseenCall(float* p, List items) {
+    if (items.size() < 1) return;
+    describe(items);
+    scale<<<CEIL_DIV(items.size(), 256), 256>>>(p, items.size());
+}

@@ -14,7 +14,7 @@ __global__ void clearFour(float* a, int n) {
 
 void launches(float* a, int n) {
     clear<<<CEIL_DIV(n, 1024), 256>>>(a, n);  // WANT
-    clear<<<min(CEIL_DIV(n, 256), 4096), 256>>>(a, n);  // WANT hint
+    clear<<<min(CEIL_DIV(n, 256), 4096), 256>>>(a, n);  // WANT
     clear<<<min(CEIL_DIV(3000000, 256), 4096), 256>>>(a, 3000000);  // WANT
 
     clear<<<CEIL_DIV(n, 256), 256>>>(a, n);
@@ -36,7 +36,7 @@ __global__ void fillOffsets(int* offsets, int rows, int cols) {
 void counts(float* a, int* offsets, int rows, int cols) {
     fillAll<<<(rows + 255) / 256, 256>>>(a, rows * cols);  // WANT
     fillAll<<<(rows * cols + 255) / 256, 256>>>(a, rows * cols);
-    fillAll<<<(rows + 255) / 256, 256>>>(a, cols);
+    fillAll<<<(rows + 255) / 256, 256>>>(a, cols);  // WANT
     fillAll<<<(rows + 255) / 256 * 256, 256>>>(a, rows);  // WANT
     fillOffsets<<<(rows + 255) / 256, 256>>>(offsets, rows, cols);  // WANT
     fillOffsets<<<(rows + 256) / 256, 256>>>(offsets, rows, cols);
@@ -258,4 +258,67 @@ void chosenTeams(float* a, int teams) {
     int members = teams < 500 ? 16 : 2;
     inTeams<<<CEIL_DIV(teams, 128), 128>>>(a, teams, members);  // WANT
     inTeams<<<CEIL_DIV(teams * members, 128), 128>>>(a, teams, members);
+}
+
+void cappedOtherwise(float* a, int n, size_t large, const cudaDeviceProp& device) {
+    clear<<<min(CEIL_DIV(n, 256), 65535), 256>>>(a, n);  // WANT hint
+    clear<<<min(CEIL_DIV(large, 256), (size_t)65535), 256>>>(a, large);  // WANT
+    int resident = 8 * device.multiProcessorCount;
+    clear<<<min(CEIL_DIV(n, 256), resident), 256>>>(a, n);  // WANT
+    clearInALoop<<<min(CEIL_DIV(n, 256), resident), 256>>>(a, n);
+    clear<<<min(CEIL_DIV(n, 256), device.maxGridSize[0]), 256>>>(a, n);
+}
+
+__global__ void dampLayers(float* field, int width, int layers) {
+    int x = blockIdx.x * blockDim.x + threadIdx.x, layer = blockIdx.y * blockDim.y + threadIdx.y;
+    if (x >= width || layer >= layers) return;
+    field[layer * width + x] /= 2;
+}
+__global__ void dampImages(float* images, int pixels, int batch) {
+    int pixel = blockIdx.x * blockDim.x + threadIdx.x, image = blockIdx.z;
+    if (pixel < pixels && image < batch) images[image * pixels + pixel] /= 2;
+}
+void axisLeftOut(float* field, int width, int layers) {
+    dampLayers<<<CEIL_DIV(width, 32), dim3(32, 8)>>>(field, width, layers);  // WANT
+    dampLayers<<<CEIL_DIV(width, 32), dim3(32, 8)>>>(field, width, 20);  // WANT
+    dampImages<<<dim3(CEIL_DIV(width, 64), layers), 64>>>(field, width, layers);  // WANT
+    dampLayers<<<CEIL_DIV(width, 32), dim3(32, 8)>>>(field, width, 8);
+    dampLayers<<<CEIL_DIV(width, 32), dim3(32, layers)>>>(field, width, layers);
+}
+void oneLayer(float* field, int width, int layers) {
+    if (layers == 1) dampLayers<<<CEIL_DIV(width, 256), 256>>>(field, width, layers);
+}
+static void fewLayers(float* field, int width, int layers) { dampLayers<<<CEIL_DIV(width, 32), dim3(32, 4)>>>(field, width, layers); }
+void threeLayers(float* field, int width) { fewLayers(field, width, 3); }
+
+__global__ void tallyCorners(const int* corners, float* uses, int faces) {
+    int face = blockIdx.x * blockDim.x + threadIdx.x;
+    if (face < faces) atomicAdd(uses + corners[face], 1);
+}
+void gridUsedAgain(const int* corners, float* uses, int vertices, int faces, int activeFaces) {
+    int blocks = CEIL_DIV(vertices, 128);
+    clear<<<blocks, 128>>>(uses, vertices);
+    tallyCorners<<<blocks, 128>>>(corners, uses, faces);  // WANT
+    tallyCorners<<<CEIL_DIV(500, 128), 128>>>(corners, uses, 900);  // WANT
+    tallyCorners<<<CEIL_DIV(500, 128), 128>>>(corners, uses, 510);
+    tallyCorners<<<CEIL_DIV(faces, 128), 128>>>(corners, uses, activeFaces);
+}
+struct Surface {
+    int vertices, faces, capacity;
+    void tally(const int* corners, float* uses) {
+        tallyCorners<<<CEIL_DIV(vertices, 128), 128>>>(corners, uses, faces);  // WANT
+        tallyCorners<<<CEIL_DIV(capacity, 128), 128>>>(corners, uses, faces);
+    }
+};
+void comparesCounts(const int* corners, float* uses, int vertices, int faces) {
+    assert(faces <= vertices);
+    tallyCorners<<<CEIL_DIV(vertices, 128), 128>>>(corners, uses, faces);
+}
+
+__global__ void dampFrom(float* field, int width, int layers, int first) {
+    int x = blockIdx.x * blockDim.x + threadIdx.x, layer = first + blockIdx.y * blockDim.y + threadIdx.y;
+    if (x < width && layer < layers) field[layer * width + x] /= 2;
+}
+void sliceBySlice(float* field, int width, int layers) {
+    for (int first = 0; first < layers; first += 8) dampFrom<<<CEIL_DIV(width, 32), dim3(32, 8)>>>(field, width, layers, first);
 }

@@ -198,3 +198,21 @@ double* weightsAfterRoundedBytes(char* workspace, int num_items) {
     labelBytes += labelBytes % 8;
     return reinterpret_cast<double*>(workspace + labelBytes);
 }
+
+__global__ void tripleAsQuad(const float* points, float* lengths, int n) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n) lengths[i] = reinterpret_cast<const float4*>(points + 3 * i)->x;  // WANT
+}
+struct Totals { int* count; long long* sum; };
+template <class T> __global__ void addUp(T* total) { total[threadIdx.x] += 1; }
+__global__ void addUpBoth(Totals totals) { totals.sum[threadIdx.x] += *totals.count; }
+__global__ void readsBytes(const double* packed, char* out) { *out = *reinterpret_cast<const char*>(packed); }
+void carvedOnTheHost(char* workspace, float* samples, int rows) {
+    addUp<<<1, 1>>>((double*)(workspace + 3 * sizeof(float)));  // WANT
+    addUp<<<1, 1>>>((double*)(workspace + rows * sizeof(double) + 1));  // WANT
+    addUpBoth<<<1, 1>>>(Totals{(int*)workspace, (long long*)(workspace + sizeof(int))});  // WANT
+    addUp<<<1, 1>>>((double*)(workspace + 4 * sizeof(float)));
+    addUp<<<1, 1>>>((double*)(workspace + rows + 1));
+    addUp<<<1, 1>>>(samples + 1);
+    readsBytes<<<1, 1>>>((double*)(workspace + 1), workspace);
+}

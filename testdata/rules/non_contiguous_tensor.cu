@@ -53,3 +53,17 @@ static void givenAFreshTensor(torch::Tensor sum, torch::Tensor term) {
     add<<<1, 32>>>(sum.data_ptr<float>(), term.data_ptr<float>());
 }
 void makesATensor(torch::Tensor sum) { givenAFreshTensor(sum, torch::empty(sum.sizes(), sum.options())); }
+
+void dropsTheCopy(float* sum, torch::Tensor term) {
+    term.contiguous();
+    add<<<1, 32>>>(sum, term.data_ptr<float>());  // WANT
+}
+void forgetsTheCopy(float* sum, torch::Tensor term) {
+    auto dense = term.contiguous();
+    add<<<1, 32>>>(sum, term.data_ptr<float>());  // WANT
+    add<<<1, 32>>>(sum, dense.data_ptr<float>());
+}
+void copiesIfNeeded(float* sum, torch::Tensor term) {
+    if (term.is_contiguous()) add<<<1, 32>>>(sum, term.data_ptr<float>());
+    else add<<<1, 32>>>(sum, term.contiguous().data_ptr<float>());
+}

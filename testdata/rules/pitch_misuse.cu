@@ -50,3 +50,29 @@ void withoutPadding(int width, int height) {
     CHECK(cudaMemset2D(aligned, alignedPitch, 0, 1024, height));
     byStride<<<height, 256>>>(aligned, 256);
 }
+
+struct View { float* texels; size_t pitch; };
+__global__ void viewByElements(View view) { view.texels[blockIdx.x * view.pitch + threadIdx.x] = 1; }
+__global__ void viewByBytes(View view) { ((float*)((char*)view.texels + blockIdx.x * view.pitch))[threadIdx.x] = 1; }
+void inAStruct(int width, int height) {
+    View view;
+    CHECK(cudaMallocPitch(&view.texels, &view.pitch, width * sizeof(float), height));
+    viewByElements<<<height, width>>>(view);  // WANT
+    viewByBytes<<<height, width>>>(view);
+}
+class Canvas {
+    float *paint, *depth;
+    size_t paintPitch, depthPitch;
+public:
+    Canvas(int width, int height) {
+        CHECK(cudaMallocPitch(&paint, &paintPitch, width * sizeof(float), height));
+        CHECK(cudaMallocPitch(&depth, &depthPitch, width * sizeof(float), height));
+        depthPitch /= sizeof(float);
+    }
+    void draw() {
+        byRowPointer<<<8, 8>>>(paint, paintPitch);  // WANT
+        byRowPointer<<<8, 8>>>(paint, paintPitch / sizeof(float));
+        byRowPointer<<<8, 8>>>(depth, depthPitch);
+        divides<<<8, 8>>>(paint, paintPitch);
+    }
+};

@@ -131,6 +131,18 @@ func wideningOf(address *trace.Value) (cast *trace.Value) {
 	return nil
 }
 
+// withManyItems lets more than the first threads past a bound. Each number keeps its remainder by any alignment.
+func withManyItems(choice sample) sample {
+	const many = 64
+	choice.inputs = slices.Clone(choice.inputs)
+	for i, n := range choice.inputs {
+		if n < many {
+			choice.inputs[i] += many
+		}
+	}
+	return withWholeWarp(choice)
+}
+
 func (s *scene) findMisalignment(access *trace.Event, cast *trace.Value, earlier []*trace.Object) (Misalignment, bool) {
 	const about = "can it be misaligned"
 	v := s.thread(0).anywhere(access)
@@ -153,7 +165,7 @@ func (s *scene) findMisalignment(access *trace.Event, cast *trace.Value, earlier
 	path := v.reaches(access.Path)
 	at.bytes = at.size
 	q := question{given: path, fault: s.Binary("!=", s.Binary("%", at.offset, s.number(alignment)), s.number(0)), inEverySample: true}
-	q.adjust = withWholeWarp
+	q.adjust = withManyItems
 	if s.kernel.handlesTail(access) || s.followsAnyCount(cast) {
 		q.adjust = withOddInputs
 	}

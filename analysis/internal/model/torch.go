@@ -84,6 +84,9 @@ func TellsDevice(method string) bool {
 	return method == "is_cuda" || method == "is_cpu" || method == "device"
 }
 
+// DenseCopyMethod returns a tensor that is contiguous, and leaves its own as it is.
+const DenseCopyMethod = "contiguous"
+
 // ElementCountMethod gives the number of a tensor's elements, in 64 bits.
 const ElementCountMethod = "numel"
 

@@ -17,6 +17,7 @@ var misalignedAccess = &rules.Rule{
 		checkSharedStructs(p)
 		checkCarvedRegions(p)
 	},
+	OnFunction: checkMisalignedArguments,
 	OnKernel: func(p *rules.Pass, kernel *gpu.Kernel) {
 		var reported []*trace.Object
 		for m := range kernel.Misalignments() {

@@ -21,7 +21,7 @@ var emptyGrid = &rules.Rule{
 				if count == nil || !count.Poly.Has(symbolic.Length) || count.Poly.Constant() > 0 {
 					continue
 				}
-				if slices.ContainsFunc(p.Bindings(launch), func(b program.Binding) bool { return mayBeZero(b, axis) }) {
+				if slices.ContainsFunc(p.Bindings(launch), func(b program.Binding) bool { return mayBeZero(b, axis, count) }) {
 					p.Report(launch.Site, "If the container is empty the grid of %s has 0 blocks, and the launch is refused: return early when there is nothing to do",
 						rules.LaunchName(launch)).Related(count.Uncast().Site.OutsideMacros(), "The size comes from here").
 						StrictIf(!coversParameter(p, blocks))
@@ -60,12 +60,15 @@ func countBehind(blocks *trace.Value) *trace.Value {
 	return nil
 }
 
-func mayBeZero(b program.Binding, axis int) bool {
-	blocks := b.Config.Grid[axis].Poly
+func mayBeZero(b program.Binding, axis int, count *trace.Value) bool {
+	blocks, spelled := b.Config.Grid[axis].Poly, count.Uncast().Site.Text()
+	// A container is a new unknown after each call that may change it, so its size is also known by its spelling.
+	isCount := func(v *trace.Value) bool {
+		return v.Poly.SharesUnknown(blocks) || spelled != "" && v.Uncast().Site.Text() == spelled
+	}
 	for test := range b.Host.Tests() {
 		isLoopBound := slices.ContainsFunc(test.Args, func(v *trace.Value) bool { return v.Poly.Has(symbolic.Iteration) })
-		if symbolic.IsComparison(test.Name) && !isLoopBound &&
-			slices.ContainsFunc(test.Args, func(v *trace.Value) bool { return v.Poly.SharesUnknown(blocks) }) {
+		if symbolic.IsComparison(test.Name) && !isLoopBound && slices.ContainsFunc(test.Args, isCount) {
 			return false
 		}
 	}

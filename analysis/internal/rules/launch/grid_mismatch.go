@@ -19,6 +19,7 @@ var gridMismatch = &rules.Rule{
 				if !checkWiderBlocks(p, launch, axis) && !checkCount(p, launch, axis) {
 					checkExtent(p, launch, axis)
 				}
+				checkMissingAxis(p, launch, axis)
 				checkCappedGrid(p, launch, axis)
 				checkThreadsAsBlocks(p, launch, axis)
 			}

@@ -2,6 +2,7 @@ package launch
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 
 	"cuda-lsp/analysis/internal/gpu"
@@ -16,22 +17,18 @@ import (
 // checkCappedGrid reports a grid that has a cap, for a kernel that does not loop over it.
 func checkCappedGrid(p *rules.Pass, launch *trace.Event, axis int) {
 	blocks, limit := gpu.Uncapped(launch.Config.Grid[axis])
-	if limit <= 0 || launch.Loop != nil {
+	if launch.Loop != nil {
+		return
+	} else if limit <= 0 {
+		checkCapByProcessors(p, launch, axis)
 		return
 	}
-	count := blocks
-	if q, divides := gpu.QuotientOf(blocks); divides {
-		count = q.Count
-	}
-	works := worksOf(p, launch, axis)
-	covered := slices.IndexFunc(works, func(w work) bool {
-		return w.Resolve(w.kernel, w.bound.Right.Poly).Equal(count.Poly) || w.reachOf(blocks, count) == coversAll
-	})
-	if covered < 0 {
+	w, count := workCoveredBy(p, launch, axis, blocks)
+	if count == nil {
 		return
 	}
 	const everyInt, everydayCount, everydayBlock = 1 << 31, 1 << 20, 256
-	each, known := works[covered].each().Int()
+	each, known := w.each().Int()
 	lost := fmt.Sprintf("elements past the first %d", limit*each)
 	if !known {
 		each, lost = everydayBlock, "the elements of further blocks"
@@ -43,12 +40,54 @@ func checkCappedGrid(p *rules.Pass, launch *trace.Event, axis int) {
 	for _, b := range p.Bindings(launch) {
 		inCall, _ := gpu.Uncapped(b.Config.Grid[axis])
 		needed, known := inCall.Int()
-		isExceeded, isSmall = isExceeded || known && needed > limit || b.Config.Grid[axis].Poly.Is(limit), isSmall && known
+		needsMore := known && needed > limit || b.Config.Grid[axis].Poly.Is(limit)
+		isExceeded, isSmall = isExceeded || needsMore, isSmall && known
 	}
-	if isExceeded || !isSmall && (count != blocks || !isCappedBesides(p.Trace, count, capping)) {
+	mayBeExceeded := !isSmall && (count != blocks || !isCappedBesides(p.Trace, count, capping))
+	// Any lower cap is chosen for a loop. The limit of old GPUs may be a mere precaution, unless the count is declared for large data.
+	const oldLimit = 65535
+	isPrecaution := limit >= oldLimit && limit*each >= everydayCount && !count.Uncast().Type.IsWide()
+	if isExceeded || mayBeExceeded {
 		p.Report(rules.ConfigSite(launch, 0), "The grid is capped at %d blocks, but %s has no loop over it: %s are never processed",
 			limit, rules.LaunchName(launch), lost).Related(capping.Site, "The cap is set here").
-			HintIf(!isExceeded && limit*each >= everydayCount)
+			HintIf(!isExceeded && isPrecaution)
+	}
+}
+
+// workCoveredBy returns the work for which a number of blocks is just enough, and the count that they are computed from, or nil.
+func workCoveredBy(p *rules.Pass, launch *trace.Event, axis int, blocks *trace.Value) (work, *trace.Value) {
+	count := blocks
+	if q, divides := gpu.QuotientOf(blocks); divides {
+		count = q.Count
+	}
+	for _, w := range worksOf(p, launch, axis) {
+		if w.Resolve(w.kernel, w.bound.Right.Poly).Equal(count.Poly) || w.reachOf(blocks, count) == coversAll {
+			return w, count
+		}
+	}
+	return work{}, nil
+}
+
+var namesProcessors = regexp.MustCompile(`(?i)multi_?processor|sm_?count|^(n|num)?_?sms$|^num_?sm$`)
+
+// checkCapByProcessors is checkCappedGrid for "min(blocks, 4 * multiProcessorCount)".
+func checkCapByProcessors(p *rules.Pass, launch *trace.Event, axis int) {
+	const deepest = 2
+	capping := launch.Config.Grid[axis].Uncast()
+	if capping.Op != "min" || capping.Site.Node == nil {
+		return
+	}
+	isProcessors := func(part trace.Site) bool {
+		return part.Node.Is(syntax.Name) && namesProcessors.MatchString(part.Node.Text)
+	}
+	for _, blocks := range capping.Args {
+		if _, divides := gpu.QuotientOf(blocks); !divides || !program.DerivesFrom(capping.Site, deepest, isProcessors) {
+			continue
+		}
+		if _, count := workCoveredBy(p, launch, axis, blocks); count != nil && !count.Poly.IsConstant() {
+			p.Report(rules.ConfigSite(launch, 0), "The grid is capped by the number of multiprocessors, but %s has no loop over it: "+
+				"the elements of further blocks are never processed", rules.LaunchName(launch)).Related(capping.Site, "The cap is set here")
+		}
 	}
 }
 

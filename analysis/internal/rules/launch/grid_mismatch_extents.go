@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"cuda-lsp/analysis/internal/gpu"
+	"cuda-lsp/analysis/internal/program"
 	"cuda-lsp/analysis/internal/rules"
 	"cuda-lsp/analysis/internal/symbolic"
 	"cuda-lsp/analysis/internal/syntax"
@@ -16,15 +17,15 @@ import (
 func checkExtent(p *rules.Pass, launch *trace.Event, axis int) {
 	blocks := blocksPerBatch(launch, axis)
 	q, divides := gpu.QuotientOf(blocks)
-	if !divides || q.Direction == gpu.Down || q.Count.Poly.Has(symbolic.Iteration) || q.Count.Poly.IsConstant() {
+	if !divides || q.Direction == gpu.Down || q.Count.Poly.Has(symbolic.Iteration) {
 		return
 	}
 	works := worksOf(p, launch, axis)
 	for _, w := range works {
 		var finding *rules.Finding
-		if reach := w.reachOf(blocks, q.Count); reach == fallsShort {
+		if reach := w.reachOf(blocks, q.Count); reach == fallsShort || len(works) == 1 && w.stopsShortIn(w.Binding) {
 			finding = reportShortGrid(p, w, q)
-		} else if reach == unrelated && len(works) == 1 {
+		} else if reach == unrelated && len(works) == 1 && !q.Count.Poly.IsConstant() {
 			finding = checkOtherCount(p, w, q)
 		}
 		if finding != nil {
@@ -32,6 +33,17 @@ func checkExtent(p *rules.Pass, launch *trace.Event, axis int) {
 			return
 		}
 	}
+}
+
+// stopsShortIn reports whether the numbers of a launch are known, and leave items over.
+func (w work) stopsShortIn(b program.Binding) bool {
+	w.Binding = b
+	blocks, isKnown := b.Config.Grid[w.axis].Int()
+	isKnown = isKnown && gpu.FirstOfBlock(w.index(), w.axis, 0).Is(0) // at an offset, it may be one launch of several
+	next, isNextKnown := gpu.FirstOfBlock(w.index(), w.axis, blocks).Int()
+	end, isEndKnown := b.Resolve(w.kernel, w.bound.Right.Poly).Int()
+	areKnown, leavesItems := isKnown && isNextKnown && isEndKnown, 0 < next && next < end
+	return areKnown && leavesItems && b.Loop == nil
 }
 
 func reportShortGrid(p *rules.Pass, w work, q gpu.Quotient) *rules.Finding {
@@ -47,17 +59,52 @@ func reportShortGrid(p *rules.Pass, w work, q gpu.Quotient) *rules.Finding {
 func checkOtherCount(p *rules.Pass, w work, q gpu.Quotient) *rules.Finding {
 	divided := countSite(q)
 	given, member := w.argumentBehind(w.bound.Right.Uncast())
-	if divided.Node == nil || given.Node == nil || w.Resolve(w.kernel, w.bound.Right.Poly).IsConstant() || !w.each().Equal(q.Divisor.Poly) ||
-		member == "" && isSpelledAlike(p, divided, given) {
+	if divided.Node == nil || given.Node == nil {
+		return nil
+	}
+	isSame := member == "" && isSpelledAlike(p, divided, given)
+	if isSame || w.Resolve(w.kernel, w.bound.Right.Poly).IsConstant() || !w.each().Equal(q.Divisor.Poly) {
 		return nil
 	}
 	end := given.At(given.Node.Uncast()).Text() + member
-	isMistaken := member == "" && isOfOtherData(p, w.Event, divided, given) || endsOtherAxis(p, w, q)
+	isOfOther := member == "" && isOfOtherData(p, w.Event, divided, given)
+	isMistaken := isOfOther || endsOtherAxis(p, w, q) || isOtherSetting(p, w, q, end)
 	if !isMistaken && !isArgument(p, w.Event, divided) {
 		return nil
 	}
 	return p.Report(rules.ConfigSite(w.Event, 0), "The grid is computed from %s, but %s works through %s: if that is greater, the rest are never processed",
 		rules.Shown(divided), rules.LaunchName(w.Event), rules.Quote(end)).HintIf(!isMistaken && !areSiblings(divided.At(divided.Node.Uncast()).Text(), end))
+}
+
+// isOtherSetting reports whether a grid's count and its kernel's are two parameters or two members, and nothing shows the grid's to be the greater.
+// If the kernel is given both, one may well be a part of the other.
+func isOtherSetting(p *rules.Pass, w work, q gpu.Quotient, endText string) bool {
+	count, end, divided := q.Count.Poly, w.Resolve(w.kernel, w.bound.Right.Poly), countSite(q)
+	if !areOfOneOwner(p.Trace, count.Atom(), end.Atom()) || isTested(p.Trace, end) {
+		return false
+	}
+	bindings := p.Bindings(w.Event)
+	if slices.ContainsFunc(bindings, w.stopsShortIn) {
+		return true
+	}
+	isTied := func(b program.Binding) bool {
+		inCall := b.Resolve(w.kernel, w.bound.Right.Poly).Atom()
+		return inCall == nil || !isUnknown(inCall) || b.Config.Grid[w.axis].Poly.Any(inCall.Same)
+	}
+	isNamedAsPart := slices.ContainsFunc(wordOfName.FindAllString(divided.Text(), -1), namesRoom.MatchString) || namesPart.MatchString(endText)
+	return !isNamedAsPart && !isArgument(p, w.Event, divided) && !slices.ContainsFunc(bindings, isTied)
+}
+
+// areOfOneOwner reports whether two unknowns are parameters of a function, or fields of one object.
+func areOfOneOwner(host *trace.Trace, a, b *symbolic.Atom) bool {
+	if a == nil || b == nil {
+		return false
+	}
+	if isField(a) && isField(b) {
+		return a.Args()[0].Equal(b.Args()[0])
+	}
+	isParam := func(atom *symbolic.Atom) bool { return atom.Op() == "" && host.IsInputValue(atom.Poly()) }
+	return isParam(a) && isParam(b)
 }
 
 // endsOtherAxis reports whether a grid's count is where the kernel's work ends along another axis.
@@ -84,6 +131,9 @@ var (
 	wordOfName = regexp.MustCompile(`[A-Z]?[a-z]+|[A-Z]+|\d+`)
 	// namesRoom matches what is at least as large as a count that it goes with.
 	namesRoom = regexp.MustCompile(`(?i)^(max|total|all|full|pad|align|stride|pitch|capacity|ld|nnz|size)`)
+	// namesPart matches the count of some of the items.
+	namesPart = regexp.MustCompile(`(?i)active|alive|valid|selected|unique|kept|left|remain|` +
+		`local|owned|inner|interior|bound|halo|sub|new|used|top|^k$`)
 )
 
 // areSiblings reports whether two counts are named alike but for one word, as "num_rows" and "num_cols" are, so that neither bounds the other.

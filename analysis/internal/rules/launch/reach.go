@@ -112,8 +112,11 @@ func (c comparison) reachWith(ofKernel int64) reach {
 
 // isUnknown is true of an atom that is no arithmetic on others: an unknown, or a field of one.
 func isUnknown(a *symbolic.Atom) bool {
-	return a.Op() == "" && !a.Has(symbolic.Thread|symbolic.Block) || strings.HasPrefix(a.Op(), ".") || a.Op() == "size"
+	isPlain := a.Op() == "" && !a.Has(symbolic.Thread|symbolic.Block)
+	return isPlain || isField(a) || a.Op() == "size"
 }
+
+func isField(a *symbolic.Atom) bool { return strings.HasPrefix(a.Op(), ".") }
 
 // hasUnknown reports whether match holds for an unknown of p, without looking into what a field belongs to.
 func hasUnknown(p symbolic.Poly, match func(*symbolic.Atom) bool) bool {

@@ -63,6 +63,12 @@ func countSite(q gpu.Quotient) trace.Site {
 	} else if site = q.Count.Uncast().Site.Written(); site.IsOwn() {
 		return site
 	}
+	// A member has no site of its own.
+	if macro, member := q.Division.Site.Own(), q.Count.Poly.Atom(); member != nil && rules.IsMacroCall(macro.Node) {
+		if first := macro.At(macro.Node.Kid(1)); isField(member) && strings.HasSuffix("."+plainSpelling(first.Text()), member.Op()) {
+			return first
+		}
+	}
 	return trace.Site{}
 }
 

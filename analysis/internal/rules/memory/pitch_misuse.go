@@ -1,7 +1,9 @@
 package memory
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 
 	"cuda-lsp/analysis/diag"
 	"cuda-lsp/analysis/internal/model"
@@ -17,24 +19,79 @@ var pitchMisuse = &rules.Rule{
 	Severity: diag.Warning, Fixable: true,
 	OnFunction: func(p *rules.Pass) {
 		for call := range p.Trace.Doing(model.Allocates) {
-			if call.Object != nil && call.Object.Pitch != nil && call.Object.Pitch.Poly.Atom() != nil && call.Arg(call.Effect.Height) != nil {
-				pitched{p, call, call.Arg(call.Effect.Width).Poly, call.Arg(call.Effect.Height).Poly}.check()
+			if hasPitch(call.Object) && call.Arg(call.Effect.Height) != nil {
+				width, height := call.Arg(call.Effect.Width).Poly, call.Arg(call.Effect.Height).Poly
+				pitched{p, call, call.Object, call.Object.Pitch.Poly.Atom(), width, height}.check()
 			}
 		}
+		for launch := range p.Own(trace.Launch) {
+			checkStoredPitch(p, launch)
+		}
 	},
+}
+
+func hasPitch(object *trace.Object) bool {
+	return object != nil && object.Pitch != nil && object.Pitch.Poly.Atom() != nil
+}
+
+// checkStoredPitch looks at a launch that is given a buffer and its pitch, which another function has put in members or globals.
+func checkStoredPitch(p *rules.Pass, launch *trace.Event) {
+	for i, pitch := range launch.Args {
+		name := rules.LaunchArgSite(launch, i).Written().Node.Uncast()
+		if name.Is(syntax.Field) {
+			name = name.Kids[1]
+		}
+		atom := pitch.Uncast().Poly.Atom()
+		if atom == nil || atom.Has(symbolic.Opaque) || !strings.Contains(strings.ToLower(name.Text), "pitch") {
+			continue
+		}
+		for _, pointer := range launch.Args {
+			if allocation := allocationWithPitch(p, pointer, name.Text); allocation != nil {
+				rows := pitched{Pass: p, object: pointer.Object, pitch: atom}
+				if finding := rows.checkLaunch(launch, false); finding != nil {
+					finding.Related(allocation.Site, "The pitch comes from here")
+				}
+			}
+		}
+	}
+}
+
+// allocationWithPitch returns the call that allocates a member or global, if nothing else sets the one beside it that gets the pitch.
+func allocationWithPitch(p *rules.Pass, pointer *trace.Value, pitch string) *trace.Event {
+	if pointer.Object == nil || pointer.Object.Variable == nil {
+		return nil
+	}
+	origin := cmp.Or(program.OriginOf(p.Reader, pointer), program.FieldOrigin(p.Reader, pointer))
+	if !hasPitch(origin) || !syntax.HasName(origin.Origin.ArgSite(origin.Origin.Effect.Pitch).Text(), pitch) {
+		return nil
+	}
+	if !program.IsSetOnce(p.Reader, pointer.Object.Variable, pitch) {
+		return nil
+	}
+	return origin.Origin
 }
 
 // pitched is an allocation of rows. Their width is in bytes.
 type pitched struct {
 	*rules.Pass
 	allocation    *trace.Event
+	object        *trace.Object
+	pitch         *symbolic.Atom
 	width, height symbolic.Poly
 }
 
 func (r pitched) check() {
-	uses := slices.DeleteFunc(slices.Clone(r.Trace.Uses(r.allocation.Object)), func(e *trace.Event) bool {
+	uses := slices.DeleteFunc(slices.Clone(r.Trace.Uses(r.object)), func(e *trace.Event) bool {
 		return e == r.allocation || e.Kind == trace.Call || rules.WithinOneCallee(r.allocation.Site, e.Site)
 	})
+	pointsInto := func(v *trace.Value) bool { return v.Object == r.object }
+	for _, launch := range r.Trace.Of(trace.Launch) {
+		isInStruct := !slices.ContainsFunc(launch.Args, pointsInto) &&
+			slices.ContainsFunc(launch.Args, func(arg *trace.Value) bool { return arg.OrFieldIs(pointsInto) })
+		if isInStruct && !rules.WithinOneCallee(r.allocation.Site, launch.Site) {
+			uses = append(uses, launch)
+		}
+	}
 	// Code that never uses the pitch treats the memory as flat throughout, which works.
 	padded := slices.IndexFunc(uses, r.stepsByPitch)
 	isMixed := padded >= 0 && r.mayHavePadding()
@@ -51,9 +108,7 @@ func (r pitched) check() {
 	}
 }
 
-func (r pitched) isPitch(atom *symbolic.Atom) bool {
-	return atom.Same(r.allocation.Object.Pitch.Poly.Atom())
-}
+func (r pitched) isPitch(atom *symbolic.Atom) bool { return atom.Same(r.pitch) }
 
 func (r pitched) holdsPitch(v *trace.Value) bool { return v != nil && v.Poly.Any(r.isPitch) }
 
@@ -70,7 +125,7 @@ func (r pitched) stepsByPitch(use *trace.Event) bool {
 
 // pitchOf returns where a call is told the allocation's pitch, or 0.
 func (r pitched) pitchOf(call *trace.Event) model.Arg {
-	if source := call.Arg(call.Effect.Source); source != nil && source.Object == r.allocation.Object {
+	if source := call.Arg(call.Effect.Source); source != nil && source.Object == r.object {
 		return call.Effect.SourcePitch
 	}
 	return call.Effect.Pitch
@@ -93,7 +148,7 @@ func (r pitched) accessesOf(launch *trace.Event) (kernel *trace.Trace, accesses 
 	binding := program.Binding{Event: launch, Host: r.Trace}
 	for _, access := range kernel.Of(trace.Access) {
 		pointer := binding.Pointer(kernel, access.Object)
-		if pointer != nil && pointer.Object == r.allocation.Object && !binding.Refutes(kernel, access.Guard) {
+		if pointer != nil && pointer.Object == r.object && !binding.Refutes(kernel, access.Guard) {
 			accesses = append(accesses, access)
 		}
 	}
@@ -119,11 +174,11 @@ func (r pitched) checkLaunch(launch *trace.Event, isMixed bool) *rules.Finding {
 
 // scaleOfPitch returns the size of the elements of the pointer to which an address adds a multiple of the pitch, or 0.
 func (r pitched) scaleOfPitch(launch program.Binding, kernel *trace.Trace, address *trace.Value) int64 {
-	hasPitch := func(term symbolic.Term) bool { return slices.ContainsFunc(term.Atoms, r.isPitch) }
+	isOfPitch := func(term symbolic.Term) bool { return slices.ContainsFunc(term.Atoms, r.isPitch) }
 	for ; address.From() != nil; address = address.From() {
 		base := address.From()
 		isStep := address.Op == "[]" || address.Op == "+"
-		if !isStep || !base.Type.IsPointer() || !slices.ContainsFunc(launch.Resolve(kernel, address.Poly.Sub(base.Poly)).Terms(), hasPitch) {
+		if !isStep || !base.Type.IsPointer() || !slices.ContainsFunc(launch.Resolve(kernel, address.Poly.Sub(base.Poly)).Terms(), isOfPitch) {
 			continue
 		}
 		if size, known := elementSize(launch, kernel, base).Int(); known {

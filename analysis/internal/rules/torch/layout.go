@@ -14,6 +14,8 @@ type layout uint8
 
 const (
 	unchecked layout = iota
+	// copied has a dense copy made of it, which leaves the tensor itself as it is.
+	copied
 	// inDoubt may have been checked, or made, by code that is not understood.
 	inDoubt
 	heeded
@@ -42,6 +44,8 @@ func layoutOf(r *decls.Reader, function *decls.Symbol, index int, callee *decls.
 func layoutAfter(r *decls.Reader, function *decls.Symbol, use *syntax.Node, callee *decls.Symbol) layout {
 	if call, method := methodCalledOn(use); call != nil {
 		switch known := model.Lookup(method); {
+		case isCopiedAside(use):
+			return copied
 		case known.Is(model.HeedsLayout):
 			return heeded
 		case known.Is(model.IgnoresLayout) || givesRawPointer(r, function, method):
@@ -68,6 +72,13 @@ func layoutAfter(r *decls.Reader, function *decls.Symbol, use *syntax.Node, call
 		return unchecked
 	}
 	return inDoubt
+}
+
+// isCopiedAside reports whether a use of a tensor is "x.contiguous()", and the result does not take the place of x.
+func isCopiedAside(use *syntax.Node) bool {
+	_, method := methodCalledOn(use)
+	assignment := use.Enclosing(syntax.Assign)
+	return method == model.DenseCopyMethod && (assignment == nil || !assignment.Kids[0].IsOp(syntax.Name, use.Text))
 }
 
 // layoutFrom says what a declaration that refers to a function knows of one of the arguments.

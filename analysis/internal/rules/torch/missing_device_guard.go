@@ -29,7 +29,9 @@ var missingDeviceGuard = &rules.Rule{
 		}
 		faults, sibling, evidence := []rules.Fault{own}, guardingSibling(p.Reader, p.Symbol.File), ""
 		if sibling != nil {
-			evidence = ", unlike " + rules.Quote(sibling.Name)
+			if evidence = ", unlike " + rules.Quote(sibling.Name); sibling.Name == p.Symbol.Name {
+				evidence = ", unlike another function of that name"
+			}
 		} else if faults = p.ThroughFile(own, func(function *decls.Symbol) rules.Fault { return unguardedLaunch(p, function) }); faults == nil {
 			return
 		}

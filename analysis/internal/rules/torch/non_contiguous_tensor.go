@@ -30,6 +30,12 @@ var nonContiguousTensor = &rules.Rule{
 			switch layoutOf(p.Reader, p.Symbol, i, nil, 0) {
 			case heeded:
 				checked = append(checked, param)
+			case copied:
+				if tensor, ok := indexedByKernel(p, param); ok {
+					reportCopied(p, tensor)
+				} else {
+					checked = append(checked, param)
+				}
 			case unchecked:
 				if tensor, ok := indexedByKernel(p, param); ok {
 					exposed = append(exposed, tensor)
@@ -50,6 +56,16 @@ type rawTensor struct {
 	launch  *trace.Event
 	// isInput is set if the kernel only reads it. The others are mostly made for the call, and so are dense.
 	isInput bool
+}
+
+func reportCopied(p *rules.Pass, tensor rawTensor) {
+	finding := p.Report(tensor.pointer, "%s indexes the raw pointer of %s, which %s() leaves as it is: "+
+		"use the tensor that it returns, or for a slice or a transpose the kernel gets the wrong elements",
+		rules.LaunchName(tensor.launch), rules.Quote(tensor.name), model.DenseCopyMethod)
+	uses := usesOf(p.Trace.Tree, tensor.name)
+	if i := slices.IndexFunc(uses, isCopiedAside); i >= 0 {
+		finding.Related(p.Trace.Site(uses[i].Outer().Parent.Parent), "The dense copy is made here")
+	}
 }
 
 func reportExposed(p *rules.Pass, exposed []rawTensor, checked []*syntax.Node) {
