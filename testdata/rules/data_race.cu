@@ -394,3 +394,111 @@ __global__ void scaleByShuffledSum(float* row) {
   float all = __shfl_sync(0xffffffff, sum, 0);
   row[threadIdx.x] = row[threadIdx.x] / all;
 }
+
+__global__ void addsToTheNearest(const float* x, const float* marks, float* totals, int count) {
+    float mine = x[blockIdx.x * blockDim.x + threadIdx.x], least = 1e30f;
+    int nearest = -1;
+    for (int m = 0; m < count; m++) {
+        float distance = fabsf(mine - marks[m]);
+        if (distance < least) least = distance, nearest = m;
+    }
+    totals[nearest] += mine;  // WANT
+}
+__global__ void addsToTheNearestOfItsRow(const float* x, const float* marks, float* totals, int count) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x, nearest = 0;
+    for (int m = 1; m < count; m++)
+        if (fabsf(x[i] - marks[m]) < fabsf(x[i] - marks[nearest])) nearest = m;
+    totals[i * count + nearest] += x[i];
+}
+__global__ void depositsInCells(const float* x, const float* places, float* cells, float* own, float width) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    cells[(int)(x[i] / width)] += 0.5f;  // WANT
+    own[(int)places[i]] += 0.5f;
+}
+__global__ void keepsTheGreatestOfBlocks(const float* x, float* greatest, float* least, float* ofBlock) {
+    __shared__ float top;
+    if (threadIdx.x == 0) top = x[blockIdx.x];
+    __syncthreads();
+    if (threadIdx.x == 0 && top > *greatest) *greatest = top;  // WANT
+    if (threadIdx.x == 0) *least = fminf(*least, top);  // WANT
+    ofBlock[blockIdx.x] = fmaxf(ofBlock[blockIdx.x], top);
+}
+__global__ void sharesATemporary(const float* x, float* y) {
+    __shared__ float scaled, first;
+    scaled = 2 * x[threadIdx.x];  // WANT
+    first = 2 * x[0];
+    y[threadIdx.x] = scaled + first;
+}
+__global__ void addsItsSlice(const float* x, float* y, float* parts, int n) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i >= n) return;
+    y[i] += x[blockIdx.y * n + i];  // WANT
+    parts[blockIdx.y * n + i] += x[i];
+}
+__global__ void blursInto(const float* from, float* to, int n) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n - 1) to[i] = from[i] + from[i + 1];  // WANT
+}
+__global__ void doublesInto(const float* from, float* to, int n) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n) to[i] = 2 * from[i];
+}
+__global__ void mirrorsAll(float* a, int n) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n) a[i] = a[n - 1 - i];  // WANT
+}
+__global__ void mirrorsOneHalf(float* a, int n) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n / 2) a[i] = a[n - 1 - i];
+}
+__global__ void averagesWithClamps(float* a, float* ring, float* own, int n) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i >= n) return;
+    a[i] = a[max(i - 1, 0)] + a[min(i + 1, n - 1)];  // WANT
+    ring[i] = ring[(i + n - 1) % n];  // WANT
+    own[i] = 2 * own[min(i, n - 1)];
+}
+__global__ void closesPaths(int* reach, int n) {
+    int to = blockIdx.x * blockDim.x + threadIdx.x, from = blockIdx.y * blockDim.y + threadIdx.y;
+    for (int via = 0; via < n; via++) {
+        if (from < n && to < n && reach[from * n + via] > reach[from * n + to]) reach[from * n + to] = reach[via * n + to];  // WANT
+        __syncthreads();
+    }
+}
+__global__ void theHighestBlockGathers(const float* x, volatile float* parts, float* total) {
+    if (threadIdx.x > 0) return;
+    parts[blockIdx.x] = x[blockIdx.x];
+    __threadfence();
+    float sum = 0;
+    if (blockIdx.x == gridDim.x - 1) {
+        for (int b = 0; b < gridDim.x; b++) sum += parts[b];  // WANT
+        *total = sum;
+    }
+}
+void launchOnOneBuffer(float* a, float* b, float* c, int* reach, int n, int slices) {
+    int blocks = (n + 63) / 64;
+    addsItsSlice<<<dim3(blocks, slices), 64>>>(a, b, c, n);
+    blursInto<<<blocks, 64>>>(a, a, n);
+    mirrorsAll<<<blocks, 64>>>(a, n);
+    mirrorsOneHalf<<<blocks, 64>>>(a, n);
+    averagesWithClamps<<<blocks, 64>>>(a, b, c, n);
+    doublesInto<<<blocks, 64>>>(a, a, n);
+    closesPaths<<<dim3(blocks, n), 64>>>(reach, n);
+}
+
+#include <thrust/execution_policy.h>
+#include <thrust/for_each.h>
+struct CountsPositives {
+    int* count;
+    __device__ void operator()(float v) const { if (v > 0) ++*count; }
+};
+struct RaisesItsOwn {
+    __device__ void operator()(float* own) const { *own += 1; }
+};
+void countsWithThrust(float* x, float** each, int* count, float* sum, int n) {
+    thrust::for_each(thrust::device, x, x + n, CountsPositives{count});  // WANT
+    thrust::for_each(thrust::device, x, x + n, [=] __device__(float v) { sum[0] += v; });  // WANT
+    thrust::for_each(thrust::device, x, x + 1, CountsPositives{count});
+    thrust::for_each(thrust::device, each, each + n, RaisesItsOwn{});
+    thrust::for_each(thrust::device, each, each + n, [] __device__(float* own) { *own += 1; });
+}

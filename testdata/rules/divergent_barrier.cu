@@ -330,3 +330,32 @@ __global__ void reverseCounts(int* counts) {
     counts[threadIdx.x] = all[BLOCK_THREADS - 1 - threadIdx.x];
   }
 }
+
+__global__ void stopsAtItsOwnResidual(float* u, float least) {
+    for (int pass = 0; pass < 100; pass++) {
+        float residual = fabsf(u[threadIdx.x] * 0.5f - 1);
+        if (residual < least) break;
+        __syncthreads();  // WANT
+    }
+}
+__global__ void stopsAtTheBlocksResidual(float* u, float least) {
+    for (int pass = 0; pass < 100; pass++) {
+        float residual = fabsf(u[blockIdx.x] * 0.5f - 1);
+        if (residual < least) break;
+        __syncthreads();
+    }
+}
+__global__ void oneBlockWaitsForTheGrid(float* a) {
+    if (blockIdx.x == 0) cooperative_groups::this_grid().sync();  // WANT
+}
+__global__ void spareBlocksMayLeave(float* a, int blocks) {
+    if (blockIdx.x >= blocks) return;
+    cooperative_groups::this_grid().sync();
+}
+__global__ void aColumnLeavesAsOne(const float* weights, float* a) {
+    __shared__ float parts[32][2];
+    if (weights[threadIdx.x] * 2 < 1) return;  // WANT strict
+    parts[threadIdx.x][threadIdx.y] = a[threadIdx.y];
+    __syncthreads();
+    if (threadIdx.y == 0) a[2 + threadIdx.x] = parts[threadIdx.x][0] + parts[threadIdx.x][1];
+}

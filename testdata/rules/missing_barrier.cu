@@ -1277,3 +1277,54 @@ struct Scatterer {
     BlockScanOfRanks(temp_storage.values).InclusiveSum(value, value); // WANT
   }
 };
+
+__device__ void putInOrder(int& a, int& b, bool rising) {
+    if ((a > b) == rising) { int held = a; a = b; b = held; }
+}
+__global__ void mergesWithNoBarrier(int* keys) {
+    __shared__ int s[256];
+    s[threadIdx.x] = keys[threadIdx.x];
+    __syncthreads();
+    for (unsigned gap = 128; gap > 0; gap /= 2) {
+        unsigned other = threadIdx.x ^ gap;
+        if (other > threadIdx.x) putInOrder(s[threadIdx.x], s[other], keys[256] > 0);  // WANT
+        __syncwarp();
+    }
+    __syncthreads();
+    keys[threadIdx.x] = s[threadIdx.x];
+}
+__global__ void mergesInSteps(int* keys) {
+    __shared__ int s[256];
+    s[threadIdx.x] = keys[threadIdx.x];
+    __syncthreads();
+    for (unsigned gap = 128; gap > 0; gap /= 2) {
+        unsigned other = threadIdx.x ^ gap;
+        if (other > threadIdx.x) putInOrder(s[threadIdx.x], s[other], keys[256] > 0);
+        __syncthreads();
+    }
+    keys[threadIdx.x] = s[threadIdx.x];
+}
+void launchMerges(int* keys) {
+    mergesWithNoBarrier<<<1, 256>>>(keys);
+    mergesInSteps<<<1, 256>>>(keys);
+}
+class RingOfCells {
+    int* cells;
+public:
+    __device__ RingOfCells(int* storage) { cells = storage; }
+    __device__ void keep(int v) { cells[threadIdx.x] = v; }
+    __device__ int ahead(int by) const { return cells[(threadIdx.x + by) % 128]; }
+};
+__global__ void turnsTheRing(int* a) {
+    __shared__ int storage[128];
+    RingOfCells ring(storage);
+    ring.keep(a[threadIdx.x]);
+    a[threadIdx.x] = ring.ahead(40);  // WANT
+}
+__global__ void waitsAndTurnsTheRing(int* a) {
+    __shared__ int storage[128];
+    RingOfCells ring(storage);
+    ring.keep(a[threadIdx.x]);
+    __syncthreads();
+    a[threadIdx.x] = ring.ahead(40);
+}

@@ -401,3 +401,50 @@ __global__ void volatileMember(const int* in, int* out) {
   if (threadIdx.x % 32 == 0) found[threadIdx.x / 32].length = in[threadIdx.x];
   out[threadIdx.x] = found[threadIdx.x / 32].length; // WANT hint
 }
+
+__device__ int scansUnderATest(int v) {
+    int lane = threadIdx.x % 32;
+    for (int d = 1; d < 32; d <<= 1)
+        if (lane >= d) v += __shfl_up_sync(~0u, v, d);  // WANT
+    return v;
+}
+__device__ int scansWithAGivenLane(int v, int lane) {
+    if (lane > 0) v += __shfl_up_sync(~0u, v, 1);  // WANT
+    return v;
+}
+__global__ void scansWhatThereIs(int* a, int n) {
+    if (threadIdx.x >= n) return;
+    int v = a[threadIdx.x];
+    for (int d = 1; d < 32; d <<= 1) {
+        int below = __shfl_up_sync(~0u, v, d);
+        if (threadIdx.x % 32 >= d) v += below;
+    }
+    a[threadIdx.x] = v;
+}
+__global__ void theSourceStaysAway(int* a) {
+    int v = a[threadIdx.x];
+    if (threadIdx.x % 32 != 0) v = __shfl_sync(~0u, v, 0);  // WANT
+    a[threadIdx.x] = v;
+}
+__global__ void theSourceIsInTheUpperHalf(int* a) {
+    if (threadIdx.x % 32 >= 16) a[threadIdx.x] = __shfl_sync(~0u, a[threadIdx.x], 0, 16);
+}
+__global__ void othersGoOnToAShuffle(float* a) {
+    float v = a[threadIdx.x];
+    if (threadIdx.x < 4) v += __shfl_xor_sync(~0u, v, 2);  // WANT
+    a[threadIdx.x] = __shfl_sync(~0u, v, 0);
+}
+__global__ void fourLanesUnderTheirMask(float* a) {
+    float v = a[threadIdx.x];
+    if (threadIdx.x < 4) v += __shfl_xor_sync(0xf, v, 2);
+    a[threadIdx.x] = __shfl_sync(~0u, v, 0);
+}
+__global__ void maskLacksADigit(int* a) { a[threadIdx.x] = __shfl_sync(0xfffffff, a[threadIdx.x], 0); }  // WANT
+__global__ void maskSiftsTheVotes(int* a) { a[threadIdx.x] = __ballot_sync(0x7fffffff, a[threadIdx.x]); }
+__global__ void maskLacksThePartner(int* a) { a[threadIdx.x] += __shfl_down_sync(0xffff, a[threadIdx.x], 16); }  // WANT
+__global__ void maskOfASmallBlock(int* a) { a[threadIdx.x] += __shfl_xor_sync(0xffff, a[threadIdx.x], 8); }
+void launchMasks(int* a) {
+    maskLacksADigit<<<1, 64>>>(a);
+    maskSiftsTheVotes<<<1, 32>>>(a);
+    maskOfASmallBlock<<<1, 16>>>(a);
+}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"cuda-lsp/analysis/internal/model"
+	"cuda-lsp/analysis/internal/program"
 	"cuda-lsp/analysis/internal/solve"
 	"cuda-lsp/analysis/internal/symbolic"
 	"cuda-lsp/analysis/internal/trace"
@@ -24,7 +25,9 @@ func (k *Kernel) IsOwnElement(access *trace.Event) bool {
 	indexes, _ := GlobalIndexesIn(access.Args[0].Offset())
 	for axis := range trace.Axes {
 		isAlong := func(index GlobalIndex) bool { return index.ThreadAxis == axis }
-		if k.usesAxis(symbolic.ThreadX<<axis) && !slices.ContainsFunc(indexes, isAlong) {
+		ignoresBlocks := k.usesAxis(symbolic.BlockX<<axis) && !access.Args[0].Poly.Has(symbolic.BlockX<<axis)
+		ignoresThreads := k.usesAxis(symbolic.ThreadX<<axis) && !slices.ContainsFunc(indexes, isAlong)
+		if ignoresBlocks || ignoresThreads {
 			return false
 		}
 	}
@@ -34,17 +37,22 @@ func (k *Kernel) IsOwnElement(access *trace.Event) bool {
 // Collide finds two threads that make two accesses, or the same one, on one element. With acrossBlocks they are of
 // different blocks, which no barrier orders. Otherwise they are of one block, and in one pass of any loop with a barrier.
 func (k *Kernel) Collide(first, second *trace.Event, acrossBlocks bool) (Collision, bool) {
-	return k.collide(first, second, acrossBlocks, 0)
+	return k.CollideIfPassed(first, second, acrossBlocks, 0)
 }
 
-// CollideIfPassed is Collide for one access, with the tests that are computed from the given sources taken to let both threads through.
-func (k *Kernel) CollideIfPassed(access *trace.Event, acrossBlocks bool, passed symbolic.Sources) (Collision, bool) {
-	return k.collide(access, access, acrossBlocks, passed)
-}
-
-func (k *Kernel) collide(first, second *trace.Event, acrossBlocks bool, passed symbolic.Sources) (Collision, bool) {
+// CollideIfPassed is Collide with the tests that are computed from the given sources taken to let both threads through.
+// Accesses through two parameters meet only in a launch that gives both the same pointer.
+func (k *Kernel) CollideIfPassed(first, second *trace.Event, acrossBlocks bool, passed symbolic.Sources) (Collision, bool) {
 	const about = "can two threads collide"
-	for _, from := range k.starts() {
+	starts := k.starts()
+	if first.Object != second.Object {
+		launch := k.LaunchThatJoins(first.Object, second.Object)
+		if launch == nil {
+			return Collision{}, false
+		}
+		starts = []*start{startBy(*launch)}
+	}
+	for _, from := range starts {
 		s := k.sceneOf(from, forCollisions)
 		one, other, apart := s.twoThreads(first, second, acrossBlocks)
 		a, b := one.extentOf(first), other.extentOf(second)
@@ -66,6 +74,20 @@ func (k *Kernel) collide(first, second *trace.Event, acrossBlocks bool, passed s
 		}
 	}
 	return Collision{}, false
+}
+
+// LaunchThatJoins returns a launch that gives the same pointer for two of the kernel's buffers, or nil.
+func (k *Kernel) LaunchThatJoins(one, other *trace.Object) *program.Binding {
+	isSure := func(pointer *trace.Value) bool {
+		return pointer != nil && pointer.Object != nil && pointer.Op != trace.OpChoice
+	}
+	for _, launch := range k.uses.AllBindings() {
+		a, b := launch.Pointer(k.Trace, one), launch.Pointer(k.Trace, other)
+		if isSure(a) && isSure(b) && a.Poly.Equal(b.Poly) {
+			return &launch
+		}
+	}
+	return nil
 }
 
 // isInEarlyBlock keeps a witness from the blocks whose indexes overflow under a sample's large sizes.
@@ -118,7 +140,7 @@ func (k *Kernel) Unordered(first, second *trace.Event) (Collision, bool) {
 		one, other := s.thread(0).anywhere(first), s.thread(1).anywhere(second)
 		apart := s.Binary("!=", one.rank(), other.rank())
 		if k.hasWarpBarrier() {
-			apart = s.Not(one.inOneGroup(other, WholeWarp))
+			apart = s.Not(one.inOneGroup(other, s.number(k.Lanes)))
 		}
 		q := question{given: other.reaches(second.Path), fault: s.All(append(one.reaches(first.Path), apart)...), sampled: s.blockDim[:], wantLatent: true}
 		answer := s.answered(s.ask(q), "can two threads come to them", first, second)

@@ -5,6 +5,7 @@ import (
 	"iter"
 	"slices"
 
+	"cuda-lsp/analysis/internal/model"
 	"cuda-lsp/analysis/internal/program"
 	"cuda-lsp/analysis/internal/solve"
 	"cuda-lsp/analysis/internal/symbolic"
@@ -15,7 +16,7 @@ import (
 type Split struct {
 	// Launch is nil if none is in sight.
 	Launch *program.Binding
-	// Arrives and Misses are two threads of one block, of which the condition lets only the first through.
+	// Arrives and Misses are two threads of one block, or two blocks, of which the condition lets only the first through.
 	// They are empty if the condition depends on what is not known, and so may or may not differ.
 	Arrives, Misses string
 	// Latent is set if that needs particular inputs.
@@ -23,24 +24,29 @@ type Split struct {
 }
 
 // Splits yields, for each launch in which a condition is not seen to be the same for a whole block, how it may differ.
-// Unless lanes is nil, the two threads must lie in one group of so many lanes of a warp.
-func (k *Kernel) Splits(barrier *trace.Event, g *trace.Guard, lanes *trace.Value) iter.Seq[Split] {
+// At a barrier of the grid, a condition on the block alone must be the same for all blocks.
+func (k *Kernel) Splits(barrier *trace.Event, g *trace.Guard, pairing Pairing) iter.Seq[Split] {
 	return func(yield func(Split) bool) {
 		if barrier.Path.Len() > longestPath {
 			return
 		}
 		for _, from := range k.starts() {
-			if split, differs := k.sceneOf(from, forDivergence).findSplit(barrier, g, lanes); differs && !yield(split) {
+			if split, differs := k.sceneOf(from, forDivergence).findSplit(barrier, g, pairing); differs && !yield(split) {
 				return
 			}
 		}
 	}
 }
 
-func (s *scene) findSplit(barrier *trace.Event, g *trace.Guard, lanes *trace.Value) (Split, bool) {
+func (s *scene) findSplit(barrier *trace.Event, g *trace.Guard, pairing Pairing) (Split, bool) {
 	const about = "can only some threads reach it"
 	first := s.thread(0).anywhere(barrier)
-	second := s.thread(1).in(barrier.Loop, s.thread(0).anyPass)
+	other, differing := s.thread(1), symbolic.Thread
+	isBetweenBlocks := PicksBlocks(barrier, g)
+	if isBetweenBlocks {
+		other, differing = s.threadOfAnyBlock(), symbolic.Thread|symbolic.Block
+	}
+	second := other.in(barrier.Loop, s.thread(0).anyPass)
 	given := first.reaches(barrier.Path)
 	if slices.ContainsFunc(given, isFalse) {
 		return Split{}, false
@@ -53,13 +59,17 @@ func (s *scene) findSplit(barrier *trace.Event, g *trace.Guard, lanes *trace.Val
 	}
 	for outer := range g.All() {
 		// The second thread comes as far as this condition.
-		if outer != g && !outer.Weak && outer.Condition.Poly.Has(symbolic.Thread) {
+		if outer != g && !outer.Weak && outer.Condition.Poly.Has(differing) {
 			given = append(given, s.withTruth(second.condition(outer.Condition), outer.Holds))
 		}
 	}
 	fault := s.withTruth(second.condition(g.Condition), !g.Holds)
-	if lanes != nil {
-		fault = s.All(fault, first.inOneGroup(second, lanes))
+	if pairing != InBlock {
+		fault = s.All(fault, first.isPaired(second, barrier, pairing))
+	}
+	isOfWholeWarp := barrier.Kind == trace.Collective // as its mask says, whatever the block's size is
+	if isOfWholeWarp && len(s.inputsIn(s.blockDim[:]...)) > 0 {
+		given = append(given, s.Binary(">=", s.threadCount(), s.number(model.WarpSize)))
 	}
 	for axis, size := range s.blockDim {
 		if g.Condition.Poly.Has(symbolic.ThreadX<<axis) && !g.Condition.Poly.Has(symbolic.BlockSize) && len(s.inputsIn(size)) > 0 {
@@ -79,7 +89,16 @@ func (s *scene) findSplit(barrier *trace.Event, g *trace.Guard, lanes *trace.Val
 		return Split{Launch: s.launch}, !isSettled
 	}
 	w := witness{s, answer.Witness}
-	return Split{Launch: s.launch, Arrives: w.threadOf(first), Misses: w.threadOf(second), Latent: answer.Latent || s.guessed}, true
+	if isBetweenBlocks {
+		return Split{s.launch, w.position(first.blockIdx, s.gridDim), w.position(second.blockIdx, s.gridDim), answer.Latent}, true
+	}
+	return Split{s.launch, w.threadOf(first), w.threadOf(second), answer.Latent || s.guessed && !isOfWholeWarp}, true
+}
+
+// PicksBlocks reports whether a condition on the way to a barrier of the grid lets whole blocks through or not.
+func PicksBlocks(barrier *trace.Event, g *trace.Guard) bool {
+	place := g.Condition.Poly
+	return barrier.Scope == model.Grid && place.Has(symbolic.Block) && !place.Has(symbolic.Thread|symbolic.Scattered)
 }
 
 // hasLooseGrid reports whether a condition depends on the block, and the grid on inputs that the condition does not.

@@ -1,6 +1,7 @@
 package gpu
 
 import (
+	"cmp"
 	"slices"
 	"sync"
 
@@ -154,6 +155,9 @@ func regionOf(access *trace.Event) *trace.Value {
 // dataMayKeepApart reports whether tests of loaded data may be why two threads never meet: both accesses are under some,
 // or a write depends on what was just read, as where a minimum is relaxed in place.
 func dataMayKeepApart(c Conflict, first, second *view) bool {
+	if first.kernel.swaps(c.Second) {
+		return false // a sort must expect any order of its data
+	}
 	common := c.First.Path.Common(c.Second.Path)
 	isTest := func(v *view) func(*trace.Path) bool {
 		return func(step *trace.Path) bool { return v.rolesIn(v.step(step)).has(test) }
@@ -166,6 +170,19 @@ func dataMayKeepApart(c Conflict, first, second *view) bool {
 		return isTest(first)(step) && (isOwn || !isLoaded)
 	}
 	return firstTests && secondTests || isRelaxation || slices.ContainsFunc(common.Since(nil), picksByData)
+}
+
+// swaps reports whether a write is one of two that exchange elements of a shared array.
+func (k *Kernel) swaps(write *trace.Event) bool {
+	moves := func(from, to *trace.Event) bool {
+		stored := cmp.Or(to.Stored, &trace.Value{}).Uncast()
+		return stored.Op == trace.OpLoad && len(stored.Args) > 0 && stored.Args[0].Poly.Equal(from.Args[0].Poly)
+	}
+	isOtherHalf := func(e *trace.Event) bool {
+		isBeside := e.Write && e != write && e.Guard == write.Guard
+		return isBeside && moves(write, e) && moves(e, write)
+	}
+	return write.Write && write.Object.Space == model.SharedMemory && slices.ContainsFunc(k.Trace.UsesNear(write.Object, write), isOtherHalf)
 }
 
 // guessMayKeepApart reports whether conditions out of sight may be why two threads never meet:
@@ -226,7 +243,7 @@ func mayPickOne(condition *trace.Value, holds bool) bool {
 		return mayPickOne(c.Args[0], holds) || mayPickOne(c.Args[1], holds)
 	case symbolic.IsComparison(c.Op):
 		r, _ := trace.RelationOf(c, holds, 0)
-		if testsEnumerator(r) {
+		if testsEnumerator(r) || symbolic.IsComparison(r.Left.Uncast().Op) {
 			return false
 		}
 		return r.Op == "==" || r.Op != "!=" && r.Right.Poly.IsConstant() && !r.Right.Poly.Is(0)

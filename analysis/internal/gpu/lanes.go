@@ -3,15 +3,14 @@ package gpu
 import (
 	"iter"
 	"math"
+	"slices"
 
+	"cuda-lsp/analysis/internal/model"
 	"cuda-lsp/analysis/internal/program"
 	"cuda-lsp/analysis/internal/solve"
 	"cuda-lsp/analysis/internal/symbolic"
 	"cuda-lsp/analysis/internal/trace"
 )
-
-// WholeWarp is the number of lanes in a warp, which is the kernel's Lanes.
-var WholeWarp = &trace.Value{Poly: trace.WarpSize, Type: trace.IntType}
 
 // NamesEveryLane reports whether a collective has a mask that asks for the whole warp.
 func NamesEveryLane(collective *trace.Event) bool {
@@ -22,22 +21,74 @@ func NamesEveryLane(collective *trace.Event) bool {
 	return known && uint32(mask) == math.MaxUint32
 }
 
-// ReducedLanes returns the size of the groups of lanes whose values a step of a reduction brings together, or nil for any other collective.
-func ReducedLanes(collective *trace.Event) *trace.Value {
+// OriginOf returns how a shuffle counts the lane whose value it takes, or 0 for any other collective.
+func OriginOf(collective *trace.Event) model.Origin {
 	if len(collective.Args) < 2 {
-		return nil
+		return 0
 	}
-	distance := collective.Args[1]
-	return &trace.Value{Poly: distance.Poly.Times(2), Type: distance.Type, Op: "+", Args: []*trace.Value{distance, distance}}
+	exchange, _ := model.Find[model.Exchange](model.Lookup(collective.Name))
+	return exchange.From
 }
 
-func (v *view) inOneGroup(other *view, lanes *trace.Value) expr {
+// Pairing says which two threads of a block a question is about.
+type Pairing uint8
+
+// The pairings.
+const (
+	InBlock Pairing = iota
+	InWarp
+	InShuffle // the first needs the second's value
+)
+
+// isPaired returns the condition under which the view's thread and another are a pair at an event.
+func (v *view) isPaired(other *view, e *trace.Event, pairing Pairing) expr {
+	if pairing == InBlock {
+		return v.All()
+	}
+	if pairing == InWarp {
+		return v.inOneGroup(other, v.number(v.kernel.Lanes))
+	}
+	lane := v.wide(v.value(e.Args[1]))
+	switch OriginOf(e) {
+	case model.FromBelow:
+		return v.All(v.inOneGroup(other, v.Binary("+", lane, lane)), v.Binary("==", v.Binary("+", other.rank(), lane), v.rank()))
+	case model.FromNumber:
+		width := v.number(v.kernel.Lanes)
+		if len(e.Args) > 2 {
+			width = v.wide(v.value(e.Args[2]))
+		}
+		return v.All(v.inOneGroup(other, width), v.Binary("==", v.Binary("%", other.rank(), width), lane))
+	default:
+		return v.inOneGroup(other, v.Binary("+", lane, lane))
+	}
+}
+
+func (v *view) inOneGroup(other *view, size expr) expr {
 	isInOne := func(size expr) expr {
 		return v.Binary("==", v.Binary("/", v.rank(), size), v.Binary("/", other.rank(), size))
 	}
-	size := v.wide(v.value(lanes))
 	isPowerOfTwo := v.Not(v.Binary("&", size, v.Binary("-", size, v.number(1))))
 	return v.All(isInOne(v.number(v.kernel.Lanes)), isPowerOfTwo, isInOne(size))
+}
+
+// LaneOutsideMask finds a lane that a constant mask leaves out, though it makes the call or lane 0 takes its value.
+func (k *Kernel) LaneOutsideMask(collective *trace.Event, mask uint32) (lane int64, found bool) {
+	for _, from := range k.starts() {
+		s := k.sceneOf(from, forCollisions)
+		v := s.thread(0).anywhere(collective)
+		needed := s.Binary("%", v.rank(), s.number(k.Lanes))
+		if OriginOf(collective) == model.FromPartner {
+			needed = s.Choose(s.Not(needed), s.wide(v.value(collective.Args[1])), needed)
+		}
+		isLeftOut := s.Not(s.Binary("&", s.Binary(">>", s.number(int64(mask)), needed), s.number(1)))
+		given := v.reaches(collective.Path)
+		fault := s.All(s.Binary("<", needed, s.number(model.WarpSize)), isLeftOut)
+		q := question{given: given, fault: fault, sampled: slices.Concat(given, []expr{fault}, s.blockDim[:])}
+		if answer := s.answered(s.ask(q), "can its mask leave out a lane", collective); answer.Verdict == solve.Witnessed {
+			return witness{s, answer.Witness}.of(needed), true
+		}
+	}
+	return 0, false
 }
 
 // LoadsByLane reports whether a value is computed from memory of which each lane loads an element of its own, and whether from any.

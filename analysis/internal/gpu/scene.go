@@ -153,8 +153,9 @@ func mayHaveBlocksAlong(k *Kernel, launch *program.Binding, axis int) bool {
 		return axis == 0 && k.usesAxis(symbolic.BlockX)
 	}
 	blocks := launch.Config.Grid[axis]
-	_, isComputed := QuotientOf(blocks)
-	return blocks.Poly.IsConstant() || k.usesAxis(symbolic.BlockX<<axis) && (axis == 0 || isComputed)
+	size := blocks.Poly.Atom()
+	isOfUnseenGrid := axis > 0 && size != nil && size.Op() == "."+trace.Axes[axis]
+	return blocks.Poly.IsConstant() || k.usesAxis(symbolic.BlockX<<axis) && !isOfUnseenGrid
 }
 
 func (s *scene) readLaunchGuards() {

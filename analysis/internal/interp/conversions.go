@@ -54,7 +54,9 @@ func (m *interpreter) convert(v *trace.Value, typ *trace.Type, n *syntax.Node) *
 		}
 		v = m.asPointer(v)
 	case m.trace.Device && typ.IsInteger() && v.Type.IsFloat() && !v.IsReal && !v.Uncast().Type.IsInteger():
-		return m.unknown(typ, v.Poly.Sources())
+		cut := m.unknown(typ, v.Poly.Sources())
+		cut.Args = scatteredAmong(v)
+		return cut
 	}
 	converted := *v
 	converted.Type, converted.Op, converted.Args, converted.Site = typ, trace.OpCast, []*trace.Value{v}, m.site(n)

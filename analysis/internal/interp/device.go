@@ -25,10 +25,13 @@ func (m *interpreter) applyOnDevice(c *libraryCall, effect any) *trace.Value {
 		}
 		c.readSharedElements(true)
 		e := m.collective(c)
-		for _, param := range []model.Param{effect.Mask, effect.Distance} {
+		for _, param := range []model.Param{effect.Mask, effect.Lane} {
 			if v := c.arg(param); v != nil {
 				e.Args = append(e.Args, v)
 			}
+		}
+		if effect.From == model.FromNumber {
+			e.Args = append(e.Args, c.values[c.Position(effect.Lane):]...) // the width of a group, if it is given
 		}
 		if tile := c.arg(effect.Reads); tile.Space() == model.SharedMemory {
 			m.access(m.dereference(tile), c.node, nil) // its first element stands for all

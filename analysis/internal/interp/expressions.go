@@ -220,6 +220,7 @@ func (m *interpreter) realArithmetic(op string, left, right *trace.Value, typ *t
 		v = m.realNumber(roundedTo(typ, result), n)
 	} else if m.trace.Device {
 		v = &trace.Value{Poly: m.derivedPoly(left.Poly.Sources() | right.Poly.Sources()), Type: typ, Site: m.site(n)}
+		v.Args = scatteredAmong(left, right)
 		if operand := left.Uncast(); operand.Op == trace.OpFirstOnly {
 			v.Op, v.Site = operand.Op, operand.Site
 		}
@@ -231,6 +232,16 @@ func (m *interpreter) realArithmetic(op string, left, right *trace.Value, typ *t
 	}
 	v.Type, v.Op, v.Args, v.Site = typ, op, []*trace.Value{left, right}, m.site(n)
 	return v
+}
+
+// scatteredAmong returns the one operand that the trace keeps of a real or a member: the first that differs between threads by their data, if any.
+func scatteredAmong(operands ...*trace.Value) []*trace.Value {
+	for _, v := range operands {
+		if v.Poly.Has(symbolic.Scattered) {
+			return []*trace.Value{v}
+		}
+	}
+	return nil
 }
 
 func realResult(op string, a, b float64) float64 {

@@ -178,7 +178,7 @@ func (m *interpreter) computed(c *libraryCall) *trace.Value {
 		sources |= v.Poly.Sources() &^ (symbolic.Input | symbolic.Length)
 		m.escape(v)
 	}
-	return &trace.Value{Poly: m.derivedPoly(sources), Site: m.site(c.node)}
+	return &trace.Value{Poly: m.derivedPoly(sources), Args: scatteredAmong(c.values...), Site: m.site(c.node)}
 }
 
 func (m *interpreter) rounded(n *syntax.Node, op string, v *trace.Value) *trace.Value {

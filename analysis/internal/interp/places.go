@@ -180,6 +180,9 @@ func (m *interpreter) field(v *trace.Value, name string) *trace.Value {
 	}
 	poly := symbolic.Apply("."+name, v.Poly)
 	field := m.valueOf(poly, typ, !poly.Has(symbolic.Data))
+	if typ.IsScalar() || typ == nil {
+		field.Args = scatteredAmong(v)
+	}
 	if field.Object != nil && !typ.IsArray() && field.Object.Space == model.UnknownSpace && field.Object.Variable == nil {
 		field.Object.Variable, field.Object.VariableName = symbol, name
 	}

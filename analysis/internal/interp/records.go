@@ -41,6 +41,9 @@ func (m *interpreter) constructWith(typ *trace.Type, args arguments, n *syntax.N
 			return reference
 		}
 		m.noteConstructorBarrier(typ, n)
+		if view := m.viewOfShared(typ, args.values, n); view != nil {
+			return view
+		}
 	}
 	return m.construct(typ, args.values, n)
 }

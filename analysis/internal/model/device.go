@@ -18,3 +18,13 @@ const (
 )
 
 func (s Scope) String() string { return [...]string{"", "warp", "block", "cluster", "grid"}[s] }
+
+// Origin is how a shuffle counts the lane whose value it takes.
+type Origin uint8
+
+// The origins.
+const (
+	FromPartner Origin = iota + 1 // so far away, as in a step of a reduction
+	FromBelow                     // so far below, as in a step of a scan
+	FromNumber                    // from the start of the group
+)

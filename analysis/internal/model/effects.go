@@ -106,9 +106,12 @@ type (
 		Group Param
 	}
 	// Exchange is an operation of several threads that orders no memory. One of a Group is so only within a warp.
-	// Mask names the lanes that take part, and a step of a reduction takes its value from the lane at Distance.
+	// Mask names the lanes that take part. Lane, counted as From says, is the one whose value a shuffle takes.
 	// Reads points to a tile that the threads read together.
-	Exchange struct{ Group, Mask, Distance, Reads Param }
+	Exchange struct {
+		Group, Mask, Lane, Reads Param
+		From                     Origin
+	}
 	// Elect runs Function in one thread of Group. With Shares, every thread gets its result.
 	Elect struct {
 		Group, Function Param

@@ -47,7 +47,7 @@ func StoresArgument(r *decls.Reader, function *decls.Symbol, class string, posit
 			continue
 		}
 		r.UseBody(constructor)
-		member := memberSetFrom(constructor, constructor.Signature().Params[position].Text)
+		member := interp.MemberSetFrom(constructor, constructor.Signature().Params[position].Text)
 		if stores = member != "" && slices.ContainsFunc(scope.Lookup(r, member), isOwnPointer); !stores {
 			break
 		}
@@ -69,21 +69,10 @@ func MemberGiven(r *decls.Reader, members []*decls.Symbol, position int) string 
 	}
 	if len(constructors) == 1 && position < len(constructors[0].Signature().Params) {
 		r.UseBody(constructors[0])
-		return memberSetFrom(constructors[0], constructors[0].Signature().Params[position].Text)
+		return interp.MemberSetFrom(constructors[0], constructors[0].Signature().Params[position].Text)
 	}
 	if len(constructors) > 0 || position >= len(names) {
 		return ""
 	}
 	return names[position]
-}
-
-// memberSetFrom returns the member whose initialiser in a constructor is just a parameter, or "".
-func memberSetFrom(constructor *decls.Symbol, param string) string {
-	if constructor.Kind != syntax.Function || param == "" {
-		return ""
-	}
-	initialisers := constructor.Head()[constructor.Signature().ParamsEnd:]
-	at := max(strings.Index(initialisers, "("+param+")"), strings.Index(initialisers, "{"+param+"}"))
-	before := strings.TrimSpace(initialisers[:max(at, 0)])
-	return before[strings.LastIndexAny(before, " \t\n,:")+1:]
 }

@@ -22,7 +22,7 @@ const (
 	Store                  // Args[0] is put in the variable Name
 	Widen                  // the 32-bit Args[0] becomes 64-bit
 	Barrier                // the threads of Scope wait for each other, and see each other's writes
-	Collective             // any other operation of several threads; it orders no memory. Args are its mask and distance, if it has them
+	Collective             // any other operation of several threads; it orders no memory. Args are its mask, lane and width, if it has them
 	Fence                  // a thread's earlier writes are made visible to other blocks
 	Log                    // Args are printed
 	Throw                  // Name is the type thrown

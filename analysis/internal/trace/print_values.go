@@ -104,7 +104,7 @@ func (s *speller) spell(v *Value) phrase {
 		return phrase{s.counterName(v.Counter()), syntax.Tightest}
 	case v.Fields() != nil:
 		return s.record(v.Fields())
-	case isNumber, len(v.Args) == 0, v.Op == OpLoad, v.Op == OpChoice && len(v.Args) < 3:
+	case isNumber, len(v.Args) == 0, v.Op == "", v.Op == OpLoad, v.Op == OpChoice && len(v.Args) < 3:
 		return s.poly(v.Poly)
 	}
 	first := s.phrase(v.Args[0])

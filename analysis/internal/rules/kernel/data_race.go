@@ -14,14 +14,14 @@ import (
 
 var dataRace = &rules.Rule{
 	ID: "data-race", Summary: "Two threads use one element, one writes it, and no barrier could order them", Severity: diag.Warning,
-	Fixable: true,
+	Fixable: true, OnDeclaration: checkAlgorithms,
 	OnKernel: func(p *rules.Pass, kernel *gpu.Kernel) {
 		if checkUsesOfReductions(p); !p.IsKernel() {
 			return
 		}
 		checkBlockAtomics(p)
 		checkLastBlock(p, kernel)
-		checkGenerators(p, kernel)
+		checkGenerators(p)
 		reported := map[*trace.Object]bool{}
 		for _, write := range p.Trace.Of(trace.Access) {
 			if write.Atomic && write.Loop != nil && mayBeALock(p.Trace, write) {
@@ -30,20 +30,48 @@ var dataRace = &rules.Rule{
 			object := write.Object
 			isShared := object.Space == model.SharedMemory
 			isGlobal := isInGlobalMemory(p, write)
-			if !write.Write || write.Scratch || write.Maybe || !isShared && !isGlobal || reported[object] || reportedRaces.Of(p)[object] != nil || isStrideBlamed(p, write) {
+			isOwnWrite := write.Write && !write.Scratch && !write.Maybe
+			if !isOwnWrite || !isShared && !isGlobal {
+				continue
+			}
+			if reported[object] || reportedRaces.Of(p)[object] != nil || isStrideBlamed(p, write) {
 				continue
 			}
 			if checkReducedResult(p, write) {
 				reported[object] = true
 				continue
 			}
-			if !write.Atomic && !gpu.IsVolatile(write) {
-				reported[object] = checkUpdate(p, kernel, write, isShared) || isGlobal && (checkInPlace(p, kernel, write) || checkStore(p, kernel, write))
-			}
-			reported[object] = reported[object] || isGlobal && checkPhases(p, kernel, write) ||
-				isGlobal && !write.Atomic && !gpu.IsVolatile(write) && checkCommonElement(p, kernel, write)
+			reported[object] = checkWrite(p, kernel, write, isGlobal)
 		}
 	},
+}
+
+// checkWrite reports the first race in which a write has a part.
+func checkWrite(p *rules.Pass, kernel *gpu.Kernel, write *trace.Event, isGlobal bool) bool {
+	switch {
+	case write.Atomic || gpu.IsVolatile(write):
+		return isGlobal && checkPhases(p, kernel, write)
+	case !isGlobal:
+		return checkUpdate(p, kernel, write) || checkStore(p, kernel, write)
+	case checkUpdate(p, kernel, write), checkInPlace(p, kernel, write), checkStore(p, kernel, write):
+		return true
+	}
+	return checkPhases(p, kernel, write) || checkCommonElement(p, kernel, write)
+}
+
+// collisionAt finds two threads that make one access on one element, in a block or else in two.
+func collisionAt(p *rules.Pass, access *trace.Event, passed symbolic.Sources) (gpu.Collision, bool) {
+	if collision, found := p.Kernel().CollideIfPassed(access, access, false, passed); found {
+		return collision, true
+	}
+	return collisionOfBlocksAt(p, access, passed)
+}
+
+func collisionOfBlocksAt(p *rules.Pass, access *trace.Event, passed symbolic.Sources) (gpu.Collision, bool) {
+	if access.Object.Space == model.SharedMemory || mayOrderBlocks(p) {
+		return gpu.Collision{}, false
+	}
+	return p.Kernel().CollideIfPassed(access, access, true, passed)
 }
 
 // isInGlobalMemory is also true of a buffer whose pointer is loaded from a table that the launch gives.
@@ -78,30 +106,6 @@ func isForOneThread(e *trace.Event) bool {
 	for g := range e.Guard.All() {
 		relation, ok := trace.RelationOf(g.Condition, g.Holds, symbolic.Thread)
 		if g.Condition.Poly.Has(symbolic.Thread) && (!ok || relation.Op == "==") {
-			return true
-		}
-	}
-	return false
-}
-
-// checkInPlace reports a write of an element that another block reads as its neighbour.
-func checkInPlace(p *rules.Pass, kernel *gpu.Kernel, write *trace.Event) bool {
-	written := write.Args[0]
-	if !written.Poly.Has(symbolic.Block) || !written.Poly.Has(symbolic.Thread) {
-		return false
-	}
-	for _, read := range p.Trace.UsesNear(write.Object, write) {
-		if read.Kind != trace.Access || read.Write || read.Maybe || read.Args[0].Members() != written.Members() {
-			continue
-		}
-		distance, isNeighbour := read.Args[0].Poly.Exceeds(written.Poly)
-		if !isNeighbour || distance == 0 || mayOrderBlocks(p) {
-			continue
-		}
-		if collision, found := kernel.Collide(write, read, true); found {
-			p.Report(write.Site, "While %s writes %s, %s reads it %s%s: no barrier orders two blocks, so write to another buffer",
-				collision.First, collidedElement(write, collision), collision.Second, rules.OnLine, settingsText(collision.Settings)).
-				Related(read.Site.Own(), "Another block reads it here")
 			return true
 		}
 	}

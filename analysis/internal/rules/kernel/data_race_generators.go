@@ -1,7 +1,6 @@
 package kernel
 
 import (
-	"cuda-lsp/analysis/internal/gpu"
 	"cuda-lsp/analysis/internal/model"
 	"cuda-lsp/analysis/internal/rules"
 	"cuda-lsp/analysis/internal/symbolic"
@@ -9,23 +8,19 @@ import (
 )
 
 // checkGenerators reports a state of cuRAND from which two threads draw numbers at once.
-func checkGenerators(p *rules.Pass, kernel *gpu.Kernel) {
+func checkGenerators(p *rules.Pass) {
 	reported := map[*trace.Object]bool{}
 	for _, call := range p.Trace.Of(trace.Call) {
-		if len(call.Args) == 0 || call.Args[0].Object == nil || reported[call.Args[0].Object] || !drawsFromOwnState(call) {
+		takesPointer := len(call.Args) > 0 && call.Args[0].Object != nil
+		if !takesPointer || reported[call.Args[0].Object] || !drawsFromOwnState(call) {
 			continue
 		}
 		draw := *call
 		draw.Kind, draw.Write, draw.Args, draw.Object = trace.Access, true, call.Args[:1], call.Args[0].Object
-		isShared := draw.Object.Space == model.SharedMemory
-		if !isShared && !isInGlobalMemory(p, &draw) {
+		if draw.Object.Space != model.SharedMemory && !isInGlobalMemory(p, &draw) {
 			continue
 		}
-		collision, found := kernel.CollideIfPassed(&draw, false, testsBeforeDraw(&draw))
-		if !found && !isShared && !mayOrderBlocks(p) {
-			collision, found = kernel.Collide(&draw, &draw, true)
-		}
-		if found {
+		if collision, found := collisionAt(p, &draw, testsBeforeDraw(&draw)); found {
 			reported[draw.Object] = true
 			p.Report(call.Site, "Both %s and %s advance one random state at once%s, so they draw the same numbers or corrupt it: give each thread a state of its own",
 				collision.First, collision.Second, settingsText(collision.Settings))

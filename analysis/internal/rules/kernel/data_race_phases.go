@@ -15,27 +15,42 @@ import (
 // checkPhases reports a write that a later part of the kernel counts on, though another block runs that part.
 func checkPhases(p *rules.Pass, kernel *gpu.Kernel, write *trace.Event) bool {
 	for _, later := range p.Trace.UsesNear(write.Object, write) {
-		isOther := later.Kind == trace.Access && later.Seq > write.Seq && !later.Maybe && later.Args[0].Members() == write.Args[0].Members()
+		isLater := later.Kind == trace.Access && later.Seq > write.Seq && !later.Maybe
+		isOther := isLater && later.Args[0].Members() == write.Args[0].Members()
 		// Whether two writes into an array meet depends on how its sizes are tied, which is often out of sight.
 		mayWriteElsewhere := later.Write && !later.Atomic && !later.Args[0].Offset().IsConstant()
-		if !isOther || mayWriteElsewhere || write.Atomic && later.Write || later.Guard.Contradicts(write.Guard) || mayWaitBehindFence(p, write, later) {
+		mayMeet := isOther && !mayWriteElsewhere
+		areBothUpdates := write.Atomic && later.Write
+		if !mayMeet || areBothUpdates {
+			continue
+		}
+		if later.Guard.Contradicts(write.Guard) || mayWaitBehindFence(p, write, later) {
 			continue
 		}
 		hasBarrier := p.Trace.Between(write, later, func(e *trace.Event) bool { return e.Kind == trace.Barrier && e.Scope >= model.Block })
 		isSameElement := later.Args[0].Poly.Equal(write.Args[0].Poly)
-		if write.Is(model.Sums) && (isSameElement && !hasBarrier && readsOwnSum(write, later) || readsSumOfBlocks(p, write, later)) {
+		isReadAtOnce := isSameElement && !hasBarrier && readsOwnSum(write, later)
+		if write.Is(model.Sums) && (isReadAtOnce || readsSumOfBlocks(p, write, later)) {
 			p.Report(later.Site, "This reads an element of %s that other threads may still be adding to %s: the sum is complete only after the launch",
 				arrayName(later), rules.OnLine).Related(write.Site.Own(), "Threads add to it here")
 			return true
 		}
-		isCleared := later.Atomic && write.Stored != nil && (write.Stored.Poly.IsConstant() || write.Stored.IsReal)
-		if !hasBarrier && !isCleared || isSameElement && kernel.IsOwnElement(write) || isRepeated(write, later) || mayHoldGrid(p) {
+		storesNumber := write.Stored != nil && (write.Stored.Poly.IsConstant() || write.Stored.IsReal)
+		isCleared := later.Atomic && storesNumber
+		why := "__syncthreads holds only one block"
+		if !hasBarrier && !isCleared {
+			if why = "blocks run in any order and a fence waits for none"; !gathersFromBlocks(later) {
+				continue
+			}
+		}
+		staysWithThread := isSameElement && kernel.IsOwnElement(write)
+		if staysWithThread || isRepeated(write, later) || mayHoldGrid(p) {
 			continue
 		}
 		if collision, found := kernel.Collide(write, later, true); found {
-			p.Report(later.Site, "%s may %s %s before %s %ss it %s%s: __syncthreads holds only one block, so do the first part in an earlier launch",
+			p.Report(later.Site, "%s may %s %s before %s %ss it %s%s: %s, so do the first part in an earlier launch",
 				capitalised(collision.Second), verbOrUpdate(later), collidedElement(write, collision), collision.First, verbOrUpdate(write),
-				rules.OnLine, settingsText(collision.Settings)).Related(write.Site.Own(), "Another block does this")
+				rules.OnLine, settingsText(collision.Settings), why).Related(write.Site.Own(), "Another block does this")
 			return true
 		}
 	}
@@ -50,9 +65,24 @@ func mayWaitBehindFence(p *rules.Pass, write, later *trace.Event) bool {
 			return e.Kind == trace.Call && !e.Followed || e.Site.Node.Is(syntax.Asm)
 		}
 		mayPoll := !e.Write && e.Loop != nil && !e.Loop.Changes(e.Args[0].Poly)
-		return mayPoll || e.Atomic && !isUnused(e) || gpu.IsVolatile(e)
+		mayReadSignal := gpu.IsVolatile(e) && !e.Write && !gathersFromBlocks(e)
+		drawsTicket := e.Atomic && !isUnused(e)
+		return mayPoll || mayReadSignal || drawsTicket
 	}
-	return len(p.Trace.Of(trace.Fence)) > 0 && (mayObserve(write) || mayObserve(later) || write.CommonLoop(later) != nil || p.Trace.Between(write, later, mayObserve))
+	if len(p.Trace.Of(trace.Fence)) == 0 {
+		return false
+	}
+	isAtEitherEnd := mayObserve(write) || mayObserve(later)
+	return isAtEitherEnd || write.CommonLoop(later) != nil || p.Trace.Between(write, later, mayObserve)
+}
+
+// gathersFromBlocks reports whether a read takes an element for each block of the grid, and not to test it.
+func gathersFromBlocks(read *trace.Event) bool {
+	if read.Write || read.Guard == nil || isInCondition(read) {
+		return false
+	}
+	bound, ok := trace.RelationOf(read.Guard.Condition, read.Guard.Holds, symbolic.Iteration|symbolic.Thread)
+	return ok && bound.Right.Poly.Has(symbolic.GridSize) && bound.Left.Poly.Equal(read.Args[0].Offset())
 }
 
 // isRepeated reports whether every block writes the same values to the same elements, and so needs no other's.

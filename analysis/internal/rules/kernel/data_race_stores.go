@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"cuda-lsp/analysis/internal/gpu"
+	"cuda-lsp/analysis/internal/model"
 	"cuda-lsp/analysis/internal/rules"
 	"cuda-lsp/analysis/internal/symbolic"
 	"cuda-lsp/analysis/internal/trace"
@@ -11,7 +12,11 @@ import (
 
 // checkStore reports an element to which many threads each write a value of their own.
 func checkStore(p *rules.Pass, kernel *gpu.Kernel, write *trace.Event) bool {
-	if write.Stored == nil || write.Args[0].Poly.Has(symbolic.Thread|symbolic.Data|symbolic.Opaque) {
+	isShared, isCommon := write.Object.Space == model.SharedMemory, !write.Args[0].Poly.Has(symbolic.Thread|symbolic.Data|symbolic.Opaque)
+	if isShared {
+		isCommon = write.Args[0].Offset().IsConstant()
+	}
+	if write.Stored == nil || !isCommon {
 		return false
 	}
 	if ticket := ticketIn(write.Stored); ticket != nil && write.Args[0].Offset().IsConstant() && !isForOneThread(write) && !isTested(write, ticket) {
@@ -23,16 +28,18 @@ func checkStore(p *rules.Pass, kernel *gpu.Kernel, write *trace.Event) bool {
 		p.Report(write.Site, "Each thread stores a true or false of its own in this one flag, so one thread's false can erase another's true: store only the value that is to win")
 		return true
 	}
-	if stored := write.Stored.Poly; !stored.Has(symbolic.Scattered) || stored.Has(symbolic.Opaque) {
-		return false
+	isOwn, _ := gpu.LoadsByLane(write.Stored)
+	advice := ""
+	if isShared {
+		isOwn, advice = isOwn || gpu.DiffersAlong(write.Stored.Poly, 0), ", so use a local variable or an element for each thread"
 	}
-	if isOwn, _ := gpu.LoadsByLane(write.Stored); !isOwn {
+	if !isOwn || write.Stored.Poly.Has(symbolic.Opaque) {
 		return false
 	}
 	collision, found := kernel.Collide(write, write, false)
 	if found {
-		p.Report(write.Site, "Both %s and %s write %s, each a value of its own%s: only one of them is kept",
-			collision.First, collision.Second, collidedElement(write, collision), settingsText(collision.Settings))
+		p.Report(write.Site, "Both %s and %s write %s, each a value of its own%s: only one of them is kept%s",
+			collision.First, collision.Second, collidedElement(write, collision), settingsText(collision.Settings), advice)
 	}
 	return found
 }

@@ -3,6 +3,7 @@ package kernel
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"cuda-lsp/analysis/internal/gpu"
 	"cuda-lsp/analysis/internal/model"
@@ -18,14 +19,20 @@ var atomicFor = map[string]string{
 }
 
 // checkUpdate reports a "+=" or the like that two threads make on one element.
-func checkUpdate(p *rules.Pass, kernel *gpu.Kernel, write *trace.Event, isShared bool) bool {
+func checkUpdate(p *rules.Pass, kernel *gpu.Kernel, write *trace.Event) bool {
 	op, operand := updateOf(write)
 	if op == "" {
 		return false
 	}
 	statement, advice := write.Site.Node.Outer().Parent, "so updates are lost: use "+atomicFor[op]
 	isCount := op == "+" && operand.Poly.Is(1)
-	if isCount && isPickedByData(write) || op == "+" && fillsBins(kernel, write, isCount) {
+	if op == "+" && isPickedByChoice(p, write) {
+		p.Report(write.Site, "Threads whose data picks the same element of %s add to it at once, %s", arrayName(write), advice).
+			Offer("Use atomicAdd", makeAtomic(write, statement)...)
+		return true
+	}
+	isInBin := isCount && isPickedByData(write)
+	if isInBin || op == "+" && fillsBins(kernel, write, isCount) {
 		p.Report(write.Site, "Threads that load the same value count it in one element of %s at once, %s", arrayName(write), advice).
 			Offer("Use atomicAdd", makeAtomic(write, statement)...)
 		return true
@@ -42,15 +49,15 @@ func checkUpdate(p *rules.Pass, kernel *gpu.Kernel, write *trace.Event, isShared
 			Related(atomic.Site.Own(), "The atomic").Offer("Use atomicAdd", makeAtomic(write, statement)...)
 		return true
 	}
-	passed := testsThatManyPass(write, op, operand)
-	collision, found := kernel.CollideIfPassed(write, false, passed)
-	if !found && !isShared && !mayOrderBlocks(p) {
-		collision, found = kernel.CollideIfPassed(write, true, passed)
+	search := collisionAt
+	if isRepeatable(op) && !operand.Poly.Has(symbolic.Thread|symbolic.Block|symbolic.Scattered) {
+		search = collisionOfBlocksAt // the threads of a block may all have the same value
 	}
+	collision, found := search(p, write, testsThatManyPass(write, op, operand))
 	if found {
 		p.Report(write.Site, "Both %s and %s update %s%s, %s", collision.First, collision.Second, collidedElement(write, collision),
 			settingsText(collision.Settings), advice).Offer("Use atomicAdd", makeAtomic(write, statement)...)
-	} else if found = !isShared && isPickedByColumn(p, write); found {
+	} else if found = write.Object.Space != model.SharedMemory && isPickedByColumn(p, write); found {
 		p.Report(write.Site, "The threads of different rows update the same column's element of %s, %s", arrayName(write), advice).
 			Offer("Use atomicAdd", makeAtomic(write, statement)...)
 	}
@@ -71,24 +78,44 @@ func updateOf(write *trace.Event) (op string, operand *trace.Value) {
 	} else {
 		op, operand = extremeOf(write, isOld), stored
 	}
-	isRepeatable := op == "|" || op == "&" || op == "max" || op == "min"
-	if isRepeatable && !operand.Poly.Has(symbolic.Thread|symbolic.Block|symbolic.Scattered) {
+	if isRepeatable(op) && !mayDifferInGrid(operand, op) {
 		return "", nil
 	}
 	return op, operand
 }
 
-// spelledUpdateOf returns the operator of "x++", "x += v" or "x = x + v", or "".
+func isExtreme(op string) bool { return op == "max" || op == "min" }
+
+// isRepeatable is true of the updates that lose nothing if all threads bring the same value.
+func isRepeatable(op string) bool { return op == "|" || op == "&" || isExtreme(op) }
+
+// mayDifferInGrid reports whether the operand of an update is a thread's own, or a block's result of which the extreme is kept.
+func mayDifferInGrid(operand *trace.Value, op string) bool {
+	for part := range operand.Parts() {
+		isShared := part.Op == trace.OpLoad && len(part.Args) > 0 && part.Args[0].Space() == model.SharedMemory
+		if isExtreme(op) && (isShared || part.Poly.Has(symbolic.Opaque)) {
+			return true
+		}
+	}
+	return operand.Poly.Has(symbolic.Thread | symbolic.Block | symbolic.Scattered)
+}
+
+// spelledUpdateOf returns the operator of "x++", "x += v", "x = x + v" or "x = fmaxf(x, v)", or "".
 func spelledUpdateOf(target trace.Site) string {
 	update := target.Node.Outer().Parent
 	if update.Text == "++" || update.Text == "--" || update.Is(syntax.Assign) && atomicFor[update.Text[:1]] != "" {
 		return update.Text[:1]
 	}
-	if update.IsOp(syntax.Assign, "=") {
-		sum := update.Kids[1].Bare()
-		if sum.IsOp(syntax.Binary, "+") && slices.ContainsFunc(sum.Kids, func(n *syntax.Node) bool { return target.At(n).Text() == target.Text() }) {
-			return "+"
-		}
+	if !update.IsOp(syntax.Assign, "=") {
+		return ""
+	}
+	value := update.Kids[1].Bare()
+	switch isTarget := func(n *syntax.Node) bool { return n != nil && target.At(n).Text() == target.Text() }; {
+	case !slices.ContainsFunc(value.Kids, isTarget):
+	case value.IsOp(syntax.Binary, "+"):
+		return "+"
+	case value.Callee() != nil && isExtreme(strings.Trim(value.Callee().Text, "f")):
+		return strings.Trim(value.Callee().Text, "f")
 	}
 	return ""
 }
@@ -121,10 +148,24 @@ func testsThatManyPass(write *trace.Event, op string, operand *trace.Value) symb
 	switch {
 	case (op == "|" || op == "&") && shiftsBy(operand, symbolic.Thread):
 		return symbolic.Data | symbolic.Opaque
-	case !write.Args[0].Poly.Has(symbolic.Thread) && (op == "max" || op == "min" || op == "+" && operand.Poly.Is(1) && !isUnderEquality(write)):
+	case write.Args[0].Poly.Has(symbolic.Thread):
+	case isExtreme(op) && testsDataOnlyLast(write):
+		return symbolic.Data
+	case isExtreme(op), op == "+" && operand.Poly.Is(1) && !isUnderEquality(write):
 		return symbolic.Scattered
 	}
 	return 0
+}
+
+// testsDataOnlyLast reports whether the only test of data on the way to a write is the last, and that compares the value that it stores.
+func testsDataOnlyLast(write *trace.Event) bool {
+	for g := range write.Guard.All() {
+		comparesIt := g == write.Guard && g.Condition.Poly.SharesUnknown(write.Stored.Poly)
+		if g.Condition.Poly.Has(symbolic.Data) && !comparesIt {
+			return false
+		}
+	}
+	return true
 }
 
 func shiftsBy(v *trace.Value, sources symbolic.Sources) bool {
@@ -175,44 +216,6 @@ func makeAtomic(write *trace.Event, update *syntax.Node) []rules.Edit {
 		amount = target.At(update.Kids[1]).Text()
 	}
 	return []rules.Edit{rules.Replace(target.At(update), "atomicAdd("+address+", "+amount+")")}
-}
-
-// isPickedByData reports whether each thread's own loaded value, and nothing else about the thread, picks the element.
-func isPickedByData(access *trace.Event) bool {
-	offset := access.Args[0].Offset()
-	for g := range access.Guard.All() {
-		if g.Condition.Poly.Has(symbolic.Opaque) {
-			return false
-		}
-	}
-	return offset.Has(symbolic.Scattered) && !offset.Has(symbolic.Thread|symbolic.Opaque) && !isForOneThread(access) && hasFewValues(access)
-}
-
-// hasFewValues reports whether a subscript is made of bytes, which many threads must have in common, or of a value
-// that is cut down to a bin. A plain integer may be an index that each thread has to itself.
-func hasFewValues(access *trace.Event) bool {
-	address := access.Args[0].Whole()
-	if address.Op != "[]" {
-		return false
-	}
-	for part := range address.Args[1].Parts() {
-		isByte := part.Op == trace.OpLoad && part.Type.IsInteger() && part.Type.Size().Is(1)
-		isBinned := (part.Op == "%" || part.Op == "/" || part.Op == ">>" || part.Op == "&") && part.Args[0].Poly.Has(symbolic.Scattered)
-		if isByte || isBinned {
-			return true
-		}
-	}
-	return false
-}
-
-// fillsBins reports whether all threads add to a histogram in shared memory. A sum counts only if loaded data picks its bin,
-// and no barrier of its loop parts the threads into rounds in which each may have a bin to itself.
-func fillsBins(kernel *gpu.Kernel, write *trace.Event, isCount bool) bool {
-	isInRounds := func(barrier *trace.Event) bool {
-		return write.Loop.Holds(barrier) || write.Loop != nil && write.Loop.Outer.Holds(barrier)
-	}
-	isScattered := write.Args[0].Poly.Has(symbolic.Scattered) && !slices.ContainsFunc(kernel.Trace.Of(trace.Barrier), isInRounds)
-	return (isCount || isScattered) && !isForOneThread(write) && kernel.IsInBins(write)
 }
 
 // atomicBeside returns an atomic sum that the same threads make on the same array as a plain update, in the same block of statements.

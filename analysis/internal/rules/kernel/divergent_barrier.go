@@ -26,6 +26,7 @@ var divergentBarrier = &rules.Rule{
 					continue
 				}
 				checkRisingCount(p, barrier, blamed)
+				checkAbsentBlocks(p, kernel, barrier, blamed)
 				if g, split := gravestCondition(p, kernel, barrier, blamed); g != nil {
 					blamed[g.Condition] = true
 					reportDivergence(p, barrier, g, split).StrictIf(branchesMeet(p, kernel, barrier, g)).HintIf(isCalledOptional(barrier))
@@ -35,6 +36,24 @@ var divergentBarrier = &rules.Rule{
 	},
 }
 
+// checkAbsentBlocks reports a condition that keeps whole blocks from a barrier of the grid, which waits even for those that have ended.
+func checkAbsentBlocks(p *rules.Pass, kernel *gpu.Kernel, barrier *trace.Event, blamed map[*trace.Value]bool) {
+	for g := range barrier.Guard.All() {
+		isFirm := !g.Weak && g.Exit != trace.ByStop
+		if !gpu.PicksBlocks(barrier, g) || !isFirm || blamed[g.Condition] {
+			continue
+		}
+		for split := range kernel.Splits(barrier, g, gpu.InBlock) {
+			if split.Arrives != "" && !split.Latent {
+				blamed[g.Condition] = true
+				p.Report(barrier.Site, "Only the blocks for which %s %s reach this barrier of the grid (block %s does, %s does not): the kernel hangs",
+					rules.Shown(conditionSite(g).OutsideMacros()), holdsOrFails(g), split.Arrives, split.Misses).
+					Related(conditionSite(g).Own(), "This differs between blocks")
+			}
+		}
+	}
+}
+
 // gravestCondition returns the latest that is sure to keep some threads from a barrier, or else the latest that may, or nil.
 func gravestCondition(p *rules.Pass, kernel *gpu.Kernel, barrier *trace.Event, blamed map[*trace.Value]bool) (gravest *trace.Guard, how gpu.Split) {
 	for g := range barrier.Guard.All() {
@@ -42,7 +61,7 @@ func gravestCondition(p *rules.Pass, kernel *gpu.Kernel, barrier *trace.Event, b
 		if g.Weak || g.Exit == trace.ByStop || isOthers || !g.Condition.Poly.Has(symbolic.Scattered) && !kernel.HasPlace(g.Condition) {
 			continue
 		}
-		switch split, differs := gravestSplit(p, kernel, barrier, g, nil); {
+		switch split, differs := gravestSplit(p, kernel, barrier, g, gpu.InBlock); {
 		case differs && !split.Latent && (gravest == nil || g.Exit != trace.ByReturn):
 			return g, split
 		case differs && gravest == nil:
@@ -67,15 +86,15 @@ func isCalledOptional(barrier *trace.Event) bool {
 }
 
 // gravestSplit judges a condition over all visible launches. What it returns is Latent unless the fault is certain.
-func gravestSplit(p *rules.Pass, kernel *gpu.Kernel, barrier *trace.Event, g *trace.Guard, lanes *trace.Value) (gravest gpu.Split, differs bool) {
-	for split := range kernel.Splits(barrier, g, lanes) {
-		isOnlyNamed := !g.Condition.Poly.Has(symbolic.Thread | symbolic.Scattered)
+func gravestSplit(p *rules.Pass, kernel *gpu.Kernel, barrier *trace.Event, g *trace.Guard, pairing gpu.Pairing) (gravest gpu.Split, differs bool) {
+	for split := range kernel.Splits(barrier, g, pairing) {
+		isOnlyNamed := barrier.Kind != trace.Collective && !g.Condition.Poly.Has(symbolic.Thread|symbolic.Scattered)
 		isInDoubt := split.Latent || split.Arrives == "" || isOnlyNamed
 		if isInDoubt && assertsWholeBlocks(p, split.Launch, g) {
 			continue
 		}
 		isPlain := func() bool {
-			return endsWithinABlock(p, barrier, split, g) || lanes == nil && picksSomeThreads(p, kernel, split, g)
+			return endsWithinABlock(p, barrier, split, g) || pairing == gpu.InBlock && picksSomeThreads(p, kernel, split, g)
 		}
 		if split.Latent = barrier.Maybe || isInDoubt && !isPlain(); !split.Latent {
 			return split, true
@@ -90,7 +109,7 @@ func branchesMeet(p *rules.Pass, kernel *gpu.Kernel, barrier *trace.Event, g *tr
 	if !hasEqualSides(p.Trace.Events, g, func(e *trace.Event) bool { return needsWholeBlock(e) && !e.Maybe }) {
 		return false
 	}
-	split, differs := gravestSplit(p, kernel, barrier, g, gpu.WholeWarp)
+	split, differs := gravestSplit(p, kernel, barrier, g, gpu.InWarp)
 	return !differs || split.Latent || !g.Condition.Poly.Has(symbolic.ThreadX|symbolic.Scattered)
 }
 
@@ -132,7 +151,8 @@ func reportDivergence(p *rules.Pass, barrier *trace.Event, g *trace.Guard, split
 	}
 	// Threads that have returned no longer hold a barrier up, so the harm is in the shared data that they leave unwritten.
 	harmful := (barrier.Scratch || fillsShared(p, g)) && g.Condition.Poly.Has(symbolic.Block)
-	if isOwn, _ := gpu.LoadsByLane(g.Condition); isOwn && !barrier.Maybe && (barrier.Scratch || handsOnShared(p, g)) {
+	owesOthers := func() bool { return barrier.Scratch || handsOnShared(p, g) && !sendsColumnsAway(p, g) }
+	if isOwn, _ := gpu.LoadsByLane(g.Condition); isOwn && !barrier.Maybe && owesOthers() {
 		certain, harmful = true, true
 	}
 	return p.Report(condition, "Threads that return here never reach the %s %s%s, and leave their part of the block's shared work undone",
@@ -144,6 +164,18 @@ func reportDivergence(p *rules.Pass, barrier *trace.Event, g *trace.Guard, split
 func fillsShared(p *rules.Pass, g *trace.Guard) bool {
 	return slices.ContainsFunc(p.Trace.Of(trace.Access), func(e *trace.Event) bool {
 		return e.Write && e.Object.Space == model.SharedMemory && e.Args[0].Poly.Has(symbolic.Thread) && e.Guard.Implies(g)
+	})
+}
+
+// sendsColumnsAway reports whether the threads share out shared memory along y, and yet all those of a column test the same data.
+func sendsColumnsAway(p *rules.Pass, g *trace.Guard) bool {
+	for part := range g.Condition.Parts() {
+		if part.Op == trace.OpLoad && len(part.Args) > 0 && part.Args[0].Poly.Has(symbolic.ThreadY) {
+			return false
+		}
+	}
+	return slices.ContainsFunc(p.Trace.Of(trace.Access), func(e *trace.Event) bool {
+		return e.Object.Space == model.SharedMemory && e.Args[0].Poly.Has(symbolic.ThreadY)
 	})
 }
 

@@ -200,7 +200,7 @@ func testsOwnData(p *rules.Pass, g *trace.Guard) bool {
 			return true
 		}
 	}
-	// What a function such as sqrt gives does not keep its operands.
+	// What an intrinsic gives does not keep its operands.
 	condition := g.Condition.Site
 	return condition.Node != nil && slices.ContainsFunc(p.Trace.Of(trace.Access), func(read *trace.Event) bool {
 		return read.Site.Frame == condition.Frame && condition.Node.Holds(read.Site.Node) && isOwnAddress(read.Args[0])

@@ -11,36 +11,44 @@ import (
 	"cuda-lsp/analysis/internal/trace"
 )
 
-// checkMasks reports the collectives whose mask names the whole warp, though some of its lanes do not come or do not exist.
+// checkMasks reports the collectives whose mask names the whole warp, though some of its lanes do not come or do not exist,
+// and those whose mask names too few.
 func checkMasks(p *rules.Pass, kernel *gpu.Kernel) {
 	judged, isBlockBlamed := map[*trace.Value]bool{}, !p.IsKernel()
 	for _, e := range p.Trace.Of(trace.Collective) {
 		if !gpu.NamesEveryLane(e) {
+			checkNarrowMask(p, kernel, e)
 			continue
 		}
 		for g := range e.Guard.All() {
-			mayDiffer := !g.Weak && g.Exit != trace.ByStop && g.Condition.Poly.Has(symbolic.Thread|symbolic.Scattered)
+			isFirm := !g.Weak && g.Exit != trace.ByStop
+			mayDiffer := isFirm && (g.Condition.Poly.Has(symbolic.Scattered) || kernel.HasPlace(g.Condition))
 			if mayDiffer && !judged[g.Condition] && !rules.WithinOneCallee(g.Statement, e.Site) {
 				judged[g.Condition] = checkAbsentLanes(p, kernel, e, g)
 			}
 		}
-		isBlockBlamed = isBlockBlamed || gpu.ReducedLanes(e) != nil && checkShortWarp(p, kernel, e)
+		isBlockBlamed = isBlockBlamed || gpu.OriginOf(e) == model.FromPartner && checkShortWarp(p, kernel, e)
 	}
 }
 
 // checkAbsentLanes reports a condition that keeps lanes from a collective, if that does harm. Lanes that end instead are not waited for.
 func checkAbsentLanes(p *rules.Pass, kernel *gpu.Kernel, e *trace.Event, g *trace.Guard) bool {
-	lanes, harm := gpu.ReducedLanes(e), "the values taken from the others are undefined"
+	origin, pairing, harm := gpu.OriginOf(e), gpu.InShuffle, "the values taken from the others are undefined"
 	if g.Exit != trace.ByReturn && othersWaitLater(p, e, g) {
-		lanes, harm = gpu.WholeWarp, "the warp may hang, or go on with undefined values"
+		pairing, harm = gpu.InWarp, "the warp may hang, or go on with undefined values"
 	}
-	if lanes == nil || hasEqualSides(p.Trace.Of(trace.Collective), g, func(other *trace.Event) bool { return other.Name == e.Name }) {
+	takesNothing := pairing == gpu.InShuffle && origin == 0
+	if takesNothing || hasEqualSides(p.Trace.Of(trace.Collective), g, func(other *trace.Event) bool { return other.Name == e.Name }) {
 		return false
 	}
-	split, differs := gravestSplit(p, kernel, e, g, lanes)
+	split, differs := gravestSplit(p, kernel, e, g, pairing)
 	isOwn, _ := gpu.LoadsByLane(g.Condition)
-	isByData := differs && isOwn && !g.Condition.Poly.Has(symbolic.Opaque) && !g.IsLoop()
-	if !differs || split.Arrives == "" && !isByData {
+	// A lane that is named by its number may be one that the data is known to let through.
+	isNumbered := pairing == gpu.InShuffle && origin == model.FromNumber
+	testsOwnData := isOwn && !g.Condition.Poly.Has(symbolic.Opaque) && !g.IsLoop()
+	isByData := testsOwnData && !isNumbered
+	isShown := split.Arrives != "" && (!isNumbered || !split.Latent)
+	if !differs || !isShown && !isByData {
 		return false
 	}
 	example := ""
@@ -55,11 +63,31 @@ func checkAbsentLanes(p *rules.Pass, kernel *gpu.Kernel, e *trace.Event, g *trac
 	return true
 }
 
-// othersWaitLater reports whether the threads that a condition turns away go on to a barrier of the block.
+// othersWaitLater reports whether the threads that a condition turns away go on to a barrier,
+// or to another collective of the whole warp.
 func othersWaitLater(p *rules.Pass, e *trace.Event, g *trace.Guard) bool {
-	return slices.ContainsFunc(p.Trace.Of(trace.Barrier), func(barrier *trace.Event) bool {
-		return barrier.Seq > e.Seq && barrier.Scope >= model.Block && !barrier.Maybe && trace.CommonGuard(barrier.Guard, g) != g && g.Implies(barrier.Guard)
-	})
+	isForOthers := func(later *trace.Event) bool {
+		return later.Seq > e.Seq && trace.CommonGuard(later.Guard, g) != g && g.Implies(later.Guard)
+	}
+	waitsAtBarrier := func(later *trace.Event) bool { return later.Scope >= model.Block && !later.Maybe && isForOthers(later) }
+	waitsForWarp := func(later *trace.Event) bool { return gpu.NamesEveryLane(later) && isForOthers(later) }
+	return slices.ContainsFunc(p.Trace.Of(trace.Barrier), waitsAtBarrier) || slices.ContainsFunc(p.Trace.Of(trace.Collective), waitsForWarp)
+}
+
+// checkNarrowMask reports the constant mask of a shuffle that lacks a lane. Only a kernel shows which lanes come.
+// That of a vote may be meant to sift the votes.
+func checkNarrowMask(p *rules.Pass, kernel *gpu.Kernel, e *trace.Event) {
+	if gpu.OriginOf(e) == 0 || !p.IsKernel() {
+		return
+	}
+	mask, isKnown := e.Args[0].Int()
+	if !isKnown || uint32(mask) == 0 {
+		return
+	}
+	if lane, found := kernel.LaneOutsideMask(e, uint32(mask)); found {
+		p.Report(e.Site, "The mask %#x of %s leaves out lane %d, which takes part, so the result is undefined: a whole warp is 0xffffffff",
+			mask, e.Name, lane).Related(e.Site, "The collective")
+	}
 }
 
 func checkShortWarp(p *rules.Pass, kernel *gpu.Kernel, step *trace.Event) bool {
