@@ -250,3 +250,20 @@ template <typename Score> struct Ranking {
     }
 };
 template struct Ranking<float>;
+
+__device__ float* currentTable;
+void indirections(int* result, int* counter, float* table) {
+    cudaMemcpy(&result, counter, sizeof(int), cudaMemcpyDeviceToHost);  // WANT
+    cudaMemcpy(&result, counter, sizeof(int*), cudaMemcpyDeviceToHost);
+    cudaMemcpyToSymbol(currentTable, table, sizeof(table));  // WANT
+    cudaMemcpyToSymbol(currentTable, &table, sizeof(table));
+}
+void offsets(float* to, const float* from, size_t n, int chunk) {
+    size_t bytes = n * sizeof(float), start = chunk * bytes;
+    cudaMemcpy(to + start, from, bytes, cudaMemcpyHostToDevice);  // WANT
+    cudaMemcpy((char*)to + start, from + chunk * n, bytes, cudaMemcpyHostToDevice);
+}
+void rows(float* image, size_t pitch, const float* from, int width, int height) {
+    cudaMemcpy2D(image, pitch, from, width * sizeof(float), width, height, cudaMemcpyHostToDevice);  // WANT
+    cudaMemcpy2D(image, pitch, from, width * sizeof(float), width * 4, height, cudaMemcpyHostToDevice);
+}

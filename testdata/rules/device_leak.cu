@@ -1148,3 +1148,45 @@ struct OwnedReadings : ReadingsView {
     ~OwnedReadings() { cudaFree(readings); }
     void reset(int n) { CHECK(cudaMalloc(&readings, n * sizeof(float))); }  // WANT strict
 };
+
+struct Arena {
+    char* bytesAtHand = nullptr;
+    size_t room = 0;
+    ~Arena() { cudaFree(bytesAtHand); }
+    void reserve(size_t bytes) {
+        if (bytes <= room) return;
+        CHECK(cudaMalloc(&bytesAtHand, bytes));  // WANT
+        room = bytes;
+    }
+};
+
+__global__ void usesTheHeap(float* out, float** kept, int n) {
+    float* lost = new float[n];  // WANT
+    float* deleted = new float[n];
+    float* freed = (float*)malloc(n * sizeof(float));
+    float* handedOn = new float[n];
+    lost[0] = deleted[0] = freed[0] = *out;
+    *kept = handedOn;
+    delete[] deleted;
+    free(freed);
+}
+
+void halfASwap(int n) {
+    float *now, *next;
+    CHECK(cudaMalloc(&now, n * sizeof(float)));  // WANT
+    CHECK(cudaMalloc(&next, n * sizeof(float)));
+    CHECK(cudaMemset(now, 0, n * sizeof(float)));
+    for (int step = 0; step < 8; step++) {
+        scale<<<1, 32>>>(next, n);
+        now = next;
+    }
+    CHECK(cudaFree(now));
+}
+
+float returnsAZeroEarly(float weight) {
+    cudaStream_t stream;
+    CHECK(cudaStreamCreate(&stream));  // WANT
+    if (weight < 1) return 0.f;
+    CHECK(cudaStreamDestroy(stream));
+    return weight;
+}

@@ -60,3 +60,11 @@ void smartPointers(size_t bytes, std::shared_ptr<float>& kept) {
     cudaMalloc(&withLambda, bytes);
     kept = std::shared_ptr<float>(withLambda, [](float* p) { cudaFree(p); });
 }
+
+void freesAPart(size_t n) {
+    float* pool;
+    cudaMalloc(&pool, 2 * n * sizeof(float));
+    float* second = pool + n;
+    cudaFree(second);  // WANT warning
+    cudaFree(second - n);
+}

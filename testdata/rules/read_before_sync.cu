@@ -318,6 +318,7 @@ int readsAfterAnUnseenCopy(const int* d, cudaStream_t s) {
     return early;  // WANT
 }
 
+#include <library.cuh>
 namespace misplaced {
 void refillsStage(const float* const* parts, float* out, cudaStream_t s, cudaEvent_t sent) {
     float *stage, *waitedFor;
@@ -359,5 +360,39 @@ float waitsForAnEarlierEvent(const float* d, cudaStream_t s, cudaEvent_t done) {
     cudaMemcpyAsync(h, d, sizeof(float), cudaMemcpyDeviceToHost, s);
     cudaEventSynchronize(done);
     return h[0];  // WANT
+}
+void overwritesInTheNextPass(float* in, const float* h, int n, cudaStream_t up, cudaStream_t run, cudaEvent_t loaded) {
+    for (int i = 0; i < 4; i++) {
+        cudaMemcpyAsync(in, h + i * n, n * sizeof(float), cudaMemcpyHostToDevice, up);  // WANT
+        cudaEventRecord(loaded, up);
+        cudaStreamWaitEvent(run, loaded);
+        scale<<<1, 32, 0, run>>>(in, n);
+    }
+}
+void waitsBothWays(float* in, const float* h, int n, cudaStream_t up, cudaStream_t run, cudaEvent_t loaded, cudaEvent_t used) {
+    for (int i = 0; i < 4; i++) {
+        cudaStreamWaitEvent(up, used);
+        cudaMemcpyAsync(in, h + i * n, n * sizeof(float), cudaMemcpyHostToDevice, up);
+        cudaEventRecord(loaded, up);
+        cudaStreamWaitEvent(run, loaded);
+        scale<<<1, 32, 0, run>>>(in, n);
+        cudaEventRecord(used, run);
+    }
+}
+void freesOnAnother(float* scratch, int n, cudaStream_t side, cudaStream_t first) {
+    scale<<<1, 32, 0, side>>>(scratch, n);
+    cudaFreeAsync(scratch, first);  // WANT
+}
+void readsWhatArrives(float* sums, int n, cudaStream_t talk, cudaStream_t run) {
+    ncclAllReduce(sums, sums, n, talk);
+    scale<<<1, 32, 0, run>>>(sums, n);  // WANT
+}
+void fillsAfterCapture(float* d, cudaStream_t s, cudaGraph_t* graph) {
+    float* h;
+    cudaMallocHost(&h, sizeof(float));
+    cudaStreamBeginCapture(s, cudaStreamCaptureModeGlobal);
+    cudaMemcpyAsync(d, h, sizeof(float), cudaMemcpyHostToDevice, s);
+    cudaStreamEndCapture(s, graph);
+    h[0] = 1;
 }
 }  // namespace misplaced

@@ -60,3 +60,17 @@ int fetchesFirst() {
     cudaMemcpyFromSymbol(&fetched, found, sizeof(found));
     return fetched;
 }
+
+struct Step { float length; };
+__constant__ Step step;
+void setsAField(Step given) {
+    memcpy(&step, &given, sizeof given);  // WANT warning
+    search<<<1, 4>>>();
+}
+
+#define ALSO_MANAGED __managed__
+ALSO_MANAGED __device__ int shared_with_host;
+void setsManaged() {
+    shared_with_host = 1;
+    search<<<1, 4>>>();
+}

@@ -556,3 +556,27 @@ __global__ void setBeforeTheyAreRead(const int* in, int* out, int n) {
         kept[count++] = latest;
     }
 }
+
+#include <mma.h>
+__global__ void multipliesTiles(const half* tile, float* out) {
+    using namespace nvcuda::wmma;
+    fragment<matrix_a, 16, 16, 16, half, row_major> left;
+    fragment<matrix_b, 16, 16, 16, half, col_major> right;
+    fragment<accumulator, 16, 16, 16, float> unset, cleared, result;
+    load_matrix_sync(left, tile, 16);
+    load_matrix_sync(right, tile, 16);
+    fill_fragment(cleared, 0.f);
+    mma_sync(unset, left, right, unset);  // WANT
+    mma_sync(result, left, right, cleared);
+    store_matrix_sync(out, result, 16, mem_row_major);
+}
+
+__device__ void pull(float2& force, float by) { force.x += by; force.y -= by; }
+__device__ void start(float2& force, float by) { force.x = by; force.y = by; }
+__global__ void sumsForces(float2* out) {
+    float2 unset, started;
+    start(started, 0);
+    pull(started, 1);
+    pull(unset, 1);  // WANT
+    out[0] = unset, out[1] = started;
+}

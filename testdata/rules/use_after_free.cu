@@ -236,3 +236,21 @@ void passOn(Shallow& a, Counted& b, Deep& c) {
     onDevice<<<1, 1>>>(a);  // WANT warning
 }
 }  // namespace copies
+
+namespace moves {
+struct Forgetful {
+    float* cells;
+    int count;
+    Forgetful(Forgetful&& other) : cells(other.cells), count(other.count) { other.count = 0; }  // WANT warning
+    ~Forgetful() { cudaFree(cells); }
+};
+struct Careful {
+    float* cells;
+    Careful(Careful&& other) : cells(other.cells) { other.cells = nullptr; }
+    Careful& operator=(Careful&& other) {
+        if (this != &other) std::swap(cells, other.cells);
+        return *this;
+    }
+    ~Careful() { cudaFree(cells); }
+};
+}  // namespace moves

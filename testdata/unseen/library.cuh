@@ -14,3 +14,4 @@ namespace bench { void pool_allocate(float*& data, int count); void pool_dealloc
 extern __device__ int rowOfUnseenHeader;
 #define ASSERT_SAME(a, b) (void)((a) == (b))
 #define POOL_ALLOC(address, bytes) cudaMalloc(address, bytes)
+void ncclAllReduce(const void* sent, void* received, int count, cudaStream_t stream);

@@ -152,6 +152,17 @@ func MayHaveOptionalStream(method string) bool {
 
 var tableMethods = strings.Fields("insert insert_if erase find contains contains_if count retrieve")
 
+// ReceivedAt returns the position of the buffer that one of NCCL's functions writes, or 0.
+func ReceivedAt(function string) Arg {
+	switch function {
+	case "ncclRecv":
+		return 1
+	case "ncclAllReduce", "ncclAllGather", "ncclBroadcast", "ncclReduceScatter":
+		return 2
+	}
+	return 0
+}
+
 // EndsWithStream recognises the functions of NCCL, RMM and the runtime that have no row for their last argument, which is a stream.
 func EndsWithStream(name string) bool {
 	return slices.Contains(streamTakers, Canonical(name))

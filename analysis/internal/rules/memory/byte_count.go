@@ -23,6 +23,7 @@ var byteCount = &rules.Rule{
 		// An allocation that is reported explains the copies that then overrun it.
 		explained := map[*trace.Object]bool{}
 		for _, call := range p.Trace.Of(trace.API) {
+			checkRowWidth(p, call)
 			bytes := call.Arg(call.Effect.Bytes)
 			if bytes == nil || call.Family == model.NoFamily {
 				continue
@@ -35,7 +36,8 @@ var byteCount = &rules.Rule{
 					return b.pointer == nil || b.object == nil || b.object.Bytes == nil || !isEvidence(p, b.object, call)
 				})
 			}
-			if !inCallee && (t.checkSizeof() || t.checkParentheses()) || t.checkElementCount() {
+			isMisspelled := !inCallee && (t.checkIndirection() || t.checkSizeof() || t.checkParentheses() || t.checkOffsets())
+			if isMisspelled || t.checkElementCount() {
 				explained[call.Object] = true
 			} else {
 				t.checkOverrun(explained)

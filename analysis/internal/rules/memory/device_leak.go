@@ -32,6 +32,7 @@ var deviceLeak = &rules.Rule{
 				checkLocalTable(p, call.Site, address.At(address.Node.Uncast().Kids[0].Bare()), call.Object.Space.String())
 			}
 		}
+		checkDeviceHeap(p)
 		checkHandles(p)
 		checkWrappedHandles(p)
 		checkFilledMembers(p)
@@ -39,6 +40,25 @@ var deviceLeak = &rules.Rule{
 		checkSetUpAgain(p)
 		checkTakeOver(p)
 	},
+}
+
+// checkDeviceHeap finds what a thread takes from the device's heap for a local pointer, and neither gives back nor hands on.
+func checkDeviceHeap(p *rules.Pass) {
+	code := p.Symbol.Text
+	if !p.Trace.Device || p.Symbol.Is(syntax.Host) || !syntax.HasName(code, "new") && !syntax.HasName(code, "malloc") {
+		return
+	}
+	for n := range p.Trace.Tree.Body.All() {
+		isNumbers := n.Is(syntax.New) && n.Type != nil && trace.BuiltinTypes[n.Type.Name] != nil && !usedPlacementNew.MatchString(code)
+		if !isNumbers && !n.Callee().IsOp(syntax.Name, "malloc") {
+			continue
+		}
+		local := variableOf(receiverOf(p.Trace.Site(n)))
+		isThreadsOwn := isOwnVariable(local) && local.Type.Flags&syntax.Shared == 0 && local.Enclosing(syntax.Lambda) == n.Enclosing(syntax.Lambda)
+		if isThreadsOwn && isNeverHandedOn(p, local, program.Loan{Name: local.Text}) {
+			p.Report(p.Trace.Site(n), "%s is neither freed nor handed on: each thread loses that much of the device's small heap", rules.Quote(local.Text))
+		}
+	}
 }
 
 // isMeantToFail is true of a request for more than a device has, as in a test of the error handling.

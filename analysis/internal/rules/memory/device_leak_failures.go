@@ -2,6 +2,7 @@ package memory
 
 import (
 	"slices"
+	"strings"
 
 	"cuda-lsp/analysis/internal/model"
 	"cuda-lsp/analysis/internal/program"
@@ -30,7 +31,7 @@ func (l life) meetsFailure(exit, block *syntax.Node) bool {
 // isOrdinaryResult is true of zero, of success, and of an object that is computed.
 func (l life) isOrdinaryResult(result *syntax.Node) bool {
 	if result.Is(syntax.Number) || result.Is(syntax.Unary) {
-		return result.Text == "0" && l.call.Frame.Tree.Result.IsNumber()
+		return strings.Trim(result.Text, "0.f") == "" && l.call.Frame.Tree.Result.IsNumber()
 	}
 	if result.Is(syntax.Name) && model.NamesSuccess(result.Text) {
 		return true

@@ -251,7 +251,8 @@ func (m heldByMember) checkRefilled() {
 	if !isOfOwnClass || m.loan.IsTable || isGivenOldMemory || !isAlways && !m.growsWith(statement) {
 		return
 	}
-	if syntax.HasName(before, m.loan.Name) || slices.ContainsFunc(syntax.Names(before), model.MayEmptyObject) {
+	mayRelease := func(word string) bool { return word == m.loan.Name || word != "return" && model.MayEmptyObject(word) }
+	if slices.ContainsFunc(syntax.Names(before), mayRelease) {
 		return
 	}
 	m.loan.HasOwner = true
@@ -267,24 +268,37 @@ func (m heldByMember) checkRefilled() {
 		StrictIf(isAlways && isMadeOnce(m.Pass, m.member.Owner) && !program.AfterReturn(m.Reader, m.Symbol).Repeated)
 }
 
-// growsWith recognises a statement in "if (size > capacity) { ...; capacity = size; }", where the capacity is a member.
+// growsWith recognises a statement in "if (size > capacity) { ...; capacity = size; }", where the capacity is a member,
+// and one after "if (size <= capacity) return;".
 func (m heldByMember) growsWith(statement *syntax.Node) bool {
-	branch := statement.Parent.Parent
-	if !branch.Is(syntax.If) || branch.Kids[1] != statement.Parent || m.Symbol.Is(syntax.Constructor) {
+	block := statement.Parent
+	if m.Symbol.Is(syntax.Constructor) || !block.Is(syntax.Block) {
 		return false
 	}
-	test := branch.Kids[0].Bare()
-	if !test.IsOp(syntax.Binary, "<") && !test.IsOp(syntax.Binary, ">") || slices.ContainsFunc(test.Kids, func(n *syntax.Node) bool { return n.Is(syntax.Number) }) {
+	var capacity *syntax.Node
+	if branch := block.Parent; branch.Is(syntax.If) && branch.Kids[1] == block {
+		capacity, _ = lesserAndGreater(branch.Kids[0])
+	} else if first := block.Kids[0]; first.Is(syntax.If) && first.Kids[1].Any(func(n *syntax.Node) bool { return n.Is(syntax.Return) }) {
+		_, capacity = lesserAndGreater(first.Kids[0])
+	}
+	if capacity == nil {
 		return false
 	}
-	capacity := m.call.At(test.Kids[1])
-	if test.Text == "<" {
-		capacity = m.call.At(test.Kids[0])
-	}
-	member, _, _ := program.MemberNamed(m.Reader, capacity)
-	return member != nil && slices.ContainsFunc(statement.Parent.Kids, func(n *syntax.Node) bool {
-		return n.Kid(0).IsOp(syntax.Assign, "=") && program.Spelling(m.call.At(n.Kid(0).Kids[0])) == program.Spelling(capacity)
+	member, _, _ := program.MemberNamed(m.Reader, m.call.At(capacity))
+	return member != nil && slices.ContainsFunc(block.Kids, func(n *syntax.Node) bool {
+		return n.Kid(0).IsOp(syntax.Assign, "=") && program.Spelling(m.call.At(n.Kid(0).Kids[0])) == program.Spelling(m.call.At(capacity))
 	})
+}
+
+// lesserAndGreater returns the sides of a comparison of two variables, in that order, or nil.
+func lesserAndGreater(condition *syntax.Node) (lesser, greater *syntax.Node) {
+	test := condition.Bare()
+	if !comparesSizes(test) || slices.ContainsFunc(test.Kids, func(n *syntax.Node) bool { return n.Is(syntax.Number) }) {
+		return nil, nil
+	} else if test.Text[0] == '<' {
+		return test.Kids[0], test.Kids[1]
+	}
+	return test.Kids[1], test.Kids[0]
 }
 
 // isMadeOnce reports whether a class belongs to one program, or keeps its only object.

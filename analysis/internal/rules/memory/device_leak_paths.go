@@ -142,8 +142,11 @@ func (l life) overwrite(block *syntax.Node) *syntax.Node {
 		}
 		// One in a branch may be a second try.
 		branch := again.Statement().Parent.Parent
-		isSure := again.Statement().Parent == block || isUsed && branch.Is(syntax.If) && branch.Parent == block && branch.Text == "" && !l.testsOutcome(branch.Kids[0])
-		if isSure && !l.isHandedOverBy(again) && !l.isCopiedBefore(again) && !block.Parent.Is(syntax.Switch) && !isAssertedNull(l.call, l.variable.Text) {
+		isPlainBranch := branch.Is(syntax.If) && branch.Text == "" && !l.testsOutcome(branch.Kids[0])
+		isHalfASwap := again.Is(syntax.Assign) && slices.Contains(loops, branch.OrOpaque().Kind)
+		isSure := again.Statement().Parent == block || isUsed && (isPlainBranch || isHalfASwap) && branch.Parent == block
+		isSaved := l.isHandedOverBy(again) || l.isCopiedBefore(again)
+		if isSure && !isSaved && !block.Parent.Is(syntax.Switch) && !isAssertedNull(l.call, l.variable.Text) {
 			return again
 		}
 		break

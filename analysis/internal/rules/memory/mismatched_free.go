@@ -8,6 +8,7 @@ import (
 	"cuda-lsp/analysis/internal/model"
 	"cuda-lsp/analysis/internal/program"
 	"cuda-lsp/analysis/internal/rules"
+	"cuda-lsp/analysis/internal/symbolic"
 	"cuda-lsp/analysis/internal/syntax"
 	"cuda-lsp/analysis/internal/trace"
 )
@@ -18,7 +19,7 @@ var mismatchedFree = &rules.Rule{
 		checkDefaultDeleters(p)
 		for call := range p.Trace.Doing(model.Frees) {
 			pointer := call.Arg(call.Effect.Pointer)
-			if checkArray(p, call) {
+			if checkArray(p, call) || checkInterior(p, call) {
 				continue
 			}
 			space, origin := program.SpaceOf(p.Reader, pointer)
@@ -97,6 +98,22 @@ func deletingOwnerOf(p *rules.Pass, pointer trace.Site) string {
 		return ""
 	}
 	return "std::" + class.Name
+}
+
+// checkInterior reports the release of a pointer that has moved on from the start of an allocation.
+func checkInterior(p *rules.Pass, call *trace.Event) bool {
+	pointer := call.Arg(call.Effect.Pointer)
+	if pointer == nil || pointer.Object == nil || pointer.Object.Origin == nil || call.Family == model.NoFamily {
+		return false
+	}
+	offset := pointer.Offset()
+	mayBeZero := !offset.IsPositiveSum() || offset.Has(symbolic.Iteration|symbolic.Opaque) || pointer.Uncast().Op != "+"
+	if mayBeZero || !isEvidence(p, pointer.Object, call) {
+		return false
+	}
+	p.Report(call.Site, "%s points into an allocation, and '%s' takes only its start", rules.Shown(call.ArgSite(call.Effect.Pointer)), call.Name).
+		Related(pointer.Object.Site, "It is allocated here").WithSeverity(diag.Warning)
+	return true
 }
 
 // checkArray reports one of the runtime's arrays that is released as plain memory.

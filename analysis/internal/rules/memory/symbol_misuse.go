@@ -50,7 +50,8 @@ func isDeviceVariable(variable *decls.Symbol) bool {
 	}
 	// A macro or an #if may give the qualifier to device code only.
 	isSpelledOut := syntax.HasName(variable.Text, "__device__") || syntax.HasName(variable.Text, "__constant__")
-	return isSpelledOut && !strings.Contains(variable.Text, "#")
+	mayBeManaged := strings.Contains(variable.Text, "MANAGED")
+	return isSpelledOut && !mayBeManaged && !strings.Contains(variable.Text, "#")
 }
 
 func reportSymbolAsPointer(p *rules.Pass, site trace.Site, pointer *trace.Value, user string) *rules.Finding {

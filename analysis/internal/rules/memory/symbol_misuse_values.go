@@ -21,7 +21,8 @@ func checkDirectUses(p *rules.Pass) {
 	for _, declared := range p.Trace.DeviceVariables {
 		variable := declared.Frame.Symbol
 		uses := slices.DeleteFunc(slices.Clone(mentionsOf.Of(p).Named(declared.Node.Text)), func(n *syntax.Node) bool {
-			return !n.Is(syntax.Name) || n.Enclosing(syntax.Lambda) != nil || program.Declaration(p.Trace.Site(n)) != nil
+			isField := n.Parent.Is(syntax.Field) && n.Parent.Kids[1] == n
+			return !n.Is(syntax.Name) || isField || n.Enclosing(syntax.Lambda) != nil || program.Declaration(p.Trace.Site(n)) != nil
 		})
 		if !isDeviceVariable(variable) || declared.Node.Type.Flags&syntax.Const != 0 || isCopiedToItself(uses) {
 			continue
@@ -51,9 +52,16 @@ func isCopiedToItself(uses []*syntax.Node) bool {
 	return false
 }
 
+// isAssignedTo recognises the variable in an assignment to it, to an element or to a field, and in the target of a memcpy or memset.
 func isAssignedTo(name *syntax.Node) bool {
-	element := program.WholeElement(name)
-	return element.Parent.Is(syntax.Assign) && element.Parent.Kids[0] == element
+	part := program.WholeElement(name)
+	for part.Parent.IsOp(syntax.Field, ".") && part.Parent.Kids[0] == part {
+		part = program.WholeElement(part.Parent)
+	}
+	if call := callGiven(part); call != nil && call.Kids[1].Holds(part) {
+		return call.Callee().Text == "memcpy" || call.Callee().Text == "memset"
+	}
+	return part.Parent.Is(syntax.Assign) && part.Parent.Kids[0] == part
 }
 
 // isReadAsNumber recognises a variable or its element that is computed with, returned, copied or printed.

@@ -97,16 +97,10 @@ func startsUnset(p *rules.Pass, at trace.Site) bool {
 		return true
 	}
 	if typ.Flags&syntax.Static != 0 || len(typ.Args) > 0 {
-		return false
+		return typ.Name == "fragment" && len(typ.Args) > 0 && typ.Args[0].TypeName() == "accumulator"
 	}
-	return trace.BuiltinTypes[typ.Name] != nil && typ.Name != "dim3" || isTemplateParam(at.Frame.Tree, typ) || model.NamesNumberType(typ.Name) || isParamOfClass(p, typ)
-}
-
-// isParamOfClass reports whether a type is a template parameter of the function's class.
-func isParamOfClass(p *rules.Pass, typ *syntax.Type) bool {
-	return p.Symbol.Owner != "" && typ.Scope == "" && slices.ContainsFunc(p.Reader.Scope(p.Symbol.File).Lookup(p.Reader, p.Symbol.Owner), func(s *decls.Symbol) bool {
-		return s.Kind == syntax.Record && syntax.HasName(s.Text, "typename "+typ.Name)
-	})
+	isBuiltin := trace.BuiltinTypes[typ.Name] != nil && typ.Name != "dim3"
+	return isBuiltin || model.NamesNumberType(typ.Name) || typ.Scope == "" && program.IsTemplateParam(p.Reader, at.Frame, typ.Name)
 }
 
 func isDynamicShared(variable *syntax.Node) bool {
@@ -172,7 +166,7 @@ func (v unsetVariable) roleOf(mention *syntax.Node) role {
 		if user.Text != "=" || buildsOn(v.At(user.Kids[1]), v.At(element)) {
 			return accumulates
 		}
-	case user.Text == "++" && !user.Is(syntax.Name):
+	case user.Text == "++" && !user.Is(syntax.Name), v.isOnlyAddedToBy(user, element):
 		return accumulates
 	case user.Is(syntax.Binary) && user.Text != "," && user.Text != ">>", user.Is(syntax.Assign), user.Is(syntax.Index), isTested(element), user.Is(syntax.Return):
 		return reads
@@ -180,6 +174,40 @@ func (v unsetVariable) roleOf(mention *syntax.Node) role {
 		return reads
 	}
 	return mayWrite
+}
+
+// isOnlyAddedToBy reports whether a call updates an argument and never sets it: a product of matrices, or a helper that takes it by reference.
+func (v unsetVariable) isOnlyAddedToBy(call, element *syntax.Node) bool {
+	callee := call.Callee()
+	if callee == nil {
+		return false
+	} else if args := call.Args(); callee.Text == "mma_sync" && len(args) >= 4 {
+		return v.At(args[3]).Text() == v.At(element).Text()
+	}
+	helpers, position := v.Frame.Scope.Callables(v.pass.Reader, callee.Text), slices.Index(call.Args(), element)
+	if len(helpers) != 1 || helpers[0].Kind != syntax.Function || position < 0 || call.Kids[0].Is(syntax.Field) {
+		return false
+	}
+	body := v.pass.BodyOf(helpers[0])
+	params := body.Frame.Tree.Params
+	if position >= len(params) || !params[position].Type.Reference || body.Frame.Tree.Problem != "" {
+		return false
+	}
+	isAddedTo := false
+	for n := range body.Node.All() {
+		if n.Is(syntax.Opaque) || n.Is(syntax.If) {
+			return false // a flag may say whether to set or to add
+		} else if !n.IsOp(syntax.Name, params[position].Text) {
+			continue
+		}
+		if n.Parent.IsOp(syntax.Field, ".") {
+			n = n.Parent
+		}
+		if isAddedTo = n.Parent.IsOp(syntax.Assign, "+=") || n.Parent.IsOp(syntax.Assign, "-="); !isAddedTo {
+			break
+		}
+	}
+	return isAddedTo
 }
 
 func (v unsetVariable) isInOtherLambda(mention *syntax.Node) bool {

@@ -13,7 +13,7 @@ import (
 
 var useAfterFree = &rules.Rule{
 	ID: "use-after-free", Summary: "CUDA memory is used, or freed again, after it was freed", Severity: diag.Error,
-	OnDeclaration: whereUntraced(checkReturnedToPools),
+	OnDeclaration: whereUntraced(checkReturnedToPools, checkMovedOwner),
 	OnFunction: func(p *rules.Pass) {
 		for free := range p.Trace.Doing(model.Frees) {
 			pointer := free.Arg(free.Effect.Pointer)
@@ -39,6 +39,7 @@ var useAfterFree = &rules.Rule{
 		checkEndedContainers(p)
 		checkTemporaries(p)
 		checkCopiedOwners(p)
+		checkMovedOwner(p)
 	},
 }
 

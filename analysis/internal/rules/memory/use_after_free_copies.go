@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"regexp"
 	"slices"
 
 	"cuda-lsp/analysis/diag"
@@ -27,6 +28,45 @@ func checkCopiedOwners(p *rules.Pass) {
 	}
 }
 
+// checkMovedOwner finds a move that takes a pointer from another object, and leaves it there for that one's destructor.
+func checkMovedOwner(p *rules.Pass) {
+	if p.Symbol.Kind != syntax.Function || !program.MovesObject(p.Symbol) || len(p.Symbol.Signature().Params) != 1 {
+		return
+	}
+	free, pointer := freeByDestructor(p, p.Reader.Scope(p.Symbol.File).Lookup(p.Reader, decls.MembersKey(p.Symbol.Owner)))
+	if free.Node == nil {
+		return
+	}
+	p.Reader.UseBody(p.Symbol)
+	signature := p.Symbol.Signature()
+	source, code := signature.Params[0].Text, p.Symbol.Text[signature.ParamsEnd:]
+	if onlyCopiesField(code, source, pointer) {
+		p.ReportAt(rules.NameOf(p.Symbol), "This takes %s from %s and leaves it set there, so both destructors free it: set %s to null",
+			rules.Quote(pointer), rules.Quote(source), rules.Quote(source+"."+pointer)).
+			Related(free, "The destructor frees it here").WithSeverity(diag.Warning)
+	}
+}
+
+var mentionOfObject = regexp.MustCompile(`(&?)\b(\w+)(?:\.(\w+)\s*(\(|=[^=])?)?`)
+
+// onlyCopiesField reports whether some code reads a field of an object once, and does nothing that may empty it, such as a swap or a call.
+func onlyCopiesField(code, object, field string) bool {
+	reads := 0
+	for _, match := range mentionOfObject.FindAllStringSubmatch(code, -1) {
+		isAddress, name, member, then := match[1] != "", match[2], match[3], match[4]
+		switch {
+		case name == "swap" || name == "exchange":
+			return false
+		case name != object || isAddress && member == "": // as in "this != &other"
+		case member == "" || then == "(" || member == field && then != "":
+			return false
+		case member == field:
+			reads++
+		}
+	}
+	return reads == 1
+}
+
 func checkCopiedArguments(p *rules.Pass, call *trace.Event, callee *decls.Symbol, args []*syntax.Node) {
 	if callee == nil || callee.Kind != syntax.Function || !call.Site.IsOwn() {
 		return
@@ -49,24 +89,33 @@ func checkCopiedArguments(p *rules.Pass, call *trace.Event, callee *decls.Symbol
 	}
 }
 
-// freeByEveryCopy returns where the destructor of a class with no copy constructor of its own frees a member, whoever owns that.
+// freeByEveryCopy returns where the destructor of a class with no copy constructor of its own frees a member.
 func freeByEveryCopy(p *rules.Pass, class string) trace.Site {
 	members := p.Trace.Frame.Scope.Lookup(p.Reader, decls.MembersKey(class))
+	mayCopy := func(member *decls.Symbol) bool {
+		isOfClass := func(param *syntax.Node) bool { return param.Type.Name == class }
+		return member.Is(syntax.Constructor) && slices.ContainsFunc(member.Signature().Params, isOfClass)
+	}
+	if slices.ContainsFunc(members, mayCopy) {
+		return trace.Site{}
+	}
+	free, _ := freeByDestructor(p, members)
+	return free
+}
+
+// freeByDestructor returns where the one destructor among some members frees CUDA memory whenever a member holds any, and that member.
+func freeByDestructor(p *rules.Pass, members []*decls.Symbol) (free trace.Site, pointer string) {
 	var destructors []*decls.Symbol
 	for _, member := range members {
 		if member.Kind == syntax.Function && member.Is(syntax.Destructor) {
 			destructors = append(destructors, member)
 		}
 	}
-	mayCopy := func(member *decls.Symbol) bool {
-		isOfClass := func(param *syntax.Node) bool { return param.Type.Name == class }
-		return member.Is(syntax.Constructor) && slices.ContainsFunc(member.Signature().Params, isOfClass)
-	}
-	if len(destructors) != 1 || slices.ContainsFunc(members, mayCopy) {
-		return trace.Site{}
+	if len(destructors) != 1 {
+		return free, ""
 	}
 	if p.Reader.UseCalls(destructors[0]); !slices.ContainsFunc(destructors[0].Refs, freesCUDAMemory) {
-		return trace.Site{}
+		return free, ""
 	}
 	body := p.BodyOf(destructors[0])
 	for n := range body.Node.All() {
@@ -77,10 +126,10 @@ func freeByEveryCopy(p *rules.Pass, class string) trace.Site {
 		}
 		member := program.OwnMemberNamed(p.Reader, body.At(n.Kid(1)))
 		if branch := n.Enclosing(syntax.If); member != nil && (branch == nil || onlyTestsForNull(body.At(branch), member.Text)) {
-			return body.At(n)
+			return body.At(n), member.Text
 		}
 	}
-	return trace.Site{}
+	return free, ""
 }
 
 func freesCUDAMemory(name string) bool {

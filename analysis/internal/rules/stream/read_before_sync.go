@@ -97,6 +97,9 @@ func writtenBy(p *rules.Pass, launch *trace.Event) (written []*trace.Value) {
 
 // accessBeforeWait returns the host's first read, or write, of the memory that some work may still be using.
 func accessBeforeWait(p *rules.Pass, work *trace.Event, pointer *trace.Value, isWrite bool) *trace.Event {
+	if p.Trace.InCapture(work) {
+		return nil // it runs only when the graph is launched
+	}
 	waits := waitsFor(p, work)
 	first := func(events iter.Seq[*trace.Event]) *trace.Event {
 		for e := range events {
