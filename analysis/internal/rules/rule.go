@@ -64,6 +64,7 @@ type Outcome struct {
 // Run applies rules to a function or macro. Without withFixes, a rule may spare itself the work of its fixes.
 func Run(r *decls.Reader, symbol *decls.Symbol, enabled []*Rule, preferences style.Preferences, withFixes bool) (outcome Outcome) {
 	p := &Pass{Reader: r, Symbol: symbol, preferences: preferences, WithFixes: withFixes, outcome: &outcome}
+	r.UseBody(symbol) // rules read their own function's text freely
 	p.protect("the analysis", p.trace)
 	if len(outcome.Problems) > 0 {
 		return outcome

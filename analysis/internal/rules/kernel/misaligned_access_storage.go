@@ -29,7 +29,6 @@ func castsPointer(p *rules.Pass) bool {
 	if p.Symbol.Kind != syntax.Function {
 		return false
 	}
-	p.Reader.UseBody(p.Symbol)
 	body := p.Symbol.Text[p.Symbol.BodyAt:]
 	return strings.Contains(body, "reinterpret_cast") || strings.Contains(body, "*)")
 }

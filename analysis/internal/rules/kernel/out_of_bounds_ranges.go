@@ -34,7 +34,6 @@ func checkRanges(p *rules.Pass) {
 	if p.Symbol.Kind != syntax.Function || p.Symbol.Is(syntax.Global|syntax.Device) {
 		return
 	}
-	p.Reader.UseBody(p.Symbol)
 	launchesOnContainers := p.Trace != nil && len(p.Trace.Of(trace.Launch)) > 0 && model.MayTakeStart(p.Symbol.Text)
 	isForGPU := p.Trace != nil || program.IsForGPU(p.Symbol)
 	if !isForGPU || !launchesOnContainers && !model.MayUseRanges(p.Symbol.Text) {

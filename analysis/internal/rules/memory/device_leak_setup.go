@@ -41,7 +41,6 @@ func checkTakeOver(p *rules.Pass) {
 	if p.Symbol.Kind != syntax.Function || p.Symbol.Is(syntax.Constructor) || !program.MovesObject(p.Symbol) {
 		return
 	}
-	p.Reader.UseBody(p.Symbol)
 	body, found := bodyOf(p)
 	if !found || len(body.Frame.Tree.Params) != 1 {
 		return

@@ -79,7 +79,7 @@ func hostBody(p *rules.Pass, mayMatter func() bool) (body trace.Site, found bool
 	if p.Symbol.Kind != syntax.Function || p.Symbol.Is(syntax.Global|syntax.Device) && !p.Symbol.Is(syntax.Host) {
 		return body, false
 	}
-	if p.Reader.UseBody(p.Symbol); p.Trace == nil && !program.IsForGPU(p.Symbol) || !mayMatter() {
+	if p.Trace == nil && !program.IsForGPU(p.Symbol) || !mayMatter() {
 		return body, false
 	}
 	return bodyOf(p)

@@ -18,7 +18,7 @@ func checkDeclaredSizes(p *rules.Pass) {
 	if p.Symbol.Kind != syntax.Function {
 		return
 	}
-	if p.Reader.UseBody(p.Symbol); !mayWidenProduct(p.Symbol.Text) || p.Trace == nil && !program.IsForGPU(p.Symbol) || style.IsAccessory(p.Reader, p.Symbol.File) {
+	if !mayWidenProduct(p.Symbol.Text) || p.Trace == nil && !program.IsForGPU(p.Symbol) || style.IsAccessory(p.Reader, p.Symbol.File) {
 		return
 	}
 	body, found := bodyOf(p)

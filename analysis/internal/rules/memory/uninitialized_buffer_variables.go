@@ -71,7 +71,6 @@ func checkUntracedVariables(p *rules.Pass) {
 
 // mayAddToUnset is the test that spares most functions their parsing: some name before a "+=" also ends a declaration.
 func mayAddToUnset(p *rules.Pass) bool {
-	p.Reader.UseBody(p.Symbol)
 	const most = 16
 	parts := strings.SplitN(p.Symbol.Text[p.Symbol.BodyAt:], "+=", most)
 	return slices.ContainsFunc(parts[:len(parts)-1], func(before string) bool {

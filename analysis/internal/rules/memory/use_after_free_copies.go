@@ -37,7 +37,6 @@ func checkMovedOwner(p *rules.Pass) {
 	if free.Node == nil {
 		return
 	}
-	p.Reader.UseBody(p.Symbol)
 	signature := p.Symbol.Signature()
 	source, code := signature.Params[0].Text, p.Symbol.Text[signature.ParamsEnd:]
 	if onlyCopiesField(code, source, pointer) {

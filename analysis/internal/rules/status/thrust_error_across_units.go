@@ -14,7 +14,6 @@ var thrustErrorAcrossUnits = &rules.Rule{
 	ID: "thrust-error-across-units", Summary: "thrust::system_error is thrown in a CUDA unit and caught by type in a C++ unit",
 	Severity: diag.Warning,
 	OnDeclaration: func(p *rules.Pass) {
-		p.Reader.UseBody(p.Symbol)
 		if !p.Symbol.Is(syntax.Throws) || !p.Symbol.RefersTo("system_error") {
 			return
 		}

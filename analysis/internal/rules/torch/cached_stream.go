@@ -20,7 +20,7 @@ var cachedStream = &rules.Rule{
 		if p.Symbol.Kind != syntax.Function {
 			return
 		}
-		if p.Reader.UseBody(p.Symbol); !slices.ContainsFunc(model.CurrentStreamGetters, p.Symbol.RefersTo) {
+		if !slices.ContainsFunc(model.CurrentStreamGetters, p.Symbol.RefersTo) {
 			return
 		}
 		tree := p.Reader.Tree(p.Symbol)
