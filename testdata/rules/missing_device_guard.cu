@@ -1,4 +1,5 @@
 #include <torch/extension.h>
+#include <ATen/cuda/CUDAContext.h>
 #include <c10/cuda/CUDAGuard.h>
 #include "common.cuh"
 
@@ -61,3 +62,18 @@ class Shard {
         }
     }
 };
+
+void guardedForOneStatement(torch::Tensor x) {
+    c10::cuda::CUDAGuard{x.device()};  // WANT
+    scale<<<1, 32>>>(x.data_ptr<float>(), 32);
+}
+void asksForTheStreamFirst(torch::Tensor x) {
+    cudaStream_t stream = at::cuda::getCurrentCUDAStream();  // WANT
+    const c10::cuda::CUDAGuard guard(x.device());
+    scale<<<1, 32, 0, stream>>>(x.data_ptr<float>(), 32);
+}
+void asksForTheStreamAfter(torch::Tensor x) {
+    const c10::cuda::CUDAGuard guard(x.device());
+    cudaStream_t stream = at::cuda::getCurrentCUDAStream();
+    scale<<<1, 32, 0, stream>>>(x.data_ptr<float>(), 32);
+}

@@ -67,3 +67,17 @@ void copiesIfNeeded(float* sum, torch::Tensor term) {
     if (term.is_contiguous()) add<<<1, 32>>>(sum, term.data_ptr<float>());
     else add<<<1, 32>>>(sum, term.contiguous().data_ptr<float>());
 }
+
+torch::Tensor likeTheOriginal(torch::Tensor term) {
+    auto dense = term.contiguous();
+    auto strided = torch::empty_like(term), sum = torch::empty_like(dense);
+    add<<<1, 32>>>(strided.data_ptr<float>(), dense.data_ptr<float>());  // WANT
+    add<<<1, 32>>>(sum.data_ptr<float>(), dense.data_ptr<float>());
+    return strided;
+}
+void parts(float* sum, torch::Tensor term) {
+    VALID(term);
+    auto columns = term.narrow(1, 0, 4), rows = term.narrow(0, 0, 4);
+    add<<<1, columns.numel()>>>(sum, columns.data_ptr<float>());  // WANT
+    add<<<1, rows.numel()>>>(sum, rows.data_ptr<float>());
+}

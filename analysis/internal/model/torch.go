@@ -79,6 +79,19 @@ func TensorProperties(name string) Property {
 	return Lookup(name).properties & (SelectsDevice | GivesCurrentStream | GivesRawPointer | HeedsLayout | Exports)
 }
 
+// IsDeviceGuard recognises the classes that select a device for as long as their object lives, and set no stream.
+func IsDeviceGuard(class string) bool {
+	return Lookup(class).Is(SelectsDevice) && strings.HasSuffix(class, "Guard") && !strings.Contains(class, "Stream")
+}
+
+// CutsAlongAxis recognises the methods that give a view of a part of a tensor, along the axis that is their first argument.
+func CutsAlongAxis(method string) bool {
+	return method == "narrow" || method == "slice" || method == "select"
+}
+
+// KeepsStrides recognises the functions whose new tensor has the strides of a dense argument, also of a transposed one.
+func KeepsStrides(function string) bool { return function == "empty_like" || function == "zeros_like" }
+
 // TellsDevice reports whether a method says where a tensor lives.
 func TellsDevice(method string) bool {
 	return method == "is_cuda" || method == "is_cpu" || method == "device"

@@ -20,6 +20,7 @@ struct Tensor {
     bool is_cuda() const;
     bool is_contiguous() const;
     Tensor contiguous() const;
+    Tensor narrow(int, int64_t, int64_t) const;
     int64_t numel() const;
     int64_t dim() const;
     int64_t size(int) const;

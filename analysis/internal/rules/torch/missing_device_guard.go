@@ -20,6 +20,7 @@ var missingDeviceGuard = &rules.Rule{
 		if p.Trace.Device {
 			return
 		}
+		checkMisplacedGuard(p)
 		if checkBranches(p); guardingOf(p.Reader, p.Symbol) != unguarded {
 			return
 		}

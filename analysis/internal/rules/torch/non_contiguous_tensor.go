@@ -22,7 +22,7 @@ var nonContiguousTensor = &rules.Rule{
 			return
 		}
 		var exposed []rawTensor
-		var checked []*syntax.Node
+		var checked, copiedAside []*syntax.Node
 		for i, param := range p.Trace.Tree.Params {
 			if !isTensor(param) {
 				continue
@@ -34,7 +34,7 @@ var nonContiguousTensor = &rules.Rule{
 				if tensor, ok := indexedByKernel(p, param); ok {
 					reportCopied(p, tensor)
 				} else {
-					checked = append(checked, param)
+					checked, copiedAside = append(checked, param), append(copiedAside, param)
 				}
 			case unchecked:
 				if tensor, ok := indexedByKernel(p, param); ok {
@@ -43,6 +43,7 @@ var nonContiguousTensor = &rules.Rule{
 			case inDoubt:
 			}
 		}
+		checkLocalTensors(p, copiedAside)
 		if len(exposed) > 0 {
 			reportExposed(p, exposed, checked)
 		}
