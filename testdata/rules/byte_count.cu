@@ -267,3 +267,7 @@ void rows(float* image, size_t pitch, const float* from, int width, int height) 
     cudaMemcpy2D(image, pitch, from, width * sizeof(float), width, height, cudaMemcpyHostToDevice);  // WANT
     cudaMemcpy2D(image, pitch, from, width * sizeof(float), width * 4, height, cudaMemcpyHostToDevice);
 }
+void oneChannelAndBitPlanes(float* to, const float* pixels, unsigned* words, const unsigned* planes, int n) {
+    cudaMemcpy2D(to, 4, pixels, 4 * sizeof(float), 4, n, cudaMemcpyDeviceToDevice);
+    cudaMemcpy(words, planes + n * 8 * sizeof(unsigned), sizeof(unsigned), cudaMemcpyDeviceToHost);
+}

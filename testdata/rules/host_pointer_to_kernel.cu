@@ -169,3 +169,4 @@ struct Totals {
         cudaMemset(pinned, 0, sizeof(float));
     }
 };
+void clearsWhatACallerMayPin(std::vector<float>& v) { cudaMemset(v.data(), 0, v.size() * sizeof(float)); }

@@ -26,3 +26,6 @@ void startsCounter(int* counter, char* flags, const Queue& queue, int filler, in
     CHECK(cudaMemset(counter, filler, n * sizeof(int)));
     CHECK(cudaMemset(flags, queue.count, n));
 }
+void timesFills(int* data, int n) {
+    for (int count = 0; count < 8; count++) CHECK(cudaMemset(data, count, n * sizeof(int)));
+}

@@ -68,3 +68,11 @@ void freesAPart(size_t n) {
     cudaFree(second);  // WANT warning
     cudaFree(second - n);
 }
+
+std::shared_ptr<float[]> pinnedIfAsked(int n, bool isPinned) {
+    float* memory;
+    if (!isPinned) memory = new float[n];
+    if (isPinned) cudaMallocHost(&memory, n * sizeof(float));
+    if (isPinned) return std::shared_ptr<float[]>(memory, cudaFreeHost);
+    return std::shared_ptr<float[]>(memory);
+}

@@ -395,4 +395,20 @@ void fillsAfterCapture(float* d, cudaStream_t s, cudaGraph_t* graph) {
     cudaStreamEndCapture(s, graph);
     h[0] = 1;
 }
+__global__ void interior(float* u, int n) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i >= 4 && i < n) u[i] += 1;
+}
+void overlapsHalo(float* u, const float* halo, int n, cudaStream_t run, cudaStream_t talk) {
+    interior<<<1, 32, 0, run>>>(u, n);
+    cudaMemcpyAsync(u, halo, n * sizeof(float) / 8, cudaMemcpyHostToDevice, talk);
+}
+void printsBeforeTheFirstPass(int n) {
+    float* u;
+    cudaMallocManaged(&u, n * sizeof(float));
+    for (int pass = 0; pass < 4; pass++) {
+        if (pass == 0) printf("%f", u[0]);
+        scale<<<1, 32>>>(u, n);
+    }
+}
 }  // namespace misplaced

@@ -74,3 +74,17 @@ void setsManaged() {
     shared_with_host = 1;
     search<<<1, 4>>>();
 }
+
+namespace onHost { int score; }
+namespace onDevice { __device__ int score; }
+__device__ int settings;
+void uploadSettings() { cudaMemcpyToSymbol(settings, &settings, sizeof settings); }
+void namesakesAndAddresses(float* out) {
+    onHost::score = 0;
+    cudaMemcpyToSymbol(onDevice::score, &onHost::score, sizeof(int));
+    settings = 1;
+    uploadSettings();
+    search<<<1, 4>>>();
+    const void* symbol = totals;
+    cudaMemcpyFromSymbol(out, symbol, sizeof(float));
+}

@@ -253,4 +253,10 @@ struct Careful {
     }
     ~Careful() { cudaFree(cells); }
 };
+float* take(float*& pointer);
+struct Helped {
+    float* cells;
+    Helped(Helped&& other) : cells(take(other.cells)) {}
+    ~Helped() { cudaFree(cells); }
+};
 }  // namespace moves

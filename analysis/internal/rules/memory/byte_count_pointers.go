@@ -47,7 +47,10 @@ func (t transfer) checkOffsets() bool {
 		measuresElement := func(factor *trace.Value) bool {
 			return factor.Op == trace.OpSizeof && factor.Measured().Equals(b.element)
 		}
-		if slices.ContainsFunc(sum.Args[1].Factors(), measuresElement) {
+		countsBitsOrValues := func(factor *trace.Value) bool {
+			return factor.Op != trace.OpSizeof && (factor.Poly.Is(8) || factor.Poly.Is(256))
+		}
+		if factors := sum.Args[1].Factors(); slices.ContainsFunc(factors, measuresElement) && !slices.ContainsFunc(factors, countsBitsOrValues) {
 			t.Report(b.site, "%s adds a number of bytes to a pointer that counts elements of %s, and so goes too far",
 				rules.Shown(sum.Site), rules.Quote(b.element.String()))
 			return true
@@ -61,6 +64,10 @@ func checkRowWidth(p *rules.Pass, call *trace.Event) {
 	width := call.Arg(call.Effect.Width)
 	if width == nil || call.Does(model.Allocates) || holdsSizeof(width) || call.Site.InCallee() {
 		return
+	}
+	const widestElement = 16
+	if bytes, known := width.Int(); known && bytes <= widestElement {
+		return // it may be one element of each row
 	}
 	for _, b := range buffersOf(p, call) {
 		if b.pointer == nil || !b.hasWideElements() {

@@ -43,7 +43,8 @@ func checkFills(p *rules.Pass) {
 		if container := containerBehind(p, site); !isHost && container.space.IsPageable() {
 			origin, isHost = container.declaration.OrElse(site), !container.mayBePinned(p)
 		}
-		if isHost {
+		isCallers := program.IsParam(program.Declaration(site.At(program.Root(site.Node))))
+		if mayBePinned := isCallers && p.Reader.CountReferrers("cudaHostRegister") > 0; isHost && !mayBePinned {
 			p.Report(site, "'%s' fills device memory, but %s is host memory: the call fails, and sets nothing", call.Name, rules.Shown(site)).
 				Related(origin, "This is host memory")
 		}

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
 	"cuda-lsp/analysis/diag"
 	"cuda-lsp/analysis/internal/model"
 	"cuda-lsp/analysis/internal/rules"
+	"cuda-lsp/analysis/internal/symbolic"
 	"cuda-lsp/analysis/internal/syntax"
 	"cuda-lsp/analysis/internal/trace"
 )
@@ -37,7 +39,8 @@ var memsetValue = &rules.Rule{
 				p.Report(site, "'%s' fills bytes, so the elements do not become %s: use a kernel, or copy the values",
 					call.Name, rules.Shown(site))
 			case !known:
-				if call.Effect.Bytes != 0 && isNamedForNumber(site) && fillsWideElements(call, element) {
+				isPattern := fill.Poly.Has(symbolic.Iteration) // as a benchmark gives each pass
+				if !isPattern && isNamedForNumber(site) && fillsWideElements(call, element) {
 					p.Report(site, "'%s' repeats the low byte of %s, so %s does not get that value: copy it",
 						call.Name, rules.Shown(site), rules.Shown(call.ArgSite(call.Effect.Pointer)))
 				}
@@ -65,10 +68,8 @@ func isNamedForNumber(fill trace.Site) bool {
 
 // fillsWideElements reports whether a fill covers elements of more than a byte, by their type or by a sizeof.
 func fillsWideElements(call *trace.Event, element *trace.Type) bool {
-	for _, factor := range call.Arg(call.Effect.Bytes).Factors() {
-		if factor.Op == trace.OpSizeof {
-			return !factor.Poly.Is(1)
-		}
+	if bytes := call.Arg(call.Effect.Bytes); bytes != nil && holdsSizeof(bytes) {
+		return slices.ContainsFunc(bytes.Factors(), func(factor *trace.Value) bool { return factor.Op == trace.OpSizeof && !factor.Poly.Is(1) })
 	}
 	return element.IsScalar() && !element.Size().Is(1)
 }

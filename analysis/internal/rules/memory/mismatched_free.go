@@ -65,10 +65,12 @@ func checkDefaultDeleters(p *rules.Pass) {
 		if !owner.isOfToolkit() || trace.BuiltinTypes[owner.variable.Type.Name] == nil {
 			continue
 		}
+		block := owner.call.Node.Statement().Parent
 		for _, use := range mentionsOf.Of(p).Of(owner.variable) {
+			mayHoldOther := !block.Is(syntax.Block) || !block.Holds(use)
 			if use.Start < owner.call.Node.End {
 				continue
-			} else if use.Parent.Is(syntax.Assign) || use.Parent.IsOp(syntax.Unary, "&") {
+			} else if mayHoldOther || use.Parent.Is(syntax.Assign) || use.Parent.IsOp(syntax.Unary, "&") {
 				break
 			}
 			if class := deletingOwnerOf(p, owner.call.At(wholePointer(use))); class != "" {

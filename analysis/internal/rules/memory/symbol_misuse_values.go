@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"cuda-lsp/analysis/diag"
+	"cuda-lsp/analysis/internal/decls"
 	"cuda-lsp/analysis/internal/program"
 	"cuda-lsp/analysis/internal/rules"
 	"cuda-lsp/analysis/internal/syntax"
@@ -19,22 +20,26 @@ func checkDirectUses(p *rules.Pass) {
 	}
 	first, last := launches[0].Site.Own().Node, launches[len(launches)-1].Site.Own().Node
 	for _, declared := range p.Trace.DeviceVariables {
-		variable := declared.Frame.Symbol
-		uses := slices.DeleteFunc(slices.Clone(mentionsOf.Of(p).Named(declared.Node.Text)), func(n *syntax.Node) bool {
-			isField := n.Parent.Is(syntax.Field) && n.Parent.Kids[1] == n
-			return !n.Is(syntax.Name) || isField || n.Enclosing(syntax.Lambda) != nil || program.Declaration(p.Trace.Site(n)) != nil
-		})
-		if !isDeviceVariable(variable) || declared.Node.Type.Flags&syntax.Const != 0 || isCopiedToItself(uses) {
+		name := declared.Node.Text
+		isOnlyOne := len(p.Trace.Frame.Scope.Lookup(p.Reader, name)) == 1
+		if !isOnlyOne || !isDeviceVariable(declared.Frame.Symbol) || declared.Node.Type.Flags&syntax.Const != 0 {
 			continue
 		}
+		uses := slices.DeleteFunc(slices.Clone(mentionsOf.Of(p).Named(name)), func(n *syntax.Node) bool {
+			isField := n.Parent.Is(syntax.Field) && n.Parent.Kids[1] == n
+			isLocal := n.Is(syntax.Var) || program.Declaration(p.Trace.Site(n)) != nil
+			return isField || isLocal || n.Enclosing(syntax.Lambda) != nil
+		})
 		assigned := slices.IndexFunc(uses, isAssignedTo)
-		read := slices.IndexFunc(uses, func(n *syntax.Node) bool { return n.Start > first.End && isReadAsNumber(n) })
+		read := slices.IndexFunc(uses, func(n *syntax.Node) bool { return n.Start > first.End && isReadAsNumber(n, declared.Node) })
 		var finding *rules.Finding
-		switch name := rules.Quote(declared.Node.Text); {
+		switch {
+		case assigned < 0 && read < 0, isCopiedToItself(p, name):
+			continue
 		case assigned >= 0 && uses[assigned].End < last.Start:
-			finding = p.Report(p.Trace.Site(uses[assigned]), "%s is a device variable, and this sets only the host's stand-in for it: use cudaMemcpyToSymbol", name)
-		case assigned < 0 && read >= 0 && isChangedOnDevice(p, declared.Node.Text):
-			finding = p.Report(p.Trace.Site(uses[read]), "%s is a device variable, and this reads only the host's stand-in for it: use cudaMemcpyFromSymbol", name)
+			finding = p.Report(p.Trace.Site(uses[assigned]), "%s is a device variable, and this sets only the host's stand-in for it: use cudaMemcpyToSymbol", rules.Quote(name))
+		case assigned < 0 && isChangedOnDevice(p, name):
+			finding = p.Report(p.Trace.Site(uses[read]), "%s is a device variable, and this reads only the host's stand-in for it: use cudaMemcpyFromSymbol", rules.Quote(name))
 		default:
 			continue
 		}
@@ -42,14 +47,14 @@ func checkDirectUses(p *rules.Pass) {
 	}
 }
 
-// isCopiedToItself reports whether one call names a variable twice, as a copy between it and its stand-in does.
-func isCopiedToItself(uses []*syntax.Node) bool {
-	for i, use := range uses[min(1, len(uses)):] {
-		if call := callGiven(use); call != nil && call == callGiven(uses[i]) {
-			return true
-		}
+// isCopiedToItself reports whether some call in the file names a variable in its first two arguments, as a copy between it and its stand-in does.
+func isCopiedToItself(p *rules.Pass, variable string) bool {
+	namesItTwice := func(call *syntax.Node) bool {
+		return call.Is(syntax.Call) && program.Root(call.Kid(1)).IsOp(syntax.Name, variable) && program.Root(call.Kid(2)).IsOp(syntax.Name, variable)
 	}
-	return false
+	return slices.ContainsFunc(p.Reader.Mentioning(variable, p.Symbol.File), func(user *decls.Symbol) bool {
+		return !user.Is(syntax.Global|syntax.Device) && p.Reader.Tree(user).Body.Any(namesItTwice)
+	})
 }
 
 // isAssignedTo recognises the variable in an assignment to it, to an element or to a field, and in the target of a memcpy or memset.
@@ -65,10 +70,10 @@ func isAssignedTo(name *syntax.Node) bool {
 }
 
 // isReadAsNumber recognises a variable or its element that is computed with, returned, copied or printed.
-func isReadAsNumber(name *syntax.Node) bool {
-	element := program.WholeElement(name).Outer()
-	user := element.Parent
-	if name.Enclosing(syntax.Sizeof) != nil {
+func isReadAsNumber(name, declaration *syntax.Node) bool {
+	element := program.WholeElement(name)
+	user := element.Outer().Parent
+	if isAddress := len(declaration.Type.Dims) > 0 && element == name; isAddress || name.Enclosing(syntax.Sizeof) != nil {
 		return false
 	} else if callee := user.Callee(); callee != nil {
 		return callee.Text == "printf"

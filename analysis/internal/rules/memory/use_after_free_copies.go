@@ -1,7 +1,6 @@
 package memory
 
 import (
-	"regexp"
 	"slices"
 
 	"cuda-lsp/analysis/diag"
@@ -37,33 +36,32 @@ func checkMovedOwner(p *rules.Pass) {
 	if free.Node == nil {
 		return
 	}
-	signature := p.Symbol.Signature()
-	source, code := signature.Params[0].Text, p.Symbol.Text[signature.ParamsEnd:]
-	if onlyCopiesField(code, source, pointer) {
+	if source := p.Symbol.Signature().Params[0].Text; onlyCopiesField(p.Reader.Tree(p.Symbol), source, pointer) {
 		p.ReportAt(rules.NameOf(p.Symbol), "This takes %s from %s and leaves it set there, so both destructors free it: set %s to null",
 			rules.Quote(pointer), rules.Quote(source), rules.Quote(source+"."+pointer)).
 			Related(free, "The destructor frees it here").WithSeverity(diag.Warning)
 	}
 }
 
-var mentionOfObject = regexp.MustCompile(`(&?)\b(\w+)(?:\.(\w+)\s*(\(|=[^=])?)?`)
-
-// onlyCopiesField reports whether some code reads a field of an object once, and does nothing that may empty it, such as a swap or a call.
-func onlyCopiesField(code, object, field string) bool {
-	reads := 0
-	for _, match := range mentionOfObject.FindAllStringSubmatch(code, -1) {
-		isAddress, name, member, then := match[1] != "", match[2], match[3], match[4]
-		switch {
-		case name == "swap" || name == "exchange":
+// onlyCopiesField reports whether a function assigns an object's field to something, and does nothing that may empty it, such as a swap or a call.
+func onlyCopiesField(function *syntax.Tree, object, field string) (isCopied bool) {
+	mayEmpty := func(n *syntax.Node) bool {
+		if n.Is(syntax.Opaque) {
+			return true
+		} else if !n.IsOp(syntax.Name, object) || n.Parent.IsOp(syntax.Unary, "&") { // as in "this != &other"
 			return false
-		case name != object || isAddress && member == "": // as in "this != &other"
-		case member == "" || then == "(" || member == field && then != "":
-			return false
-		case member == field:
-			reads++
 		}
+		member, user := n.Parent, n.Parent.Parent
+		if !member.Is(syntax.Field) || user.Is(syntax.Call) && user.Kids[0] == member {
+			return true
+		} else if member.Kids[1].Text != field {
+			return false
+		}
+		isCopied = slices.Contains(function.Initializers, user) || user.Is(syntax.Assign) && user.Kids[1] == member
+		return !isCopied
 	}
-	return reads == 1
+	parts := append(slices.Clip(function.Initializers), function.Body)
+	return function.Problem == "" && !slices.ContainsFunc(parts, func(part *syntax.Node) bool { return part.Any(mayEmpty) }) && isCopied
 }
 
 func checkCopiedArguments(p *rules.Pass, call *trace.Event, callee *decls.Symbol, args []*syntax.Node) {

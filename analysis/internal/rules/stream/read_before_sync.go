@@ -137,9 +137,17 @@ func nextPassBefore(p *rules.Pass, work *trace.Event, pointer *trace.Value, wait
 	}
 	start := p.Trace.Events[loop.First:work.Seq]
 	if wait := slices.IndexFunc(start, waits); wait >= 0 {
-		return start[:wait]
+		start = start[:wait]
 	}
-	return start
+	// A branch may be for the first pass alone.
+	return slices.DeleteFunc(slices.Clone(start), func(e *trace.Event) bool {
+		for g := range e.Guard.Since(trace.CommonGuard(e.Guard, loop.Guard)) {
+			if !g.IsLoop() && g.Exit != trace.ByStop {
+				return true
+			}
+		}
+		return false
+	})
 }
 
 // ownNameOf names the memory of an access. For one in a callee that is the function's argument, since the finding stands at the call.

@@ -6,6 +6,7 @@ import (
 	"cuda-lsp/analysis/internal/model"
 	"cuda-lsp/analysis/internal/program"
 	"cuda-lsp/analysis/internal/rules"
+	"cuda-lsp/analysis/internal/symbolic"
 	"cuda-lsp/analysis/internal/syntax"
 	"cuda-lsp/analysis/internal/trace"
 )
@@ -66,12 +67,35 @@ func conflictOn(p *rules.Pass, first, second work, pointer *trace.Value) (verb, 
 			return "frees", "finish with"
 		}
 	case mayWorkOnAPart(first, second) || mayWorkOnAPart(second, first):
+	case first.Kind == trace.Launch && second.Kind == trace.Launch && (skipsStart(p, first, isIt) || skipsStart(p, second, isIt)):
 	case writes(p, first.Event, pointer) && reads(p, second, isIt):
 		return "reads", "write"
-	case second.Kind != trace.Launch && writes(p, second.Event, pointer) && reads(p, first, isIt):
+	case second.Kind == trace.Launch || skipsStart(p, first, isIt):
+	case writes(p, second.Event, pointer) && reads(p, first, isIt):
 		return "overwrites", "read"
 	}
 	return "", ""
+}
+
+// skipsStart reports whether a kernel leaves out the first elements of a buffer, as one for the interior of a domain does beside work on its halo.
+func skipsStart(p *rules.Pass, w work, isIt func(*trace.Value) bool) bool {
+	if w.Kind != trace.Launch || p.KernelOf(w.Event) == nil {
+		return false
+	}
+	kernel, binding := p.KernelOf(w.Event), program.Binding{Event: w.Event, Host: p.Trace}
+	const places = symbolic.Thread | symbolic.Block
+	return !slices.ContainsFunc(kernel.Of(trace.Access), func(access *trace.Event) bool {
+		if !isIt(binding.Pointer(kernel, access.Object)) {
+			return false
+		}
+		for g := range access.Guard.All() {
+			if test, ok := trace.RelationOf(g.Condition, g.Holds, places); ok && test.Op[0] == '>' && test.Left.Poly.Has(places) {
+				return false
+			}
+		}
+		offset := access.Args[0].Offset()
+		return offset.Equal(offset.Part(places | symbolic.Iteration | symbolic.Data))
+	})
 }
 
 func reads(p *rules.Pass, w work, isIt func(*trace.Value) bool) bool {
