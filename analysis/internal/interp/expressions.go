@@ -274,7 +274,8 @@ func (m *interpreter) assign(n *syntax.Node) *trace.Value {
 	if len(n.Text) > 1 {
 		v = m.binary(n.Text[:len(n.Text)-1], m.load(target, n.Kids[0]), v, n)
 	}
-	if isNarrowed := v.Type.IsWide() && target.typ.IsNarrow() && !v.Poly.IsConstant(); isNarrowed && !m.trace.Device && (target.cell == nil || len(target.path) > 0) {
+	isNarrowed := v.Type.IsWide() && target.typ.IsNarrow() && !v.Poly.IsConstant()
+	if isVariable := target.cell != nil && len(target.path) == 0; isNarrowed && !m.trace.Device && !isVariable {
 		m.emit(trace.Event{Kind: trace.Store, Site: m.site(n), Args: []*trace.Value{m.convert(v, target.typ, n)}})
 	}
 	v = m.convert(v, target.typ, n)

@@ -145,7 +145,8 @@ func (m *interpreter) fieldPlace(p place, name string) place {
 		return valuePlace(m.field(p.value, name))
 	}
 	member, typ := m.memberOf(p.typ, name)
-	if m.trace.Device && member != nil && member.Is(syntax.Volatile) && !typ.IsPointer() && p.address != nil && p.address.Type != nil {
+	isVolatile := member != nil && member.Is(syntax.Volatile) && !typ.IsPointer()
+	if isInMemory := p.address != nil && p.address.Type != nil; m.trace.Device && isVolatile && isInMemory {
 		p.address = asVolatile(p.address)
 	}
 	if typ.IsArray() && p.address != nil && p.address.Object != nil {

@@ -53,7 +53,8 @@ const MaskMaker, UnsetMask = "create_null_mask", "UNINITIALIZED"
 // GivesContents recognises the methods by which containers give the address of their first element.
 func GivesContents(method string) bool {
 	method = strings.ToLower(method)
-	return strings.HasSuffix(method, "data") || strings.HasSuffix(method, "ptr") || method == "data_handle" || strings.HasSuffix(method, "begin") || method == "get" || method == "raw"
+	endsSo := strings.HasSuffix(method, "data") || strings.HasSuffix(method, "ptr") || strings.HasSuffix(method, "begin")
+	return endsSo || slices.Contains([]string{"data_handle", "get", "raw"}, method)
 }
 
 // NamesAccumulation recognises the atomic operations whose result depends on all that the memory held, and the wrappers that are named after them.

@@ -95,7 +95,8 @@ func (r Reach) isTaken() bool {
 		}
 		excess, isNear := c.left.Exceeds(c.right)
 		isOpen = isOpen || !isKnown
-		missesEnd = missesEnd || isNear && excess == -1 && (c.operator == "==" || c.operator == "!=") && !c.right.IsConstant()
+		testsForLast := isNear && excess == -1 && (c.operator == "==" || c.operator == "!=")
+		missesEnd = missesEnd || testsForLast && !c.right.IsConstant()
 	}
 	return !isOpen || missesEnd
 }

@@ -180,7 +180,8 @@ func IsUnconditionalIn(scope, n *syntax.Node) bool {
 		parent := n.Parent
 		isChoice := parent.Is(syntax.If) || parent.Is(syntax.Conditional) || parent.Is(syntax.Switch) || parent.Is(syntax.While) ||
 			parent.IsOp(syntax.Binary, "&&") || parent.IsOp(syntax.Binary, "||")
-		if isChoice && parent.Kids[0] != n || parent.Is(syntax.Lambda) || parent.Is(syntax.For) && parent.Kids[3] == n && !isPlainTest(parent.Kids[1]) {
+		mayEndEarly := parent.Is(syntax.For) && parent.Kids[3] == n && !isPlainTest(parent.Kids[1])
+		if isArm := isChoice && parent.Kids[0] != n; isArm || parent.Is(syntax.Lambda) || mayEndEarly {
 			return false
 		}
 	}

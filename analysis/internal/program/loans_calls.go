@@ -74,8 +74,10 @@ func (b borrower) overloadsBorrow(call *syntax.Node, position int) bool {
 	known := model.Member(callee.Scope, callee.Text)
 	// A graph gets its nodes as the second argument, and is cloned to become a child.
 	isGraph := known.Is(model.OnGraph) && (position == 1 || strings.Contains(callee.Text, "ChildGraph"))
-	isConfigured := b.loan.HasOwner || b.loan.IsHandle && (position == 0 || isGraph || strings.Contains(callee.Text, "Launch")) || b.configuresOwnHandle(call)
-	return hasBody || known.Action != model.Frees && !known.Is(model.Teardown) && (isConfigured || !known.Is(model.KeepsPointers))
+	isWorkedOn := position == 0 || isGraph || strings.Contains(callee.Text, "Launch")
+	isConfigured := b.loan.HasOwner || b.loan.IsHandle && isWorkedOn || b.configuresOwnHandle(call)
+	isReleased, isKept := known.Action == model.Frees || known.Is(model.Teardown), known.Is(model.KeepsPointers) && !isConfigured
+	return hasBody || !isReleased && !isKept
 }
 
 // queuesWork recognises a free function that is told where to work, and fills no object. It may well be named for adding or setting.

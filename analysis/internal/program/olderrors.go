@@ -37,7 +37,10 @@ func letsPass(t *trace.Trace, r *decls.Reader, call *trace.Event, isHelper bool)
 	}
 	// What a helper returns is for its caller to act on.
 	inHelper := call.Site.InCallee() || isHelper
-	return tested && !leaves && (!inHelper || failsRoutinely(call)) && (!call.Site.InCallee() || !givesUpAfter(call.Site.Own().Node))
+	if !tested || leaves || inHelper && !failsRoutinely(call) {
+		return false
+	}
+	return !call.Site.InCallee() || !givesUpAfter(call.Site.Own().Node)
 }
 
 // givesUpAfter reports whether the statement that holds a call, or the next, is an if that leaves the function.

@@ -119,8 +119,11 @@ func nearbyHeaders(r *decls.Reader, file *decls.File) []*decls.File {
 		r.UseEveryHead()
 		consider := func(files []*decls.File) {
 			for _, f := range files {
-				if len(headers) < most && f.Kind.IsHeader() && f != file && !slices.Contains(headers, f) && !isSharedHeader(f) &&
-					declaresStatusCheck(r, f) && !isForeignTo(f, file) && !belongsToOtherProgram(r, f, file) {
+				isNew := f.Kind.IsHeader() && f != file && !slices.Contains(headers, f)
+				if len(headers) == most || !isNew || isSharedHeader(f) {
+					continue
+				}
+				if declaresStatusCheck(r, f) && !isForeignTo(f, file) && !belongsToOtherProgram(r, f, file) {
 					headers = append(headers, f)
 				}
 			}

@@ -13,7 +13,7 @@ import (
 // copyOfHabit gives a lone program the checker that the project's other programs each have a copy of, as in a course.
 func (p *Place) copyOfHabit(takesStatus bool, call string) (Choice, bool) {
 	macro := copiedChecker(p.reader)
-	if macro == nil || !p.unit().isLone || p.Throw || p.Exit || p.onDevice() || isTaken(p.reader, p.file, macro.Name) {
+	if isChosen := p.Throw || p.Exit; macro == nil || !p.unit().isLone || isChosen || p.onDevice() || isTaken(p.reader, p.file, macro.Name) {
 		return Choice{}, false
 	}
 	c := candidate{Checker: interp.CheckerOf(p.reader, macro), allUses: 1}
@@ -56,6 +56,7 @@ func copiedChecker(r *decls.Reader) *decls.Symbol {
 // standsAlone reports whether a macro is a sound checker of the runtime that needs nothing but standard headers.
 func standsAlone(r *decls.Reader, macro *decls.Symbol) bool {
 	c := interp.CheckerOf(r, macro)
-	return c != nil && c.Family <= model.Runtime && !c.Waits && !c.RereadsLastError && conditionAt(macro.File, macro.Offset) == nil &&
+	isPlain := c != nil && c.Family <= model.Runtime && !c.Waits && !c.RereadsLastError
+	return isPlain && conditionAt(macro.File, macro.Offset) == nil &&
 		!slices.ContainsFunc(macro.Refs, func(name string) bool { return len(r.Scope(macro.File).Lookup(r, name)) > 0 })
 }

@@ -103,7 +103,10 @@ func (p *Place) inTry() bool {
 
 // isBarredFromThrowing reports whether the place itself allows no exception.
 func (p *Place) isBarredFromThrowing() bool {
-	return p.mayBeC() || p.reader.BuildOf(p.file).NoExceptions || !p.inTry() && (letsNoExceptionOut(p.reader, p.function) || p.inParallelRegion() || p.startsThread())
+	if p.mayBeC() || p.reader.BuildOf(p.file).NoExceptions {
+		return true
+	}
+	return !p.inTry() && (letsNoExceptionOut(p.reader, p.function) || p.inParallelRegion() || p.startsThread())
 }
 
 // mayThrow reports whether an exception from the place can reach a handler.

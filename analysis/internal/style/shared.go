@@ -164,7 +164,8 @@ func uncheckedFamilies(r *decls.Reader, function *decls.Symbol) uint {
 		traced := interp.OutlineOf(r, function)
 		for _, e := range traced.Events {
 			isUnread := !e.Site.InCallee() && traced.After(e)&trace.LastErrorRead == 0
-			isDropped := e.Kind == trace.API && e.Site.IsOwn() && e.Discarded && !e.Ignored && !e.Is(model.Teardown) && !e.Is(model.MayFailNormally)
+			needsCheck := !e.Ignored && !e.Is(model.Teardown|model.MayFailNormally)
+			isDropped := e.Kind == trace.API && e.Site.IsOwn() && e.Discarded && needsCheck
 			switch {
 			case e.Kind == trace.Launch && !e.Config.ByCall && isUnread:
 				families |= 1 << model.Runtime

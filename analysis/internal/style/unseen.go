@@ -128,7 +128,10 @@ var (
 // or it is a macro that looks at a status and leaves the rest to a logging library.
 func isOpaque(r *decls.Reader, file *decls.File, name string) bool {
 	scope := r.Scope(file)
-	return checkerName.MatchString(name) && !otherWrapperName.MatchString(name) && !isStandard(name) && !model.IsAPIName(name) && len(interp.CheckersNamed(r, scope, name)) == 0 &&
+	if isNamedSo := checkerName.MatchString(name) && !otherWrapperName.MatchString(name); !isNamedSo || isStandard(name) || model.IsAPIName(name) {
+		return false
+	}
+	return len(interp.CheckersNamed(r, scope, name)) == 0 &&
 		!slices.ContainsFunc(scope.Lookup(r, name), func(s *decls.Symbol) bool { return !s.Is(syntax.FunctionLike) }) &&
 		(len(scope.Lookup(r, name)) == 0 || model.LooksLikeCheck(name))
 }

@@ -71,5 +71,6 @@ func (g *Guard) IsFailureOf(call *Event) bool {
 		return false
 	}
 	r, ok := RelationOf(g.Condition, g.Holds, symbolic.Data)
-	return g.Condition.Status == call && g.Holds || ok && r.Left.Status == call && r.Op == "!=" && r.Right.Poly.Is(0)
+	differsFromSuccess := ok && r.Op == "!=" && r.Right.Poly.Is(0)
+	return g.Condition.Status == call && g.Holds || differsFromSuccess && r.Left.Status == call
 }

@@ -95,8 +95,10 @@ func (b buffer) countsBytes() bool { return b.element != nil && !b.hasWideElemen
 func (b buffer) isSureOfType() bool {
 	site := b.site.Written()
 	variable := program.Declaration(site.At(program.Root(site.Node)))
-	isOwnMember := b.object != nil && b.object.Variable != nil && b.object.Variable.Owner == site.Frame.Owner && site.Node.Uncast().Is(syntax.Name)
-	return trace.BuiltinTypes[b.element.Name] != nil || b.held != nil || isOwnMember || variable != nil && variable.Type != nil && variable.Type.Name == b.element.Name
+	isMember := b.object != nil && b.object.Variable != nil
+	isOwnMember := isMember && b.object.Variable.Owner == site.Frame.Owner && site.Node.Uncast().Is(syntax.Name)
+	isDeclaredSo := variable != nil && variable.Type != nil && variable.Type.Name == b.element.Name
+	return trace.BuiltinTypes[b.element.Name] != nil || b.held != nil || isOwnMember || isDeclaredSo
 }
 
 // isSizedInElements is true of a container and of a caller's array, which have no room for elements of a larger type.
@@ -156,7 +158,8 @@ func (t transfer) checkSizeof() bool {
 	if !t.site.Own().Node.Holds(site.Own().Node) && !inTemplate {
 		site = t.site
 	}
-	isTooLarge := wantKnown && haveKnown && have > want && perElement && (len(factors) > 1 || t.call.Object != nil)
+	isWider, makesRoom := wantKnown && haveKnown && have > want, len(factors) > 1 || t.call.Object != nil
+	isTooLarge := isWider && perElement && makesRoom
 	onlyWasteful := isTooLarge && !t.overruns() && !slices.ContainsFunc(t.buffers, buffer.isSizedInElements)
 	finding := t.Report(site, "%s measures %s, but the elements of %s are %s: %s",
 		rules.Shown(size.Site), rules.Quote(measured.String()), rules.Shown(b.site), rules.Quote(b.element.String()), outcome).
@@ -248,8 +251,8 @@ func (t transfer) countsElementsIn(launch *trace.Event, object *trace.Object, co
 	return slices.ContainsFunc(kernel.Of(trace.Access), func(access *trace.Event) bool {
 		indexes, _ := gpu.IndexesOf(kernel, access)
 		pointer, element := binding.Pointer(kernel, access.Object), access.Args[0].Type.Element()
-		return len(indexes) == 1 && indexes[0].Scale.Is(1) && pointer != nil && pointer.Object == object && element != nil &&
-			!element.Size().Is(1)
+		isOneEach, isIt := len(indexes) == 1 && indexes[0].Scale.Is(1), pointer != nil && pointer.Object == object
+		return isOneEach && isIt && element != nil && !element.Size().Is(1)
 	})
 }
 

@@ -14,7 +14,8 @@ import (
 // checkParentheses reports a size such as "n + 1 * sizeof(T)", in which only one term of a count is multiplied.
 func (t transfer) checkParentheses() bool {
 	sum := t.bytes.Uncast()
-	if sum.Op != "+" && sum.Op != "-" || len(sum.Args) != 2 || !sum.Site.IsOwn() || !sum.Site.Node.Is(syntax.Binary) || len(t.buffers) == 0 {
+	isSum := (sum.Op == "+" || sum.Op == "-") && len(sum.Args) == 2
+	if isWrittenHere := isSum && sum.Site.IsOwn() && sum.Site.Node.Is(syntax.Binary); !isWrittenHere || len(t.buffers) == 0 {
 		return false
 	}
 	var scaled, plain []trace.Site
@@ -72,7 +73,8 @@ func (t transfer) isMistakenInTemplate(measured, element *trace.Type) bool {
 	}
 	isWideNumber := func(typ *trace.Type) bool { return typ.IsScalar() && !typ.Size().Is(1) }
 	comparesTypes := strings.Contains(t.Symbol.Text, "is_same") || strings.Contains(t.Symbol.Text, "enable_if") || strings.Contains(t.Symbol.Text, "static_assert")
-	return !comparesTypes && (isParameter(measured) && (isParameter(element) || isWideNumber(element)) || isParameter(element) && isWideNumber(measured))
+	mayDiffer := func(a, b *trace.Type) bool { return isParameter(a) && (isWideNumber(b) || isParameter(b)) }
+	return !comparesTypes && (mayDiffer(measured, element) || mayDiffer(element, measured))
 }
 
 // fitsInEveryCall reports whether some visible uses of the template show the two types, and all those give them one size.
@@ -94,7 +96,8 @@ func (t transfer) fitsInEveryCall() (fits bool) {
 func (t transfer) isPartOfVector(size *trace.Value) bool {
 	b := t.buffers[0]
 	count, isExact := t.bytes.Poly.Over(size.Poly)
-	if !isExact || !size.Measured().IsScalar() || b.object == nil || trace.BuiltinTypes[b.element.Name] == nil || b.element.IsScalar() || b.element.IsPointer() {
+	isVector := trace.BuiltinTypes[b.element.Name] != nil && !b.element.IsScalar() && !b.element.IsPointer()
+	if !isExact || !size.Measured().IsScalar() || b.object == nil || !isVector {
 		return false
 	}
 	return slices.ContainsFunc(t.Trace.UsesNear(b.object, t.call), func(use *trace.Event) bool {

@@ -72,7 +72,8 @@ func (l life) releaseOnOtherFailure(exit *syntax.Node) *syntax.Node {
 	// Only a release that comes first shows that the allocation has gone well by then.
 	for _, use := range l.handOvers {
 		arm := use.Enclosing(syntax.Block)
-		if isReleased(use) && l.call.Node.End < arm.Start && arm.End <= branch.Start && arm.Parent.Is(syntax.If) && l.isDeadEnd(arm) && !l.testsAllocation(arm.Parent.Kids[0]) {
+		isEarlierArm := l.call.Node.End < arm.Start && arm.End <= branch.Start && arm.Parent.Is(syntax.If)
+		if isReleased(use) && isEarlierArm && l.isDeadEnd(arm) && !l.testsAllocation(arm.Parent.Kids[0]) {
 			return use
 		}
 	}

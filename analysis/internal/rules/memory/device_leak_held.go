@@ -90,7 +90,8 @@ func (m heldByMember) checkForgotten() {
 		}
 		m.Report(m.call, "%s is never %s, though %s releases other members: its %s is lost with each object", name, released, subject, m.resource.Kind).
 			Related(sibling, "Another member is released here")
-	case m.isOfOwnObject() && m.resource.Release != "" && !m.mayEndWithPool() && (m.isSetUpWithObject() || m.isOfFixture() || m.isOnlyBorrowed(false)):
+	case !m.isOfOwnObject() || m.resource.Release == "" || m.mayEndWithPool():
+	case m.isSetUpWithObject() || m.isOfFixture() || m.isOnlyBorrowed(false):
 		m.Report(m.call, "%s is never %s: its %s is lost with each object", name, released, m.resource.Kind).
 			StrictIf(!m.isOfFixture() && isMadeOnce(m.Pass, m.member.Owner))
 	}

@@ -126,7 +126,9 @@ func isDereferencedByHost(at trace.Site) bool {
 	// An element that is passed to a function may only be bound to a reference.
 	next := user.Outer().Parent
 	isCompared := next.Callee() != nil && (strings.HasSuffix(next.Callee().Text, "_EQ") || next.Callee().Text == "printf")
-	return next.Is(syntax.Binary) || next.Is(syntax.Assign) || next.Is(syntax.If) || next.Is(syntax.Return) || next.Is(syntax.Var) && !next.Type.Reference || isCompared
+	isOperand := next.Is(syntax.Binary) || next.Is(syntax.Assign) || next.Is(syntax.If)
+	isCopied := next.Is(syntax.Return) || next.Is(syntax.Var) && !next.Type.Reference
+	return isOperand || isCopied || isCompared
 }
 
 // isPlainArgument reports whether an algorithm's further argument is a number or a place in the same memory, and so no iterator of the device.

@@ -133,7 +133,12 @@ func ownerFilledBy(p *rules.Pass, call trace.Site) (o localOwner, found bool) {
 	default:
 		o.variable = program.Declaration(o.target)
 	}
-	return o, isOwnVariable(o.variable) && (o.variable.Type.Pointers > 0 || o.variable.Type.Name == "device_ptr" || isCastToPointer(call.Node) || o.variable.Type.Name == "auto" && givesPlainPointer(p, call))
+	if !isOwnVariable(o.variable) {
+		return o, false
+	}
+	typ := o.variable.Type
+	isPointer := typ.Pointers > 0 || typ.Name == "device_ptr" || isCastToPointer(call.Node)
+	return o, isPointer || typ.Name == "auto" && givesPlainPointer(p, call)
 }
 
 // filledBy returns where an allocator puts its memory.

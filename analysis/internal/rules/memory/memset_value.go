@@ -81,8 +81,8 @@ func isRepeatedByte(n int64) bool {
 
 // looksLikeBytePattern is true of values that are chosen for their bits.
 func looksLikeBytePattern(fill *trace.Value, n int64, element *trace.Type) bool {
-	return strings.HasPrefix(fill.Uncast().Text, "0x") || n == -1 && element.IsInteger() || n == math.MaxUint8 || n == math.MaxInt8 ||
-		n == 63
+	isUsual := slices.Contains([]int64{0x3f, 0x7f, 0xff}, n) || n == -1 && element.IsInteger()
+	return isUsual || strings.HasPrefix(fill.Uncast().Text, "0x")
 }
 
 // makesHugeFloat is true of a byte that may be chosen to start a search for a minimum or a maximum.

@@ -152,12 +152,11 @@ func isResultUsed(p *rules.Pass, allocation, launch *trace.Event, read program.F
 		affected = append(affected, launch.Args...)
 	}
 	for e := range p.Trace.Until(launch, sets) {
-		switch {
+		mayRead := e.Kind == trace.Call && !e.Followed && !model.LooksLikeRelease(e.Name)
+		switch passesOn := e.Kind == trace.Return || mayRead && p.Symbol.Name != "main"; {
 		case e.Does(model.Copies) && isAffected(e.Arg(e.Effect.Source)):
 			return true
-		case read.Updates && e.Kind == trace.Return && slices.ContainsFunc(e.Args, points):
-			return true
-		case read.Updates && e.Kind == trace.Call && !e.Followed && !model.LooksLikeRelease(e.Name) && p.Symbol.Name != "main" && slices.ContainsFunc(e.Args, points):
+		case read.Updates && passesOn && slices.ContainsFunc(e.Args, points):
 			return true
 		case e.Kind == trace.Launch && e.Name != launch.Name && slices.ContainsFunc(e.Args, isAffected):
 			affected = append(affected, e.Args...)

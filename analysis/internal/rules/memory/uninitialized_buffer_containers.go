@@ -63,7 +63,8 @@ func freshContainer(p *rules.Pass, launch *trace.Event, index int) *syntax.Node 
 	// Whatever else names it before the launch may fill it, and so may a use of its raw pointer.
 	at, alias := launch.Site.Own().Node, aliasOf(pointer.Node)
 	for n := range variable.Enclosing(syntax.Block).All() {
-		if n.Is(syntax.Name) && n != container && n.Start < at.Start && (n.Text == alias || n.Text == variable.Text && !onlyAsksForShape(n)) {
+		isEarlier := n.Is(syntax.Name) && n != container && n.Start < at.Start
+		if isEarlier && (n.Text == alias || n.Text == variable.Text && !onlyAsksForShape(n)) {
 			return nil
 		}
 	}
@@ -200,7 +201,8 @@ func onlyAsksForShape(name *syntax.Node) bool {
 // checkBorder finds new memory that is copied back whole, though the one kernel that writes it leaves its first element out.
 func checkBorder(p *rules.Pass, allocation, launch *trace.Event, kernel *trace.Trace, param *trace.Object) {
 	uses := slices.DeleteFunc(slices.Clone(p.Trace.Uses(allocation.Object)), func(e *trace.Event) bool {
-		return e == allocation || e.Followed || frees(e) || e.Kind == trace.Launch && e.Config.Kernel == launch.Config.Kernel && slices.Equal(e.Args, launch.Args)
+		isSameLaunch := e.Kind == trace.Launch && e.Config.Kernel == launch.Config.Kernel && slices.Equal(e.Args, launch.Args)
+		return e == allocation || e.Followed || frees(e) || isSameLaunch
 	})
 	if len(uses) != 1 || !uses[0].Does(model.Copies) || uses[0].Seq < launch.Seq || p.Trace.Escapes(allocation.Object) || kernel.Escapes(param) {
 		return
@@ -236,7 +238,8 @@ func lowerBoundOn(store *trace.Event) *trace.Guard {
 	for g := range store.Guard.All() {
 		r, ok := trace.RelationOf(g.Condition, g.Holds, symbolic.Thread)
 		least, isKnown := r.Right.Int()
-		if !ok || g.Weak || !isKnown || !atOrigin.Is(0) || r.Op != ">" && r.Op != ">=" || r.Op == ">=" && least < 1 || least < 0 {
+		leavesOutZero := r.Op == ">" && least >= 0 || r.Op == ">=" && least > 0
+		if isSure := ok && isKnown && !g.Weak; !isSure || !atOrigin.Is(0) || !leavesOutZero {
 			continue
 		}
 		if position := r.Left.Poly; position.Has(symbolic.Thread) && position.Has(symbolic.Block) && position.Constant() == 0 && !position.Has(symbolic.Data) {

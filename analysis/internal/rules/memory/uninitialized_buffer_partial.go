@@ -95,7 +95,8 @@ func (v unsetVariable) checkOnlyMarked(uses []*syntax.Node) bool {
 			return false
 		}
 	}
-	if mark == nil || read == nil || v.Node.Kid(0) != nil || isDynamicShared(v.Node) || mark.Enclosing(syntax.If).Holds(read) || !v.isInPlainSight(read) {
+	isReadOutside := mark != nil && read != nil && !mark.Enclosing(syntax.If).Holds(read)
+	if isCarved := v.Node.Kid(0) != nil || isDynamicShared(v.Node); !isReadOutside || isCarved || !v.isInPlainSight(read) {
 		return false
 	}
 	v.pass.Report(v.At(read), "%s is set only where the data says so, and nothing gives it a first value: elsewhere this reads whatever it held", rules.Quote(v.Node.Text)).

@@ -36,7 +36,8 @@ func checkFirstUpdates(p *rules.Pass, reported []*syntax.Node) {
 	}
 	mayMakeOne := func(name string) bool {
 		mayMakeTensor := strings.Contains(name, "mpty") || model.MakesEmptyTensor("", name)
-		return mayMakeTensor || model.IsDeviceContainer(name) || name == model.MaskMaker || isAllocator(name) || model.NamesContainer(name) && !model.NamesHostContainer(name)
+		mayBeContainer := model.IsDeviceContainer(name) || model.NamesContainer(name) && !model.NamesHostContainer(name)
+		return mayMakeTensor || mayBeContainer || name == model.MaskMaker || isAllocator(name)
 	}
 	if !slices.ContainsFunc(p.Symbol.Refs, mayMakeOne) {
 		return

@@ -89,7 +89,8 @@ type unsetVariable struct {
 // startsUnset is true of a number, of what a template may make one, and of their arrays, and of any shared variable, which no constructor sets.
 func startsUnset(p *rules.Pass, at trace.Site) bool {
 	variable, typ := at.Node, at.Node.Type
-	if typ == nil || variable.Kid(0) != nil || !variable.Parent.Is(syntax.Decls) || typ.Pointers > 0 || typ.Reference || typ.Flags&(syntax.Extern|syntax.Volatile) != 0 {
+	isBare := typ != nil && variable.Kid(0) == nil && variable.Parent.Is(syntax.Decls)
+	if !isBare || typ.Pointers > 0 || typ.Reference || typ.Flags&(syntax.Extern|syntax.Volatile) != 0 {
 		return false
 	}
 	if typ.Flags&syntax.Shared != 0 {

@@ -45,7 +45,11 @@ var useAfterFree = &rules.Rule{
 
 func firstUseAfter(p *rules.Pass, free *trace.Event, object *trace.Object) *trace.Event {
 	uses := slices.DeleteFunc(slices.Clone(p.Trace.Uses(object)), func(e *trace.Event) bool {
-		return e == object.Origin || e.Kind == trace.Call && (e.Followed || e.Traits&trace.Launches == 0 || e.Callee == nil || takesReference(e.Callee)) || e.Is(model.OnGraph)
+		if e.Kind != trace.Call {
+			return e == object.Origin || e.Is(model.OnGraph)
+		}
+		launchesUnseen := !e.Followed && e.Traits&trace.Launches != 0 && e.Callee != nil
+		return !launchesUnseen || takesReference(e.Callee)
 	})
 	for _, use := range uses {
 		if use.Seq > free.Seq && use.Guard.Implies(free.Guard) && !rules.WithinOneCallee(free.Site, use.Site) &&

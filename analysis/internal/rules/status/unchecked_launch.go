@@ -54,7 +54,8 @@ func nextAlgorithm(p *rules.Pass, launch *trace.Event) *trace.Event {
 		return model.PolicyNamed(policy.Scope, policy.Text) == model.OnHost
 	}
 	for e := range p.Trace.Until(launch, (*trace.Event).ResetsLastError) {
-		if e.RunsAlgorithm() && e.Site.IsOwn() && len(e.Site.Node.Args()) > 0 && !isOnHost(e) && launch.Guard.Implies(e.Guard) && p.Trace.Reaches(launch, e) {
+		isAlgorithm := e.RunsAlgorithm() && e.Site.IsOwn() && len(e.Site.Node.Args()) > 0
+		if isAlgorithm && !isOnHost(e) && launch.Guard.Implies(e.Guard) && p.Trace.Reaches(launch, e) {
 			return e
 		}
 	}

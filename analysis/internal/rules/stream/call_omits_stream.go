@@ -139,7 +139,8 @@ func checkWaitForDefaultStream(p *rules.Pass) {
 	}
 	for wait := range p.Trace.Doing(model.Waits) {
 		stream, site := rules.GivenStream(wait)
-		if stream == nil || !wait.Site.IsOwn() || !isDefaultStream(site.Node) || isUnderTestOfStream(wait) || wait.Seq < all[0].Seq || followsWait(p, work{Event: wait}) {
+		isForDefault := stream != nil && wait.Site.IsOwn() && isDefaultStream(site.Node)
+		if !isForDefault || isUnderTestOfStream(wait) || wait.Seq < all[0].Seq || followsWait(p, work{Event: wait}) {
 			continue
 		}
 		p.Report(wait.Site, "This waits for the default stream, but the work %s uses %s: that may still be running unless the stream is a blocking one",

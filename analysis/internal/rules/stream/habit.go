@@ -66,7 +66,8 @@ func isQueued(w work) bool {
 // staysOnDevice recognises a fill, or a copy within the device. Neither blocks the host, though it is not named as asynchronous.
 func staysOnDevice(w work) bool {
 	direction, known := directionOf(w.Event)
-	return w.choice == omitted && (w.Does(model.Fills) || w.Does(model.Copies) && known && direction.FromDevice && direction.ToDevice)
+	isWithinDevice := known && direction.FromDevice && direction.ToDevice
+	return w.choice == omitted && (w.Does(model.Fills) || w.Does(model.Copies) && isWithinDevice)
 }
 
 func supplyOf(stream trace.Site, depth int) supply {

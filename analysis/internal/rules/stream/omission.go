@@ -44,7 +44,8 @@ func amidWorkOnItsData(p *rules.Pass, w work) (omission, bool) {
 			continue
 		}
 		waitsForFirst := func(e *trace.Event) bool {
-			return orders(e) && e != first.Event || first == w && (e.Does(model.Copies) && !e.Effect.Async || isThrustCopyOf(e, w))
+			waitsForDefault := e.Does(model.Copies) && !e.Effect.Async || isThrustCopyOf(e, w)
+			return orders(e) && e != first.Event || first == w && waitsForDefault
 		}
 		if !p.Trace.Between(first.Event, second.Event, waitsForFirst) && p.Trace.Reaches(first.Event, second.Event) {
 			isWaitedFor := first == w && isUpload(w) || first != w && followsHelpersWait(p, w)
@@ -80,7 +81,8 @@ func duringCapture(p *rules.Pass, w work) (omission, bool) {
 func despiteGivenStream(p *rules.Pass, w work) (o omission, found bool) {
 	o.work = w
 	for _, other := range near(ownWork.Of(p), w) {
-		if other.choice == named && (o.beside == nil || other.Seq < w.Seq) && !other.Guard.Contradicts(w.Guard) && isGiven(other.stream, 0) && !isLambdasOwn(other.stream, w) {
+		isNearer := other.choice == named && (o.beside == nil || other.Seq < w.Seq)
+		if isNearer && !other.Guard.Contradicts(w.Guard) && isGiven(other.stream, 0) && !isLambdasOwn(other.stream, w) {
 			o.meant, o.beside = other.stream, &other
 		}
 	}
@@ -210,7 +212,9 @@ func (o omission) report(p *rules.Pass) *rules.Finding {
 			Related(o.meant, "This is that stream").HintIf(isGlobalSetting(o.meantText()))
 	}
 	isParameter := program.IsParam(o.meant.Node) && o.meant.Node.Is(syntax.Var) || program.IsParam(program.Declaration(o.meant))
-	isIdleAdvice := o.order == blocking && (!isParameter || o.Kind != trace.Launch) || o.isDoubtful && isUpload(o.work) && p.Symbol.Name == "main"
+	onlyCostsOverlap := o.order == blocking && (!isParameter || o.Kind != trace.Launch)
+	isSetUp := o.isDoubtful && isUpload(o.work) && p.Symbol.Name == "main"
+	isIdleAdvice := onlyCostsOverlap || isSetUp
 	relateText(finding, o.Event).HintIf(mayWellBeDefault(p, o.meant) || isForOldToolkit(o.work) || o.beside != nil && isUnderFlagOfItsOwn(p, o.work))
 	return o.relateParameter(finding).HintIf(o.order == blocking || o.isDoubtful).StrictIf(isIdleAdvice)
 }

@@ -138,8 +138,13 @@ func checkReturn(p *rules.Pass, copied *trace.Event) {
 	direction, known := directionOf(copied)
 	takesStream := slices.ContainsFunc(p.Trace.Tree.Params, func(param *syntax.Node) bool { return holdsStream(p.Trace.Site(param)) })
 	w := workAt(p.Reader, copied)
-	if !known || direction.ToDevice || !direction.FromDevice || !target.IsOwn() || w.choice != named || takesStream || strings.Contains(strings.ToLower(p.Symbol.Name), "async") ||
-		!program.IsParam(program.Declaration(target.At(program.Root(target.Node)))) || program.Declaration(w.stream.At(program.Root(w.stream.Node))) != nil {
+	isDownload := known && direction.FromDevice && !direction.ToDevice
+	if !isDownload || !target.IsOwn() || w.choice != named {
+		return
+	}
+	isForCaller := program.IsParam(program.Declaration(target.At(program.Root(target.Node))))
+	isOnOwnVariable := program.Declaration(w.stream.At(program.Root(w.stream.Node))) != nil
+	if !isForCaller || isOnOwnVariable || takesStream || isNamedAsync(p.Symbol) {
 		return
 	}
 	marksOrWaits := func(e *trace.Event) bool { return mayWait(e) || e.Does(model.RecordsEvent) }
@@ -156,8 +161,9 @@ func checkReturn(p *rules.Pass, copied *trace.Event) {
 func checkReturnedContainer(p *rules.Pass, copied *trace.Event) {
 	place := placeFilledBy(copied)
 	variable := program.Declaration(place)
-	if !place.IsOwn() || variable == nil || variable.Type == nil || program.IsParam(variable) || !isHostContainer(variable) ||
-		workAt(p.Reader, copied).choice != named || strings.Contains(strings.ToLower(p.Symbol.Name), "async") {
+	isLocal := variable != nil && variable.Type != nil && !program.IsParam(variable)
+	isOwnContainer := isLocal && place.IsOwn() && isHostContainer(variable)
+	if !isOwnContainer || workAt(p.Reader, copied).choice != named || isNamedAsync(p.Symbol) {
 		return
 	}
 	isReturned := func(n *syntax.Node) bool { return n.Parent.Is(syntax.Return) && n.Enclosing(syntax.Lambda) == nil }
@@ -165,6 +171,10 @@ func checkReturnedContainer(p *rules.Pass, copied *trace.Event) {
 		p.Report(site, "%s is returned before the asynchronous copy %s is known to have filled it: wait for its stream first", name, rules.OnLine).
 			Related(copied.Site.Own(), "The copy").HintIf(!isInLibrary(p))
 	}
+}
+
+func isNamedAsync(function *decls.Symbol) bool {
+	return strings.Contains(strings.ToLower(function.Name), "async")
 }
 
 func isWaitedForByCaller(p *rules.Pass) bool {

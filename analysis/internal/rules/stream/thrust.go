@@ -50,7 +50,9 @@ func mayBeUnqualifiedThrust(e *trace.Event) bool {
 // policyAt tells which policy a name stands for. As the first argument of an unqualified algorithm, it may be unqualified too.
 func policyAt(name trace.Site) model.Policy {
 	scope, call := name.Node.Scope, name.Node.Parent
-	if scope == "" && call.Is(syntax.Call) && call.Kid(1) == name.Node && call.Kids[0].Is(syntax.Name) && call.Kids[0].Scope == "" && program.Declaration(name) == nil {
+	isFirstArgument := call.Is(syntax.Call) && call.Kid(1) == name.Node
+	isOfUnqualified := isFirstArgument && call.Kids[0].Is(syntax.Name) && call.Kids[0].Scope == ""
+	if scope == "" && isOfUnqualified && program.Declaration(name) == nil {
 		scope = "thrust"
 	}
 	return model.PolicyNamed(scope, name.Node.Text)

@@ -122,7 +122,8 @@ func mayUseDefaultStream(e *trace.Event) bool {
 		return !e.Followed && e.Traits&(trace.Launches|trace.Waits) != 0 || e.RunsAlgorithm()
 	case e.Kind == trace.API:
 		isOfLibrary := e.Family != model.Runtime && e.Family != model.NoFamily
-		return isOfLibrary || e.Does(model.Copies) || e.Does(model.Fills) || e.Does(model.RecordsEvent) || e.Does(model.Waits) && !e.Effect.WaitsForDevice()
+		isQueued := e.Does(model.Copies) || e.Does(model.Fills) || e.Does(model.RecordsEvent)
+		return isOfLibrary || isQueued || e.Does(model.Waits) && !e.Effect.WaitsForDevice()
 	}
 	return e.Kind == trace.Launch
 }
