@@ -36,7 +36,7 @@ __global__ void fillOffsets(int* offsets, int rows, int cols) {
 void counts(float* a, int* offsets, int rows, int cols) {
     fillAll<<<(rows + 255) / 256, 256>>>(a, rows * cols);  // WANT
     fillAll<<<(rows * cols + 255) / 256, 256>>>(a, rows * cols);
-    fillAll<<<(rows + 255) / 256, 256>>>(a, cols);  // WANT
+    fillAll<<<(rows + 255) / 256, 256>>>(a, cols);
     fillAll<<<(rows + 255) / 256 * 256, 256>>>(a, rows);  // WANT
     fillOffsets<<<(rows + 255) / 256, 256>>>(offsets, rows, cols);  // WANT
     fillOffsets<<<(rows + 256) / 256, 256>>>(offsets, rows, cols);
@@ -279,7 +279,8 @@ __global__ void dampImages(float* images, int pixels, int batch) {
     if (pixel < pixels && image < batch) images[image * pixels + pixel] /= 2;
 }
 void axisLeftOut(float* field, int width, int layers) {
-    dampLayers<<<CEIL_DIV(width, 32), dim3(32, 8)>>>(field, width, layers);  // WANT
+    dampLayers<<<CEIL_DIV(width, 32), dim3(32, 32)>>>(field, width, layers);  // WANT
+    dampLayers<<<CEIL_DIV(width, 32), dim3(32, 4)>>>(field, width, layers);
     dampLayers<<<CEIL_DIV(width, 32), dim3(32, 8)>>>(field, width, 20);  // WANT
     dampImages<<<dim3(CEIL_DIV(width, 64), layers), 64>>>(field, width, layers);  // WANT
     dampLayers<<<CEIL_DIV(width, 32), dim3(32, 8)>>>(field, width, 8);
@@ -306,7 +307,7 @@ void gridUsedAgain(const int* corners, float* uses, int vertices, int faces, int
 struct Surface {
     int vertices, faces, capacity;
     void tally(const int* corners, float* uses) {
-        tallyCorners<<<CEIL_DIV(vertices, 128), 128>>>(corners, uses, faces);  // WANT
+        tallyCorners<<<CEIL_DIV(vertices, 128), 128>>>(corners, uses, faces);
         tallyCorners<<<CEIL_DIV(capacity, 128), 128>>>(corners, uses, faces);
     }
 };

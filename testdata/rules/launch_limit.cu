@@ -198,3 +198,24 @@ public:
     void tune();
     void start(float* p) { scale<<<1, chosen>>>(p, 1); }
 };
+
+// The data picks or caps the block.
+__global__ void __launch_bounds__(128) narrow(float* p, int n) { p[threadIdx.x] = n; }
+void picksByCount(float* p, int n) { narrow<<<1, n > 5000 ? 256 : 64>>>(p, n); }  // WANT warning
+void capsTooHigh(float* p, int n) { scale<<<1, min(n, 2048)>>>(p, n); }  // WANT warning
+void capsAboveBounds(float* p, int n) { narrow<<<1, n < 1024 ? n : 1024>>>(p, n); }  // WANT warning
+void capsWithinLimit(float* p, int n) { scale<<<1, min(n, 1024)>>>(p, n); }
+void capsTestedCount(float* p, int n) {
+    if (n <= 128) narrow<<<1, min(n, 1024)>>>(p, n);
+}
+void picksKernelToo(float* p, int n) {
+    int threads = n > 5000 ? 256 : 64;
+    if (threads == 256) scale<<<1, threads>>>(p, n);
+    else narrow<<<1, threads>>>(p, n);
+}
+static void picksForFew(float* p, int n) { narrow<<<1, n > 5000 ? 256 : 64>>>(p, n); }
+void hasFew(float* p) { picksForFew(p, 100); }
+void picksByFlag(float* p, int n) {
+    bool isLarge = n > 5000;
+    if (!isLarge) narrow<<<1, isLarge ? 256 : 64>>>(p, n);
+}

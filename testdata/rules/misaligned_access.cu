@@ -216,3 +216,6 @@ void carvedOnTheHost(char* workspace, float* samples, int rows) {
     addUp<<<1, 1>>>(samples + 1);
     readsBytes<<<1, 1>>>((double*)(workspace + 1), workspace);
 }
+
+static void addsAfterHeader(char* record) { addUp<<<1, 1>>>((double*)(record + 4)); }
+void shiftsRecord(char* workspace) { addsAfterHeader(workspace + 4); }

@@ -640,3 +640,8 @@ void sizesByWholeBlocks(int n) {
     marksWholeBlocks<<<(n + 127) / 128, 128>>>(tight, n);
     marksWithRoom<<<(n + 127) / 128, 128>>>(roomy);
 }
+
+__global__ void looksUpResidue(const unsigned char* bytes, float* out) {
+    unsigned char residue = (bytes[threadIdx.x] + 7) % 255, half = bytes[threadIdx.x] & 127;
+    out[threadIdx.x] = byByte[residue] + byByte[half];
+}

@@ -486,3 +486,45 @@ __global__ void clampsEndsOfRange(const int* tops, const float* in, float* out, 
     int top = min(max(tops[X] + int(Y), 0), height), bottom = min(top + 4, height);
     for (int row = top; row < bottom; ++row) atomicAdd(out, in[row * width]);
 }
+
+// Buffers with an entry more, or with a border.
+__global__ void bucketSizes(const int* first, const float* walls, const float* spare, float* out, int w, int h) {
+    int x = X, y = Y;
+    if (x >= w || y >= h) return;
+    out[y * w + x] = first[y * w + x + 1] + spare[y * w + x + 1];
+    if (x < w - 1) out[y * w + x] += walls[(y + 1) * w + x];
+}
+__global__ void windowOfSums(const float* running, const float* spare, float* out, int n, int reach) {
+    int i = X;
+    if (i >= n) return;
+    float upper = running[min(i + reach, n)], lower = running[i];
+    out[i] = (upper - lower) * spare[min(i + 2, n)];
+}
+__global__ void aboveInRegion(const float* region, float* out, int w, int h, int pitch) {
+    int x = X, y = Y;
+    if (x < w && y < h) out[y * w + x] = region[(y - 1) * pitch + x];
+}
+__global__ void leftInLine(const float* line, float* out, int n) {
+    int i = X;
+    if (i < n) out[i] = line[i - 1];
+}
+struct PaddedLine {
+    float* inner;
+    void shift(float* out, int n) { leftInLine<<<(n + 63) / 64, 64>>>(inner, out, n); }
+};
+void passesRoomyBuffers(const int* first, const float* in, float* out, int w, int h, int pitch) {
+    float *rows, *entries;
+    cudaMalloc(&rows, w * (h + 1) * sizeof(float));
+    cudaMalloc(&entries, (w + 1) * sizeof(float));
+    dim3 grid((w + 7) / 8, (h + 7) / 8), block(8, 8);
+    bucketSizes<<<grid, block>>>(first, in, rows, out, w, h);
+    windowOfSums<<<(w + 63) / 64, 64>>>(in, entries, out, w, h);
+    aboveInRegion<<<grid, block>>>(in, out, w, h, pitch);
+}
+
+// The guard agrees with the subscript: it is the grid that is at fault.
+__global__ void clearsImage(float* out, int w, int h) {
+    int x = X, y = Y;
+    if (x < w && y < h) out[y * w + x] = 0;
+}
+void swapsAxes(float* out, int w, int h) { clearsImage<<<dim3((h + 7) / 8, (w + 7) / 8), dim3(8, 8)>>>(out, w, h); }

@@ -381,3 +381,22 @@ __global__ void sumsFirstOfRow(const float* m, float* total, int cols) {
 __global__ void weighsByPlace(const float* m, const float* weights, float* total, int cols) {
     for (int c = threadIdx.x; c < cols; c += blockDim.x) atomicAdd(total, m[blockIdx.x * cols + c] * weights[threadIdx.x]);
 }
+
+// The grid has a thread for each column.
+__global__ void scalesColumns(float* m, const float* factors, int cells) {
+    int column = blockIdx.x * blockDim.x + threadIdx.x;
+    for (int i = column; i < cells; i += gridDim.x * blockDim.x) m[i] *= factors[column];
+}
+void startsByColumns(float* m, const float* factors, int rows, int cols) {
+    scalesColumns<<<4, 128>>>(m, factors, rows * 512);
+    scalesColumns<<<cols / 128, 128>>>(m, factors, rows * cols);
+    readsFirstAgain<<<4, 128>>>(m, factors, m, rows * cols);
+}
+
+// The size of the block is not spelled blockDim.
+template <int Threads> __global__ void rowByFixedStride(float* m, int cols) {
+    for (int c = threadIdx.x; c < cols; c += Threads * gridDim.x) m[blockIdx.x * cols + c] = 0;  // WANT
+}
+__global__ void offsetByGivenWidth(float* a, int n, int width) {
+    for (int i = threadIdx.x; i < n; i += width * gridDim.x) a[blockIdx.x * width + i] = 0;
+}

@@ -31,6 +31,13 @@ func reportMisalignedArguments(p *rules.Pass, launch program.Binding, kernel *tr
 		if isRecast := used != 0 && used != element.Alignment(); isRecast || testsAddress(access) {
 			continue
 		}
+		isSoInCall := func(b program.Binding) bool {
+			given := b.Pointer(kernel, access.Object)
+			return given != nil && isMisaligned(given)
+		}
+		if !slices.ContainsFunc(p.Bindings(launch.Event), isSoInCall) {
+			continue // the callers make up for the offset
+		}
 		p.Report(pointer.Site.OrElse(launch.Site),
 			"The offset of this %s in bytes is %d more than a multiple of %d, so %s fails with a misaligned address: round it up",
 			rules.Quote(element.String()), pointer.ByteOffset().Constant()%element.Alignment(), element.Alignment(), rules.LaunchName(launch.Event)).

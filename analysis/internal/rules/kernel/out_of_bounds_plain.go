@@ -121,9 +121,11 @@ func greatestOf(v *trace.Value) (greatest int64, isClamped bool) {
 	for v.Op == trace.OpCast && v.Type.IsInteger() && v.Type.NamedSize > 1 {
 		v = v.Args[0]
 	}
-	switch {
-	case v.Op == "&" && len(v.Args) == 2 && v.Args[1].Poly.IsConstant():
-		return v.Args[1].Poly.Constant(), false
+	switch inner := v.Uncast(); {
+	case inner.Op == "&" && len(inner.Args) == 2 && inner.Args[1].Poly.IsConstant():
+		return inner.Args[1].Poly.Constant(), false
+	case inner.Op == trace.OpChoice, inner.Op != ">>" && symbolic.IsBinary(inner.Op):
+		// A byte that is computed, as by "% 255", need not take every value.
 	case v.Type.IsUnsigned() && v.Type.NamedSize == 1:
 		return math.MaxUint8, false
 	}

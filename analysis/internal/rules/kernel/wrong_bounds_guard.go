@@ -173,17 +173,22 @@ func (g guarded) checkDimension(b bound, launch program.Launched, call program.B
 	limit := call.Resolve(g.Trace, b.limit)
 	for axis, blocks := range call.Config.Grid {
 		other, ok := gpu.QuotientOf(blocks)
-		if axis == g.index.Axis || !ok || !other.Count.Poly.Equal(limit) || call.Refutes(g.Trace, g.access.Guard) {
+		isOthersCount := axis != g.index.Axis && ok && other.Count.Poly.Equal(limit)
+		if !isOthersCount || call.Refutes(g.Trace, g.access.Guard) {
 			continue
 		}
 		g.blame()
+		// If the other axis is bounded by this one's count, it may be the launch that has them crossed.
+		areCrossed := gpu.GuardsWith(g.Trace, call, axis, own.Count.Poly)
+		if areCrossed && hasTightRows(g.Pass, g.access) {
+			continue // the subscript agrees with the guard, so this is for grid-mismatch
+		}
 		site := b.Source.Site
 		finding := g.Report(site, "%s compares the %s index with the count for %s: the launch %s sizes %s from another value, so part of the data is missed or overrun",
 			rules.Shown(site), trace.Axes[g.index.Axis], trace.Axes[axis], rules.OnLine, trace.Axes[g.index.Axis]).Related(launch.Own.Site.Own(), "The launch")
 		right := boundInKernel(g.Pass, overrun{index: g.index, launch: &launch})
 		wrong := slices.IndexFunc(site.Node.Kids, func(n *syntax.Node) bool { return n.IsOp(syntax.Name, paramWithValue(g.Pass, b.limit)) })
-		// If the other axis is bounded by this one's count, it is the launch that has them crossed.
-		if right != "" && wrong >= 0 && site.IsOwn() && !gpu.GuardsWith(g.Trace, call, axis, own.Count.Poly) {
+		if canReplace := right != "" && wrong >= 0 && site.IsOwn(); canReplace && !areCrossed {
 			finding.Offer("Compare with '"+right+"'", rules.Replace(site.At(site.Node.Kids[wrong]), right))
 		}
 	}

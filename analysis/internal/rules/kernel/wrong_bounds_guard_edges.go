@@ -53,7 +53,8 @@ func checkFirstThread(p *rules.Pass, access *trace.Event) {
 	}
 	isKernelsOwn := p.IsKernel() && p.Trace.IsInput(access.Object) && len(p.AllBindings()) > 0
 	mayStop := func(step *trace.Path) bool { return mayStopFirstThread(p, step, address.Offset(), access.Loop) }
-	if isKernelsOwn && isStartOfArray(p, address.Args[0]) && !slices.ContainsFunc(access.Path.Since(nil), mayStop) {
+	isAtStart := isKernelsOwn && isStartOfArray(p, address.Args[0]) && !mayBeInterior(p, access)
+	if isAtStart && !slices.ContainsFunc(access.Path.Since(nil), mayStop) {
 		blamedOnGuard.Of(p)[access] = true
 		p.Report(access.Site, "Thread 0 goes on to %s before %s: nothing bounds the index from below", rules.VerbOf(access), rules.BufferOf(access))
 	}

@@ -46,7 +46,7 @@ func checkCrossedBounds(p *rules.Pass, access *trace.Event) {
 }
 
 // checkEdgeOfImage reports the neighbour to the right under "x < width", where the rows are just that wide,
-// and the one below under "y < height", where the guard does leave out the last column.
+// and the one below under "y < height", where the guard does leave out the last column for the same buffer.
 func checkEdgeOfImage(p *rules.Pass, access *trace.Event) {
 	at := p.Kernel().IndexesAt(access)
 	if len(at.Global) < 2 || !at.Rest.IsPositiveSum() || blamedOnGuard.Of(p)[access] {
@@ -60,7 +60,7 @@ func checkEdgeOfImage(p *rules.Pass, access *trace.Event) {
 	index, edge := column.Poly, "column"
 	if rows, isBelow := at.Rest.Over(width); isBelow && rows.IsConstant() {
 		index, edge = row.Poly, "row"
-	} else if !at.Rest.IsConstant() {
+	} else if !at.Rest.IsConstant() || mayHoldOffsets(access) {
 		return
 	}
 	isBounded := func(index, count symbolic.Poly) bool {
@@ -70,13 +70,16 @@ func checkEdgeOfImage(p *rules.Pass, access *trace.Event) {
 		count := test.Right.Poly
 		hasNoBorder := count.Equal(width)
 		if edge == "row" {
-			hasNoBorder = isCount(test.Right) && isBounded(column.Poly, width.Plus(-1))
+			hasNoBorder = isCount(test.Right) && isBounded(column.Poly, width.Plus(-1)) && takesNextColumn(p, access)
 		}
 		isItsGuard := column.Scale.Is(1) && test.Left.Poly.Equal(index) && isBounded(index, count)
 		if !isItsGuard || !hasNoBorder || mayHaveOneMore(p, count) {
 			continue
 		}
-		if p.Kernel().ExposureOf(index, count).Besides(test.Source).At(access.Path) {
+		hasSpareRow := func(rows rangeTest) bool {
+			return rows.Left.Poly.Equal(row.Poly) && hasSpareRoom(p, access, rows.Right.Poly.Mul(width))
+		}
+		if p.Kernel().ExposureOf(index, count).Besides(test.Source).At(access.Path) && !slices.ContainsFunc(rangeTests.Of(p), hasSpareRow) {
 			blamedOnGuard.Of(p)[access] = true
 			p.Report(access.Site, "The last %s goes on to %s past the edge of %s: %s bounds the index, not its neighbour",
 				edge, rules.VerbOf(access), rules.BufferOf(access), rules.Shown(test.Source.Site)).Related(test.Source.Site, "The guard")

@@ -117,7 +117,11 @@ func checkClamp(p *rules.Pass, access *trace.Event) {
 		if isOfElements := isLengthOfRow || countsRows || isNamedSo; !isOfElements || rules.HoldsBoundaries(access) {
 			continue
 		}
-		if !mayHaveOneMore(p, count) && !isCompared(p, part.Poly) && !startsLoop(part.Poly, access.Loop) {
+		if endsRange := isCompared(p, part.Poly) || startsLoop(part.Poly, access.Loop); endsRange || mayHaveOneMore(p, count) {
+			continue
+		}
+		mayHoldSums := !isLengthOfRow && takesDifferences(p, access)
+		if !mayHoldSums && !hasSpareRoom(p, access, count) {
 			blamedOnGuard.Of(p)[access] = true
 			p.Report(clamp, "%s clamps to the count, which is one past the last element: the %s of %s overruns",
 				rules.Shown(clamp), rules.VerbOf(access), rules.BufferOf(access)).Related(access.Site.Own(), "The access that overruns")

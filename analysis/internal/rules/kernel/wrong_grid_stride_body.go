@@ -76,12 +76,33 @@ func checkStaleIndex(p *rules.Pass, head *trace.Event, c *trace.Counter) {
 		readsByThread := isUnused && !access.Write && offset.Part(symbolic.Thread).Equal(trace.ThreadIdx[0])
 		isStale := isByFirstIndex && isOverGrid(c) || readsByThread
 		isOnlyResult := isUnused && access.Write && access.Site.Node.Outer().Parent.IsOp(syntax.Assign, "=")
-		if isStale && (isOnlyResult || !mayBeThreadsOwn(p, access, c.Loop)) {
+		if !isStale || !isOnlyResult && mayBeThreadsOwn(p, access, c.Loop) {
+			continue
+		}
+		if isUnused || access.Write || !mayHaveThreadPerColumn(p, c) {
 			p.Report(access.Site, "Each pass of the loop %ss the thread's first element of %s, and the later ones are skipped: this subscript needs %s",
 				rules.VerbOf(access), rules.BufferOf(access), rules.Quote(c.Name)).Related(c.Step.Site, "The loop steps here")
 			return
 		}
 	}
+}
+
+// mayHaveThreadPerColumn reports whether the passes of a loop over the grid may be the rows of a matrix, so that a thread stays in its column.
+// That is so unless a launch is in sight whose count is no product with the threads of its grid.
+func mayHaveThreadPerColumn(p *rules.Pass, c *trace.Counter) bool {
+	end, _ := trace.RelationOf(c.Loop.Guard.Condition, c.Loop.Guard.Holds, symbolic.Iteration)
+	return !slices.ContainsFunc(p.AllBindings(), func(b program.Binding) bool {
+		factors := end.Right.Factors()
+		if atom := end.Right.Poly.Atom(); atom != nil && b.Supplied(p.Trace, atom) != nil {
+			factors = b.Supplied(p.Trace, atom).Factors()
+		}
+		q, divides := gpu.QuotientOf(b.Config.Grid[0])
+		isWidth := func(factor *trace.Value) bool {
+			given := b.Resolve(p.Trace, factor.Poly)
+			return given.Equal(b.Resolve(p.Trace, c.Step.Poly)) || divides && given.Equal(q.Count.Poly)
+		}
+		return len(factors) < 2 || !slices.ContainsFunc(factors, isWidth)
+	})
 }
 
 // mayBeThreadsOwn reports whether an element may be what a thread keeps from pass to pass: it is named so, both read and written,

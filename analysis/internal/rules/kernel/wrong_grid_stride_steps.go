@@ -117,7 +117,8 @@ func slipOfShare(p *rules.Pass, c *trace.Counter, axis int, hasCommonEnd bool) (
 // stepsOverGridInRow reports whether a counter starts within the block and steps over the grid, though each block has a whole row to itself.
 func stepsOverGridInRow(p *rules.Pass, c *trace.Counter, axis int) bool {
 	startsInBlock := c.Start.Poly.Has(symbolic.ThreadX<<axis) && !c.Start.Poly.Has(symbolic.Block|symbolic.Opaque)
-	if !startsInBlock || !c.Step.Poly.DivisibleBy(trace.GridDim[axis].Mul(trace.BlockDim[axis])) {
+	threads, isOverGrid := c.Step.Poly.Over(trace.GridDim[axis])
+	if !startsInBlock || !isOverGrid || threads.Is(1) {
 		return false
 	}
 	end, _ := trace.RelationOf(c.Loop.Guard.Condition, c.Loop.Guard.Holds, symbolic.Iteration)
@@ -126,7 +127,9 @@ func stepsOverGridInRow(p *rules.Pass, c *trace.Counter, axis int) bool {
 			return false
 		}
 		row := gpu.ItemsPerBlock(e.Args[0].Offset(), axis)
-		return !row.Is(0) && (row.DivisibleBy(end.Right.Poly) || paramWithValue(p, row) != "")
+		// If the step does not name blockDim, a parameter may stand for it.
+		isPitch := paramWithValue(p, row) != "" && threads.DivisibleBy(trace.BlockDim[axis])
+		return !row.Is(0) && (row.DivisibleBy(end.Right.Poly) || isPitch)
 	})
 }
 

@@ -26,12 +26,19 @@ func checkMissingAxis(p *rules.Pass, launch *trace.Event, axis int) {
 	if !first.Is(0) || w.Resolve(w.kernel, w.bound.Right.Poly).Has(symbolic.Iteration) {
 		return // each launch takes a slice
 	}
+	// A block with a thickness of its own along this axis may be cut to fit a small count, as of channels.
+	block, isTile := launch.Config.Block, false
+	for other, blocks := range grid {
+		isTile = isTile || isComputed(blocks) && block[other].Poly.Equal(block[axis].Poly)
+	}
 	mayExceed := func(b program.Binding) bool {
 		each, end := b.Resolve(w.kernel, gpu.ItemsPerBlock(w.bound.Left.Poly, axis)), b.Resolve(w.kernel, w.bound.Right.Poly)
 		if end.IsConstant() {
 			return each.IsConstant() && each.Constant() > 0 && end.Constant() > each.Constant()
 		}
-		return !each.Is(0) && !each.SharesUnknown(end) && !isTested(b.Host, end)
+		mayFit := each.Is(0) || each.SharesUnknown(end)
+		isUncut := isTile || each.Is(1)
+		return !mayFit && isUncut && !isTested(b.Host, end)
 	}
 	if mayExceed(w.Binding) && slices.ContainsFunc(p.Bindings(launch), mayExceed) {
 		p.Report(rules.ConfigSite(launch, 0),

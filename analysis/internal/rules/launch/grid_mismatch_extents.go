@@ -77,6 +77,7 @@ func checkOtherCount(p *rules.Pass, w work, q gpu.Quotient) *rules.Finding {
 }
 
 // isOtherSetting reports whether a grid's count and its kernel's are two parameters or two members, and nothing shows the grid's to be the greater.
+// A capacity is spelled just so: it takes a call whose numbers fall short, or a grid that was made for another launch.
 // If the kernel is given both, one may well be a part of the other.
 func isOtherSetting(p *rules.Pass, w work, q gpu.Quotient, endText string) bool {
 	count, end, divided := q.Count.Poly, w.Resolve(w.kernel, w.bound.Right.Poly), countSite(q)
@@ -92,7 +93,12 @@ func isOtherSetting(p *rules.Pass, w work, q gpu.Quotient, endText string) bool 
 		return inCall == nil || !isUnknown(inCall) || b.Config.Grid[w.axis].Poly.Any(inCall.Same)
 	}
 	isNamedAsPart := slices.ContainsFunc(wordOfName.FindAllString(divided.Text(), -1), namesRoom.MatchString) || namesPart.MatchString(endText)
-	return !isNamedAsPart && !isArgument(p, w.Event, divided) && !slices.ContainsFunc(bindings, isTied)
+	mayBePart := isNamedAsPart || isArgument(p, w.Event, divided) || slices.ContainsFunc(bindings, isTied)
+	isMadeFor := func(other *trace.Event) bool {
+		theirs, divides := gpu.QuotientOf(other.Config.Grid[w.axis])
+		return divides && theirs.Division.Site == q.Division.Site && isArgument(p, other, divided)
+	}
+	return !mayBePart && slices.ContainsFunc(p.Trace.Of(trace.Launch), isMadeFor)
 }
 
 // areOfOneOwner reports whether two unknowns are parameters of a function, or fields of one object.

@@ -37,6 +37,7 @@ var launchLimit = &rules.Rule{
 				}
 				continue
 			}
+			checkLargestBlock(p, launch, bindings[1:])
 			checkGrowth(p, launch, bindings[1:])
 			checkStaticBlock(p, launch)
 		}
