@@ -271,3 +271,8 @@ void oneChannelAndBitPlanes(float* to, const float* pixels, unsigned* words, con
     cudaMemcpy2D(to, 4, pixels, 4 * sizeof(float), 4, n, cudaMemcpyDeviceToDevice);
     cudaMemcpy(words, planes + n * 8 * sizeof(unsigned), sizeof(unsigned), cudaMemcpyDeviceToHost);
 }
+void bytesThatLookLikeCounts(float* image, float** values, int nStep, int nHeight, int n) {
+    cudaMemset(image, 0, nStep * nHeight);
+    cudaMalloc(values, n * sizeof(float) + n);
+    cudaMalloc(values, n * sizeof(float) + (n + 7) / 8);
+}

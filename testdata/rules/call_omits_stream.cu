@@ -780,3 +780,9 @@ auto uploadAndWaitLater(int* to, const int* from, Pending* reads, cudaStream_t s
   cudaMemcpyAsync(to, from, sizeof(int), cudaMemcpyHostToDevice); // WANT
   return [=] { reads->wait(); };
 }
+
+void pollsBeforeTheCopy(float* d, float* h, cudaStream_t stream) {
+  scale<<<1, 32, 0, stream>>>(d, 32);
+  while (cudaStreamQuery(stream) == cudaErrorNotReady) {}
+  cudaMemcpy(h, d, 32 * sizeof(float), cudaMemcpyDeviceToHost);
+}

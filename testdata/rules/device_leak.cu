@@ -1190,3 +1190,18 @@ float returnsAZeroEarly(float weight) {
     CHECK(cudaStreamDestroy(stream));
     return weight;
 }
+
+struct Bump { void* allocate(size_t bytes); void deallocate(void*); void reset(); };
+void resetsItsArena(Bump& arena, int n) {
+    float* scratch = (float*)arena.allocate(n * sizeof(float));
+    scale<<<1, 32>>>(scratch, n);
+    arena.reset();
+}
+struct Exchanged {
+    float* exchangedCells;
+    Exchanged& operator=(Exchanged&& other) {
+        exchangedCells = std::exchange(other.exchangedCells, exchangedCells);
+        return *this;
+    }
+    ~Exchanged() { cudaFree(exchangedCells); }
+};

@@ -106,3 +106,9 @@ float namedForTheDevice(float* d_values, float* d_mapped, float* values) {
     CHECK(cudaDeviceSynchronize());
     return first + d_mapped[0];
 }
+
+#include <thrust/device_vector.h>
+void fillsATableOfPointers(thrust::device_vector<float>& weights, std::vector<float*>& table) {
+    float* onDevice = thrust::raw_pointer_cast(weights.data());
+    std::fill(table.begin(), table.end(), onDevice);
+}

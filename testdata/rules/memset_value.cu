@@ -29,3 +29,8 @@ void startsCounter(int* counter, char* flags, const Queue& queue, int filler, in
 void timesFills(int* data, int n) {
     for (int count = 0; count < 8; count++) CHECK(cudaMemset(data, count, n * sizeof(int)));
 }
+void patterns(float* poisoned, int* lowest) {
+    CHECK(cudaMemset(poisoned, -1, 16));
+    CHECK(cudaMemset(lowest, 128, 16));
+    CHECK(cudaMemset(lowest, 0b10101010, 16));
+}

@@ -411,4 +411,18 @@ void printsBeforeTheFirstPass(int n) {
         scale<<<1, 32>>>(u, n);
     }
 }
+struct Progress { int steps; float energy; };
+__global__ void advance(Progress* progress) { progress->energy += 1; }
+float readsBesideTheKernel(int n, int total) {
+    Progress* progress;
+    float* values;
+    cudaMallocHost(&progress, sizeof(Progress));
+    cudaMallocHost(&values, total * sizeof(float));
+    advance<<<1, 1>>>(progress);
+    scale<<<1, 32>>>(values, n);
+    float sum = progress->steps;
+    for (int i = n; i < total; i++) sum += values[i];
+    volatile float* polled = values;
+    return sum + *polled + progress->energy;  // WANT
+}
 }  // namespace misplaced

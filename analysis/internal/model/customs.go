@@ -39,7 +39,8 @@ var countName = regexp.MustCompile(`^(n|N|nnz|numel|count|elements|n?rows|n?cols
 
 // NamesCount reports whether a name says that it counts things, and not bytes.
 func NamesCount(name string) bool {
-	return countName.MatchString(name) && !containsAny(strings.ToLower(name), "byte", "size", "char", "bit")
+	lower := strings.ToLower(name)
+	return countName.MatchString(name) && !containsAny(lower, "byte", "size", "char", "bit", "pitch") && lower != "nstep" // NPP's word for a pitch
 }
 
 var smallCountName = regexp.MustCompile(`^(n|nb|num|max|total|actual)*` +

@@ -150,3 +150,8 @@ func NamesSetting(name string) bool {
 	name = plainWords(name)
 	return containsAny(name, "stream", "alloc", "handle", "resource", "exec", "context") || slices.Contains([]string{"mr", "res", "ctx", "device"}, name)
 }
+
+// EndsWithValue recognises the algorithms whose last argument is an element, and no iterator.
+func EndsWithValue(algorithm string) bool {
+	return slices.Contains([]string{"fill", "fill_n", "find", "count", "remove", "replace"}, algorithm)
+}

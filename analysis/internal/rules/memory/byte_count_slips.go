@@ -59,11 +59,18 @@ func (t transfer) measuresElement(term *trace.Value) bool {
 }
 
 // countAlike reports whether two terms belong to one count: they share a name, or one of them is a single element.
+// The scaled term's own count, or a part of it, is room for a flag for each element.
 func countAlike(scaled, plain trace.Site) bool {
 	isOne := func(n *syntax.Node) bool { return n.IsOp(syntax.Number, "1") }
+	if isOne(plain.Node) || slices.ContainsFunc(scaled.Node.Kids, isOne) {
+		return true
+	}
+	isPlain := func(factor *syntax.Node) bool { return scaled.At(factor).Text() == plain.Text() }
+	if plain.Node.IsOp(syntax.Binary, "/") || slices.ContainsFunc(scaled.Node.Kids, isPlain) {
+		return false
+	}
 	names := syntax.Names(scaled.Text())
-	return isOne(plain.Node) || slices.ContainsFunc(scaled.Node.Kids, isOne) ||
-		slices.ContainsFunc(syntax.Names(plain.Text()), func(name string) bool { return slices.Contains(names, name) })
+	return slices.ContainsFunc(syntax.Names(plain.Text()), func(name string) bool { return slices.Contains(names, name) })
 }
 
 // isMistakenInTemplate reports whether one of two different types is a parameter of a template, and the other a number or a parameter too.

@@ -21,6 +21,9 @@ func releaserOf(p *rules.Pass, call trace.Site) string {
 	if arena := program.Declaration(call.At(method.Kid(0))); method.IsOp(syntax.Field, ".") && isOwnVariable(arena) {
 		return "" // a local pool may release everything as it ends
 	}
+	if pool := poolOf(call); pool != "" && strings.Contains(p.Symbol.Text, pool+method.Text+"reset(") {
+		return ""
+	}
 	allocators, releasers := scope.Lookup(p.Reader, name), model.ReleasersOf(name)
 	isBesideAllocator := func(releaser *decls.Symbol) bool {
 		return slices.ContainsFunc(allocators, func(allocator *decls.Symbol) bool {

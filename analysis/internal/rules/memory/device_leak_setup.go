@@ -2,6 +2,7 @@ package memory
 
 import (
 	"slices"
+	"strings"
 
 	"cuda-lsp/analysis/internal/decls"
 	"cuda-lsp/analysis/internal/model"
@@ -55,7 +56,9 @@ func checkTakeOver(p *rules.Pass) {
 			continue
 		}
 		member, name, _ := program.MemberNamed(p.Reader, body.At(n.Kids[0]))
-		if member == nil || syntax.HasName(p.Symbol.Text[p.Symbol.BodyAt:n.Start], name) {
+		before, value := p.Symbol.Text[p.Symbol.BodyAt:n.Start], n.Kids[1]
+		isGivenBack := slices.ContainsFunc(value.Args(), func(arg *syntax.Node) bool { return arg.IsOp(syntax.Name, name) })
+		if isSaved := syntax.HasName(before, name) || strings.Contains(before, "(*this)"); member == nil || isSaved || isGivenBack {
 			continue
 		}
 		if release := releaseByDestructor(p, name); release.Node != nil {

@@ -117,6 +117,9 @@ func isDereferencedByHost(at trace.Site) bool {
 		return false
 	}
 	if callee := user.Callee(); callee != nil && user.Kids[0] != pointer {
+		if isLast := user.Kids[len(user.Kids)-1] == pointer; isLast && model.EndsWithValue(callee.Text) {
+			return false
+		}
 		hasNoPolicy := callee.Scope != "thrust" || user.Kids[1] == pointer && !slices.ContainsFunc(user.Args()[1:], func(arg *syntax.Node) bool { return !isPlainArgument(at.At(arg), at) })
 		return runsOnHost(user) && hasNoPolicy && (callee.Scope != "std" || !strings.Contains(at.At(user.Kids[1]).Text(), "execution"))
 	}

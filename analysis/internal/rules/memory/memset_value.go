@@ -48,7 +48,7 @@ var memsetValue = &rules.Rule{
 				if !isRepeatedByte(n) {
 					p.Report(site, "'%s' keeps only the low byte of %s: every byte becomes 0x%02x", call.Name, rules.Shown(site), uint8(n))
 				}
-			case width > 1 && element.IsScalar() && !looksLikeBytePattern(fill, n, element):
+			case width > 1 && element.IsScalar() && !looksLikeBytePattern(fill, n):
 				p.Report(site, "'%s' fills bytes, so each %s becomes %s, not %d",
 					call.Name, element, filledValue(uint8(n), width, element), n).HintIf(makesHugeFloat(uint8(n), width, element))
 			}
@@ -80,9 +80,9 @@ func isRepeatedByte(n int64) bool {
 }
 
 // looksLikeBytePattern is true of values that are chosen for their bits.
-func looksLikeBytePattern(fill *trace.Value, n int64, element *trace.Type) bool {
-	isUsual := slices.Contains([]int64{0x3f, 0x7f, 0xff}, n) || n == -1 && element.IsInteger()
-	return isUsual || strings.HasPrefix(fill.Uncast().Text, "0x")
+func looksLikeBytePattern(fill *trace.Value, n int64) bool {
+	written := fill.Uncast().Text
+	return slices.Contains([]int64{-1, 0x3f, 0x7f, 0x80, 0xff}, n) || strings.HasPrefix(written, "0x") || strings.HasPrefix(written, "0b")
 }
 
 // makesHugeFloat is true of a byte that may be chosen to start a search for a minimum or a maximum.

@@ -45,7 +45,7 @@ func checkVariables(p *rules.Pass, code trace.Site, reported []*syntax.Node) {
 		if v.roleOf(first) == mayWrite || !v.isUnwrittenAt(uses) || !v.isInPlainSight(first) {
 			continue
 		}
-		if v.mayBeSetWithNeighbour(first, unset) || v.feedsNothing(uses) {
+		if v.mayBeSetWithNeighbour(first, unset) || v.feedsNothing(uses) || v.isObject(uses) {
 			continue
 		}
 		verb := map[role]string{reads: "reads", accumulates: "updates"}[v.roleOf(first)]
@@ -101,6 +101,22 @@ func startsUnset(p *rules.Pass, at trace.Site) bool {
 	}
 	isBuiltin := trace.BuiltinTypes[typ.Name] != nil && typ.Name != "dim3"
 	return isBuiltin || model.NamesNumberType(typ.Name) || typ.Scope == "" && program.IsTemplateParam(p.Reader, at.Frame, typ.Name)
+}
+
+// isObject reports whether a local variable of a template's type is seen to be of a class, which may set itself: it has a method, or a launch says so.
+func (v unsetVariable) isObject(uses []*syntax.Node) bool {
+	position := slices.IndexFunc(v.Frame.Tree.TemplateParams, func(param *syntax.Node) bool { return param.Text == v.Node.Type.Name })
+	if position < 0 || v.Node.Type.Flags&syntax.Shared != 0 {
+		return false
+	}
+	hasMethod := func(use *syntax.Node) bool { return use.Parent.Is(syntax.Field) && isCalled(use.Parent) }
+	givesClass := func(b program.Binding) bool {
+		if given := b.Config.TemplateArgs; position < len(given) && given[position].Type != nil {
+			return slices.ContainsFunc(v.Frame.Scope.Lookup(v.pass.Reader, given[position].Type.Name), func(s *decls.Symbol) bool { return s.Kind == syntax.Record })
+		}
+		return false
+	}
+	return slices.ContainsFunc(uses, hasMethod) || slices.ContainsFunc(v.pass.AllBindings(), givesClass)
 }
 
 func isDynamicShared(variable *syntax.Node) bool {

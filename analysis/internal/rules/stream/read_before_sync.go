@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"cuda-lsp/analysis/diag"
+	"cuda-lsp/analysis/internal/gpu"
 	"cuda-lsp/analysis/internal/model"
 	"cuda-lsp/analysis/internal/program"
 	"cuda-lsp/analysis/internal/rules"
@@ -107,6 +108,9 @@ func accessBeforeWait(p *rules.Pass, work *trace.Event, pointer *trace.Value, is
 			if !touchesIt || rules.WithinOneCallee(work.Site, e.Site) || e.Guard.Contradicts(work.Guard) {
 				continue
 			}
+			if work.Kind == trace.Launch && isApartFromKernel(p, work, e) {
+				continue
+			}
 			// A loop that polls the memory is itself a wait, and another part of the buffer may be long done.
 			mayBeAPart := !pointer.Offset().Is(0) || isWrite && !coversAll(work, pointer)
 			if isPoll(p, e) || mayBeAPart && !e.Args[0].Poly.Equal(pointer.Poly) {
@@ -168,11 +172,30 @@ func isEnteredAt(frame *trace.Frame, call trace.Site) bool {
 	return frame.Caller.Node != nil && (frame.Caller == call || isEnteredAt(frame.Caller.Frame, call))
 }
 
-// isPoll reports whether an access is the test of a loop that queues no work.
+// isPoll reports whether an access is volatile, or is the test of a loop that queues no work.
 func isPoll(p *rules.Pass, access *trace.Event) bool {
 	loop := access.Site.Node.Statement()
 	isInLoop := func(w work) bool { return loop.Holds(w.Site.Own().Node) }
-	return (loop.Is(syntax.While) || loop.Is(syntax.DoWhile)) && !slices.ContainsFunc(ownWork.Of(p), isInLoop)
+	isTest := loop.Is(syntax.While) || loop.Is(syntax.DoWhile)
+	return gpu.IsVolatile(access) || isTest && !slices.ContainsFunc(ownWork.Of(p), isInLoop)
+}
+
+// isApartFromKernel reports whether the host reads a field that a kernel does not write, or from the place where the kernel's count ends.
+func isApartFromKernel(p *rules.Pass, launch, read *trace.Event) bool {
+	kernel := p.KernelOf(launch)
+	if field := read.Site.Node; field.Is(syntax.Field) {
+		return !slices.ContainsFunc(kernel.Of(trace.Access), func(e *trace.Event) bool {
+			written := e.Args[0].Members()
+			mayCoverIt := written == "." || slices.ContainsFunc(strings.Split(written, "."), func(name string) bool {
+				return syntax.HasName(read.Site.Text(), name)
+			})
+			return e.Write && mayCoverIt
+		})
+	}
+	return read.Loop != nil && slices.ContainsFunc(read.Loop.Counters, func(c *trace.Counter) bool {
+		isStart := func(arg *trace.Value) bool { return arg.Poly.Equal(c.Start.Poly) }
+		return c.Op == "+" && !c.Start.Poly.IsConstant() && read.Args[0].Offset().Equal(c.Head.Poly) && slices.ContainsFunc(launch.Args, isStart)
+	})
 }
 
 func coversAll(copied *trace.Event, pointer *trace.Value) bool {

@@ -174,7 +174,8 @@ func checkReturnedContainer(p *rules.Pass, copied *trace.Event) {
 }
 
 func isNamedAsync(function *decls.Symbol) bool {
-	return strings.Contains(strings.ToLower(function.Name), "async")
+	name := strings.ToLower(function.Name)
+	return strings.Contains(name, "async") || strings.Contains(name, "enqueue")
 }
 
 func isWaitedForByCaller(p *rules.Pass) bool {

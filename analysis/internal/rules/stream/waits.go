@@ -28,7 +28,8 @@ func orders(e *trace.Event) bool {
 // isPlainWait leaves out the calls that only may wait, somewhere down in their callees.
 func isPlainWait(e *trace.Event) bool {
 	isNamedSo := e.Kind == trace.Call && !e.Followed && model.LooksLikeOrdering(e.Name)
-	return (rules.Waits(e) || e.Does(model.FollowsEvent) || isNamedSo) && !isDebuggingAid(e)
+	isPolled := e.Is(model.MayWait) && e.Is(model.OnlyAsks) && e.Loop != nil
+	return (rules.Waits(e) || e.Does(model.FollowsEvent) || isNamedSo || isPolled) && !isDebuggingAid(e)
 }
 
 // isDebuggingAid recognises the wait that a project's check macro makes only in a debug build, or under a setting.

@@ -32,7 +32,8 @@ func checkBranches(p *rules.Pass) {
 	// The test may be of the device itself, and a member is the device of all the object's memory.
 	member, name, _ := program.MemberNamed(p.Reader, selection.ArgSite(1).Written())
 	test := p.Trace.Site(branch.Kids[0]).Text()
-	if member == nil || syntax.HasName(test, name) || strings.Contains(strings.ToLower(test), "device") || branch.Kids[0].Holds(selection.Site.Own().Node) {
+	isOfDevice := syntax.HasName(test, name) || strings.Contains(strings.ToLower(test), "device") || strings.Contains(strings.ToLower(test), "gpu")
+	if member == nil || isOfDevice || branch.Kids[0].Holds(selection.Site.Own().Node) {
 		return
 	}
 	for _, e := range p.Trace.Events {

@@ -2,6 +2,7 @@ package torch
 
 import (
 	"slices"
+	"strings"
 
 	"cuda-lsp/analysis/internal/model"
 	"cuda-lsp/analysis/internal/program"
@@ -18,7 +19,9 @@ func checkLocalTensors(p *rules.Pass, copiedAside []*syntax.Node) {
 			continue
 		}
 		first, method := maker.Args()[0], maker.Callee().Text
-		isOriginal := func(param *syntax.Node) bool { return first.IsOp(syntax.Name, param.Text) }
+		isOriginal := func(param *syntax.Node) bool {
+			return first.IsOp(syntax.Name, param.Text) && !strings.Contains(p.Symbol.Text, param.Text+".dim() == 1") // one axis has no other order
+		}
 		var format string
 		switch {
 		case model.KeepsStrides(method) && len(maker.Args()) == 1 && slices.ContainsFunc(copiedAside, isOriginal):
