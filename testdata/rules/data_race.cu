@@ -502,3 +502,46 @@ void countsWithThrust(float* x, float** each, int* count, float* sum, int n) {
     thrust::for_each(thrust::device, each, each + n, RaisesItsOwn{});
     thrust::for_each(thrust::device, each, each + n, [] __device__(float* own) { *own += 1; });
 }
+
+#include <thrust/iterator/counting_iterator.h>
+void oneCallCounts(const float* x, int* count, int n) {
+    auto first = thrust::make_counting_iterator(0);
+    thrust::for_each_n(thrust::device, first, n, [=] __device__(int i) { if (x[i] > 0) *count += 1; });  // WANT
+    thrust::for_each_n(thrust::device, first, n, [=] __device__(int i) { if (!i) *count += 1; });
+    thrust::for_each_n(thrust::device, first, n, [=] __device__(int i) { if (i + 1 == n) *count += 1; });
+    thrust::for_each_n(thrust::device, first, n, [=] __device__(int i) { bool isLast = i >= n - 1; if (isLast) *count += 1; });
+}
+
+__global__ void sumsWindow(const float* in, float* out, int n) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i + 8 > n) return;
+    float sum = 0;
+    for (int k = 0; k < 8; k++) sum += in[i + k];
+    out[i] = sum;  // WANT
+}
+__global__ void sumsOwnColumn(const float* in, float* out, int rows, int n) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i >= n) return;
+    float sum = 0;
+    for (int k = 0; k < rows; k++) sum += in[k * n + i];
+    out[i] = sum;
+}
+__global__ void dividesByPivot(float* a, int n, int k) {
+    int j = blockIdx.x * blockDim.x + threadIdx.x;
+    if (j < n) a[k * n + j] /= a[k * n + k];  // WANT
+}
+__global__ void forgetsRow(const float* a, float* out, int n) {
+    __shared__ float parts[32], firstRow[32];
+    float sum = 0;
+    for (int c = threadIdx.x; c < n; c += 32) sum += a[threadIdx.y * n + c];
+    parts[threadIdx.x] = sum;  // WANT
+    if (threadIdx.y == 0) firstRow[threadIdx.x] = sum;
+    __syncthreads();
+    out[threadIdx.y * 32 + threadIdx.x] = parts[31 - threadIdx.x] + firstRow[threadIdx.x];
+}
+void worksInPlace(float* a, float* out, int rows, int n) {
+    sumsWindow<<<(n + 255) / 256, 256>>>(a, a, n);
+    sumsOwnColumn<<<(n + 255) / 256, 256>>>(a, a, rows, n);
+    dividesByPivot<<<(n + 255) / 256, 256>>>(a, n, rows);
+    forgetsRow<<<1, dim3(32, 8)>>>(a, out, n);
+}

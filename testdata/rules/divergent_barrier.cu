@@ -359,3 +359,41 @@ __global__ void aColumnLeavesAsOne(const float* weights, float* a) {
     __syncthreads();
     if (threadIdx.y == 0) a[2 + threadIdx.x] = parts[threadIdx.x][0] + parts[threadIdx.x][1];
 }
+
+__global__ void stopsWhenFound(const int* table, int* keys, int tiles) {
+    __shared__ int tile[256];
+    int key = keys[threadIdx.x];
+    bool found = false;
+    for (int t = 0; t < tiles && !found; t++) {
+        tile[threadIdx.x] = table[t * 256 + threadIdx.x];
+        __syncthreads();  // WANT
+        for (int k = 0; k < 256; k++)
+            if (tile[k] == key) found = true;
+        __syncthreads();
+    }
+    keys[threadIdx.x] = found;
+}
+__global__ void stopsTogether(float* x) {
+    __shared__ float sums[256];
+    float own = x[threadIdx.x], total = 1;
+    while (total > 0.01f) {
+        sums[threadIdx.x] = own *= 0.5f;
+        for (int d = 128; d > 0; d /= 2) {
+            __syncthreads();
+            float other = sums[threadIdx.x ^ d];
+            __syncthreads();
+            sums[threadIdx.x] += other;
+        }
+        total = sums[threadIdx.x];
+    }
+    x[threadIdx.x] = own;
+}
+__global__ void skipsTilesBehindIt(float* x, int tiles) {
+    int row = blockIdx.x * 128 + threadIdx.x;
+    for (int t = 0; t < tiles; t++) {
+        if (t * 128 + 300 < row) continue;
+        __syncthreads();  // WANT
+        x[row] += t;
+    }
+}
+void launchesSkips(float* x, int tiles) { skipsTilesBehindIt<<<tiles, 128>>>(x, tiles); }

@@ -1328,3 +1328,45 @@ __global__ void waitsAndTurnsTheRing(int* a) {
     __syncthreads();
     a[threadIdx.x] = ring.ahead(40);
 }
+
+#include <cuda/std/utility>
+__global__ void swapsBuffers(float* data, int steps) {
+    __shared__ float one[256], other[256];
+    float *from = one, *to = other;
+    from[threadIdx.x] = data[threadIdx.x];
+    __syncthreads();
+    for (int step = 0; step < steps; step++) {
+        to[threadIdx.x] = from[(threadIdx.x + 1) % 256];  // WANT
+        cuda::std::swap(from, to);
+    }
+    data[threadIdx.x] = from[threadIdx.x];
+}
+__global__ void swapsWithOneBarrier(float* data, int steps) {
+    __shared__ float one[256], other[256];
+    float *tile = one, *spare = other, sum = 0;
+    for (int step = 0; step < steps; step++) {
+        tile[threadIdx.x] = data[step * 256 + threadIdx.x];
+        __syncthreads();
+        sum += tile[255 - threadIdx.x];
+        float* used = tile;
+        tile = spare;
+        spare = used;
+    }
+    __syncthreads();
+    data[threadIdx.x] = sum;
+}
+__global__ void scalesPivotRow(float* a, int n, int k) {
+    float pivot = a[k * n + k];
+    for (int j = threadIdx.x; j < n; j += blockDim.x) a[k * n + j] /= pivot;  // WANT
+}
+__global__ void sparesPivot(float* a, int n, int k) {
+    float pivot = a[k * n + k];
+    for (int j = threadIdx.x; j < n; j += blockDim.x)
+        if (j != k) a[k * n + j] /= pivot;
+}
+void launchesSwapsAndPivots(float* a, int n, int k) {
+    swapsBuffers<<<1, 256>>>(a, n);
+    swapsWithOneBarrier<<<1, 256>>>(a, n);
+    scalesPivotRow<<<1, 256>>>(a, n, k);
+    sparesPivot<<<1, 256>>>(a, n, k);
+}

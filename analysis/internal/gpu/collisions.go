@@ -244,7 +244,8 @@ func (s *scene) threadOfAnyBlock() *view {
 func (s *scene) findCollision(about string, one, other *view, given, sampled []expr, a, b extent, events ...*trace.Event) (Collision, bool) {
 	q := question{given: given, fault: s.overlap(a, b), seconded: true}
 	q.sampled = slices.Concat(sampled, []expr{a.offset, b.offset, a.size}, s.blockDim[:], s.gridDim[:])
-	if areTwoUsesOfAScalar := len(events) == 2 && events[0] != events[1] && isFalse(a.offset) && isFalse(b.offset); areTwoUsesOfAScalar {
+	areTwoUses, isScalar := len(events) == 2 && events[0] != events[1], isFalse(a.offset) && isFalse(b.offset)
+	if areTwoUses && (isScalar || overwritesPivot(events[0], events[1], trace.GlobalIdx(0))) {
 		q.sampled = s.blockDim[:] // any data that takes a second block will do
 	}
 	answer := s.answered(s.ask(q), about, events...)

@@ -78,7 +78,9 @@ func (s *scene) findSplit(barrier *trace.Event, g *trace.Guard, pairing Pairing)
 	}
 	q := question{given: given, fault: fault, sampled: append(s.positional(testsIn(fault)), s.limits...), wantLatent: true}
 	answer := s.answered(s.ask(q), about, barrier)
-	if answer.Verdict == solve.Witnessed && !answer.Latent && s.hasLooseGrid(fault) {
+	// A test that skips some passes would have no point if no block came to where it holds.
+	skipsPasses := !g.IsLoop() && g.Exit != trace.ByReturn && g.Condition.Poly.Has(symbolic.Iteration)
+	if isSure := answer.Verdict == solve.Witnessed && !answer.Latent; isSure && !skipsPasses && s.hasLooseGrid(fault) {
 		// The real grid may end before the block of the witness, but it has a first one.
 		q.fault = s.All(fault, s.Not(s.blockIdx[0]), s.Not(s.blockIdx[1]), s.Not(s.blockIdx[2]))
 		inFirstBlock := s.answered(s.ask(q), about, barrier)

@@ -50,10 +50,32 @@ func (t *timeline) askAtOneElement(c Conflict, q question, a, b extent) solve.An
 			return ask(q, aboutRaces)
 		}
 	}
-	if h, isHandover := t.handoverIn(c); !isHandover || h.mayBeOneIndex() || !h.isAwaited && mayBeForWarp {
+	h, isHandover := t.handoverIn(c)
+	mayNeedNoBarrier := !isHandover || h.mayBeOneIndex() || !h.isAwaited && mayBeForWarp
+	if mayNeedNoBarrier && !overwritesPivot(c.Second, c.First, trace.ThreadIdx[0]) {
 		return answer
 	}
 	return ask(question{given: q.given, fault: q.fault, sampled: t.blockDim[:], wantLatent: true}, aboutHandovers)
+}
+
+// overwritesPivot reports whether threads read "a[k * n + k]" and write that row, each at its place, with no bound but k and n.
+// An element of the diagonal lies within its row, though a sample may put k past n.
+func overwritesPivot(write, read *trace.Event, place symbolic.Poly) bool {
+	pivot := read.Args[0].Offset()
+	rowStart := InFirstPass(write.Args[0].Offset()).Sub(place)
+	column := pivot.Sub(rowStart)
+	if read.Write || column.Atom() == nil || column.Has(symbolic.Thread|symbolic.Block) {
+		return false
+	}
+	if _, isDiagonal := rowStart.Over(column); !isDiagonal || rowStart.Is(0) {
+		return false
+	}
+	isOtherNumber := func(atom *symbolic.Atom) bool {
+		return atom.Op() == "" && !atom.Has(symbolic.Iteration) && !pivot.Add(place).Any(atom.Same)
+	}
+	return !slices.ContainsFunc(write.Path.Since(nil), func(step *trace.Path) bool {
+		return step.Condition == nil || step.Condition.Poly.Any(isOtherNumber)
+	})
 }
 
 // inSurePasses confines a thread to the first pass of each loop with no barrier whose bound is out of sight,

@@ -97,12 +97,21 @@ func LoadsByLane(v *trace.Value) (isOwn, isLoaded bool) {
 		return false, false
 	}
 	for part := range v.Parts() {
-		isLoaded = isLoaded || part.Op == trace.OpLoad
-		if part.Op == trace.OpLoad && len(part.Args) > 0 && DiffersAlong(part.Args[0].Poly, 0) {
-			return true, true
+		if part.Op == trace.OpLoad {
+			return LoadAlong(v, 0) != nil, true
 		}
 	}
-	return false, isLoaded
+	return false, false
+}
+
+// LoadAlong returns an address from which a value is computed and which differs between the threads along an axis, or nil.
+func LoadAlong(v *trace.Value, axis int) *trace.Value {
+	for part := range v.Parts() {
+		if part.Op == trace.OpLoad && len(part.Args) > 0 && DiffersAlong(part.Args[0].Poly, axis) {
+			return part.Args[0]
+		}
+	}
+	return nil
 }
 
 // DiffersAlong reports whether an index has the thread's place along an axis in a term, and no other term that may cancel it.

@@ -76,6 +76,13 @@ func (k *Kernel) Races(scope model.Scope, matters func(Conflict) bool) iter.Seq[
 				}
 			}
 		}
+		for head := range k.Trace.LoopHeads() {
+			for _, pair := range swappedIn(head.Loop) {
+				if race, isRace := k.raceAcrossSwap(scope, pair, matters); isRace && !yield(race) {
+					return
+				}
+			}
+		}
 	}
 }
 
@@ -164,10 +171,10 @@ func (t *timeline) meet(c Conflict) (first, second *view, needs []expr) {
 	first = one.anywhere(c.First)
 	second = other.in(c.Second.Loop, func(loop *trace.Loop) expr {
 		switch {
-		case !t.isInStep(loop):
-			return other.anyPass(loop)
 		case loop == c.Around:
 			return t.Binary("+", one.anyPass(loop), t.passNumber(1))
+		case !t.isInStep(loop):
+			return other.anyPass(loop)
 		case isShared(loop):
 			return one.anyPass(loop)
 		}

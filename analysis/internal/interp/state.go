@@ -156,7 +156,9 @@ func (m *interpreter) either(a, b, condition *trace.Value) *trace.Value {
 	if sources := a.Poly.Sources() | b.Poly.Sources(); a.Type.IsFloat() && !a.IsReal && !b.IsReal && sources&symbolic.Block == 0 {
 		// No rule asks which of two unknown reals it is.
 		if condition == nil {
-			return m.unknown(a.Type, sources)
+			v := m.unknown(a.Type, sources)
+			v.Args = scatteredAmong(a, b)
+			return v
 		}
 		return &trace.Value{Poly: m.derivedPoly(sources | condition.Poly.Sources()&^symbolic.Block), Type: a.Type, Site: b.Site}
 	}

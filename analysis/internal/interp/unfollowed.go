@@ -71,15 +71,30 @@ func (m *interpreter) handOver(name string, candidates []*decls.Symbol, args arg
 		if v.Detail != nil && v.Detail.Closure != nil {
 			m.runClosure(v.Detail.Closure.(*closure), arguments{})
 		} else if p := args.places[i]; p.cell != nil && !p.cell.constant && takesByReference(name, candidates, i) &&
-			v.Op != trace.OpConstant && !isModelledClass(p.typ) && !staysInShared(v, candidates) && !isLogged(name, args, candidates) {
+			v.Op != trace.OpConstant && !isModelledClass(p.typ) && !staysInShared(name, v, candidates) && !isLogged(name, args, candidates) {
 			m.put(p, m.unknown(p.typ, v.Poly.Sources()&symbolic.Block))
 		}
 	}
 }
 
 // staysInShared reports whether an argument points to shared memory, and the callee is out of sight: it is presumed to take a copy.
-func staysInShared(argument *trace.Value, callees []*decls.Symbol) bool {
-	return len(callees) == 0 && argument.Space() == model.SharedMemory
+func staysInShared(name string, argument *trace.Value, callees []*decls.Symbol) bool {
+	return len(callees) == 0 && argument.Space() == model.SharedMemory && name != "swap"
+}
+
+// swapPointers does the work of a library's swap on two of a thread's pointers, and reports whether the call is one.
+func (m *interpreter) swapPointers(name string, args arguments) bool {
+	if !m.trace.Device || name != "swap" || len(args.values) != 2 {
+		return false
+	}
+	for i, v := range args.values {
+		if v.Object == nil || args.places[i].cell == nil {
+			return false
+		}
+	}
+	m.put(args.places[0], args.values[1])
+	m.put(args.places[1], args.values[0])
+	return true
 }
 
 // isLogged reports whether a macro or an unseen callee gets its arguments with a format, as a logger does, and so only reads them.

@@ -30,7 +30,8 @@ func checkAlgorithms(p *rules.Pass) {
 		if !strings.Contains(head, "__device__") || mayRunOnHost || isInTurn {
 			continue
 		}
-		if word := commonWordUpdatedIn(code); word.Node != nil {
+		takesIndex := strings.Contains(p.Symbol.Text, "counting_iterator")
+		if word := commonWordUpdatedIn(code); word.Node != nil && !mayPickOneCall(code, takesIndex) {
 			p.Report(given, "The threads of %s all update %s %s at once, so updates are lost: use %s, or a reduction",
 				call.Name, rules.Shown(word), rules.OnLine, atomicFor[spelledUpdateOf(word)]).Related(word, "The update")
 		}
@@ -62,14 +63,9 @@ func codeOf(p *rules.Pass, given trace.Site) (code trace.Site, head string) {
 	return functor.Site(functor.Tree.Body), operators[0].Head()
 }
 
-// commonWordUpdatedIn returns the target of "*sum += v" or "count[0]++", if the pointer comes from outside a body and no equality may pick one call.
+// commonWordUpdatedIn returns the target of "*sum += v" or "count[0]++", if the pointer comes from outside a body.
 func commonWordUpdatedIn(body trace.Site) trace.Site {
-	isEquality := func(n *syntax.Node) bool { return n.IsOp(syntax.Binary, "==") || n.IsOp(syntax.Binary, "!=") }
-	// An equality of a remainder or of some bits holds for many.
-	picksOne := func(n *syntax.Node) bool {
-		return n.Is(syntax.If) && n.Kid(0).Any(func(test *syntax.Node) bool { return isEquality(test) && !test.Kid(0).Bare().Is(syntax.Binary) })
-	}
-	if body.Node == nil || body.Node.Any(picksOne) {
+	if body.Node == nil {
 		return trace.Site{}
 	}
 	for n := range body.Node.All() {
@@ -77,11 +73,44 @@ func commonWordUpdatedIn(body trace.Site) trace.Site {
 		if !isFixed || !n.Kid(0).Is(syntax.Name) || n.Outer().Parent.Kid(0) != n.Outer() {
 			continue
 		}
-		declared := program.Declaration(body.At(n.Kid(0)))
-		isOwn := declared != nil && (body.Node.Parent == nil || body.Node.Parent.Holds(declared))
-		if !isOwn && spelledUpdateOf(body.At(n)) != "" {
+		if ownVariable(body, n.Kid(0)) == nil && spelledUpdateOf(body.At(n)) != "" {
 			return body.At(n)
 		}
 	}
 	return trace.Site{}
+}
+
+// ownVariable returns the declaration of a name, if it is a parameter or a variable of a lambda or an operator.
+func ownVariable(body trace.Site, name *syntax.Node) *syntax.Node {
+	declared := program.Declaration(body.At(name))
+	if lambda := body.Node.Parent; lambda != nil && !lambda.Holds(declared) {
+		return nil
+	}
+	return declared
+}
+
+// mayPickOneCall reports whether a body tests an equality, or its element's index in any way. A remainder or some bits hold for many.
+func mayPickOneCall(body trace.Site, takesIndex bool) bool {
+	picking := map[*syntax.Node]bool{}
+	isCommonToMany := func(n *syntax.Node) bool { return n.IsOp(syntax.Binary, "%") || n.IsOp(syntax.Binary, "&") }
+	var picks func(*syntax.Node) bool
+	picks = func(n *syntax.Node) bool {
+		switch {
+		case n == nil, n.Is(syntax.Index), isCommonToMany(n):
+			return false
+		case n.IsOp(syntax.Binary, "=="), n.IsOp(syntax.Binary, "!="):
+			return !isCommonToMany(n.Kid(0).Bare())
+		case n.Is(syntax.Name):
+			declared := ownVariable(body, n)
+			isParameter := declared != nil && !body.Node.Holds(declared)
+			return picking[declared] || takesIndex && isParameter
+		}
+		return slices.ContainsFunc(n.Kids, picks)
+	}
+	return body.Node.Any(func(n *syntax.Node) bool {
+		if n.Is(syntax.Var) {
+			picking[n] = picks(n.Kid(0))
+		}
+		return n.Is(syntax.Switch) || n.Is(syntax.If) && picks(n.Kid(0))
+	})
 }

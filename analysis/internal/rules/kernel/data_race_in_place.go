@@ -65,6 +65,10 @@ func readsOthersElement(p *rules.Pass, read, write *trace.Event) bool {
 	if read.Seq > write.Seq {
 		return false
 	}
+	isWindow := read.Loop != nil && !read.Loop.Holds(write) && read.Loop.Changes(other)
+	if isWindow && read.Object != write.Object {
+		return other.Has(symbolic.Thread)
+	}
 	own, other = awayFromEdges(own), awayFromEdges(other)
 	if distance, isNeighbour := other.Exceeds(own); isNeighbour {
 		return distance != 0
@@ -72,7 +76,7 @@ func readsOthersElement(p *rules.Pass, read, write *trace.Event) bool {
 	// Where the thread's place counts alike in both, they must be a row apart.
 	distance := other.Sub(own)
 	row := cmp.Or(distance.Atom(), own.Sub(other).Atom())
-	isNextRow := row != nil && own.Any(row.Same)
+	isNextRow := (row != nil || isWindow) && own.SharesUnknown(distance)
 	isOthers := other.Has(symbolic.Thread) && (distance.Has(symbolic.Thread) || isNextRow)
 	return isOthers && (read.Object != write.Object || haveOneSize(p, own, other))
 }

@@ -31,8 +31,12 @@ func checkPhases(p *rules.Pass, kernel *gpu.Kernel, write *trace.Event) bool {
 		isSameElement := later.Args[0].Poly.Equal(write.Args[0].Poly)
 		isReadAtOnce := isSameElement && !hasBarrier && readsOwnSum(write, later)
 		if write.Is(model.Sums) && (isReadAtOnce || readsSumOfBlocks(p, write, later)) {
-			p.Report(later.Site, "This reads an element of %s that other threads may still be adding to %s: the sum is complete only after the launch",
-				arrayName(later), rules.OnLine).Related(write.Site.Own(), "Threads add to it here")
+			advice := "the sum is complete only after the launch"
+			if isReadAtOnce && later.Args[0].Type.Element().IsInteger() {
+				advice = "for a number of this thread's own, use the value that the atomic returns"
+			}
+			p.Report(later.Site, "This reads an element of %s that other threads may still be adding to %s: %s",
+				arrayName(later), rules.OnLine, advice).Related(write.Site.Own(), "Threads add to it here")
 			return true
 		}
 		storesNumber := write.Stored != nil && (write.Stored.Poly.IsConstant() || write.Stored.IsReal)

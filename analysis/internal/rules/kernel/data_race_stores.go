@@ -16,8 +16,11 @@ func checkStore(p *rules.Pass, kernel *gpu.Kernel, write *trace.Event) bool {
 	if isShared {
 		isCommon = write.Args[0].Offset().IsConstant()
 	}
-	if write.Stored == nil || !isCommon {
+	if write.Stored == nil {
 		return false
+	}
+	if !isCommon {
+		return isShared && checkForgottenAxis(p, kernel, write)
 	}
 	if ticket := ticketIn(write.Stored); ticket != nil && write.Args[0].Offset().IsConstant() && !isForOneThread(write) && !isTested(write, ticket) {
 		p.Report(write.Site, "Every thread that draws a number from the atomic %s writes it to this one element, and the last to write need not have the greatest: use atomicMax, or read the counter afterwards",
@@ -42,6 +45,31 @@ func checkStore(p *rules.Pass, kernel *gpu.Kernel, write *trace.Event) bool {
 			collision.First, collision.Second, collidedElement(write, collision), settingsText(collision.Settings), advice)
 	}
 	return found
+}
+
+// checkForgottenAxis reports a shared element that is picked along one axis of the block, for a value that is loaded along the other.
+func checkForgottenAxis(p *rules.Pass, kernel *gpu.Kernel, write *trace.Event) bool {
+	address := write.Args[0].Offset()
+	for axis, name := range trace.Axes[:2] {
+		isForgotten := !address.Has(symbolic.ThreadX<<axis|symbolic.Data|symbolic.Opaque) && gpu.DiffersAlong(address, 1-axis)
+		if !isForgotten || gpu.LoadAlong(write.Stored, axis) == nil || mayPoolValues(p) {
+			continue
+		}
+		if collision, found := kernel.Collide(write, write, false); found {
+			p.Report(write.Site, "Both %s and %s write %s, each a value of its own: only one of them is kept, as the subscript lacks threadIdx.%s",
+				collision.First, collision.Second, collidedElement(write, collision), name)
+			return true
+		}
+	}
+	return false
+}
+
+// mayPoolValues reports whether a function has a collective or a call out of sight, which may give threads the same result from their own values.
+func mayPoolValues(p *rules.Pass) bool {
+	return slices.ContainsFunc(p.Trace.Events, func(e *trace.Event) bool {
+		isUnseen := e.Kind == trace.Call && !e.Followed
+		return isUnseen || e.Kind == trace.Collective || e.Scratch
+	})
 }
 
 // isOwnVerdict reports whether many threads each write a truth value that they have worked out for themselves to a fixed element.

@@ -58,7 +58,10 @@ func checkAbsentBlocks(p *rules.Pass, kernel *gpu.Kernel, barrier *trace.Event, 
 func gravestCondition(p *rules.Pass, kernel *gpu.Kernel, barrier *trace.Event, blamed map[*trace.Value]bool) (gravest *trace.Guard, how gpu.Split) {
 	for g := range barrier.Guard.All() {
 		isOthers := blamed[g.Condition] || rules.WithinOneCallee(g.Statement, barrier.Site)
-		if g.Weak || g.Exit == trace.ByStop || isOthers || !g.Condition.Poly.Has(symbolic.Scattered) && !kernel.HasPlace(g.Condition) {
+		if g.Weak || g.Exit == trace.ByStop || isOthers {
+			continue
+		}
+		if !g.Condition.Poly.Has(symbolic.Scattered) && !kernel.HasPlace(g.Condition) && !testsOwnResult(p, g) {
 			continue
 		}
 		switch split, differs := gravestSplit(p, kernel, barrier, g, gpu.InBlock); {
@@ -135,7 +138,8 @@ func hasEqualSides(events []*trace.Event, g *trace.Guard, matches func(*trace.Ev
 }
 
 func reportDivergence(p *rules.Pass, barrier *trace.Event, g *trace.Guard, split gpu.Split) *rules.Finding {
-	certain, example := !split.Latent || !barrier.Maybe && g.Exit != trace.ByReturn && testsOwnData(p, g), ""
+	isSureToWait := !barrier.Maybe && g.Exit != trace.ByReturn
+	certain, example := !split.Latent || isSureToWait && testsOwnData(p, g), ""
 	if !split.Latent && split.Arrives != "" {
 		example = fmt.Sprintf(" (thread %s reaches it, thread %s does not)", split.Arrives, split.Misses)
 	}
@@ -193,7 +197,8 @@ func splitsLastBlock(p *rules.Pass, g *trace.Guard) bool {
 }
 
 func holdsOrFails(g *trace.Guard) string {
-	if g.Holds {
+	// For the flag of "while (!done)", the loop's whole test is quoted.
+	if g.Holds || g.IsLoop() && conditionSite(g).Node != g.Condition.Site.Node {
 		return "holds"
 	}
 	return "fails"

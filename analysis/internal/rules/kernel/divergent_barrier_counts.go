@@ -192,6 +192,9 @@ func assertsWholeBlocks(p *rules.Pass, launch *program.Binding, g *trace.Guard) 
 
 // testsOwnData reports whether a condition tests memory at an address that differs between the threads of a block.
 func testsOwnData(p *rules.Pass, g *trace.Guard) bool {
+	if testsOwnResult(p, g) {
+		return true
+	}
 	if !g.Condition.Poly.Has(symbolic.Scattered) {
 		return false
 	}
@@ -205,6 +208,25 @@ func testsOwnData(p *rules.Pass, g *trace.Guard) bool {
 	return condition.Node != nil && slices.ContainsFunc(p.Trace.Of(trace.Access), func(read *trace.Event) bool {
 		return read.Site.Frame == condition.Frame && condition.Node.Holds(read.Site.Node) && isOwnAddress(read.Args[0])
 	})
+}
+
+// testsOwnResult reports whether a condition tests a variable that each thread has worked out from its own data or place in an earlier pass.
+func testsOwnResult(p *rules.Pass, g *trace.Guard) bool {
+	if !g.Condition.Poly.Has(symbolic.Iteration) || g.Exit == trace.ByReturn {
+		return false
+	}
+	for part := range g.Condition.Parts() {
+		c := part.Counter()
+		if c == nil || c.Next == nil || c.Op != "" {
+			continue
+		}
+		isByPlace := part.Type.IsFloat() && c.Next.Poly.Has(symbolic.ThreadX)
+		// A reduction may leave one result in every element of a shared array.
+		if own := gpu.LoadAlong(c.Next, 0); isByPlace || own != nil && own.Space() != model.SharedMemory {
+			return !mayPoolValues(p)
+		}
+	}
+	return false
 }
 
 func isOwnAddress(address *trace.Value) bool {

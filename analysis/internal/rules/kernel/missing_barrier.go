@@ -35,7 +35,9 @@ var reportedRaces = rules.Fact[map[*trace.Object][]gpu.Conflict]{Compute: func(*
 
 func noteRace(p *rules.Pass, race gpu.Race) {
 	races := reportedRaces.Of(p)
-	races[race.Second.Object] = append(races[race.Second.Object], race.Conflict)
+	for _, object := range slices.Compact([]*trace.Object{race.First.Object, race.Second.Object}) {
+		races[object] = append(races[object], race.Conflict)
+	}
 }
 
 // barrierWouldHelp is false of conflicts that are harmless, another function's business, or in need of an atomic instead.
@@ -181,6 +183,8 @@ func relateCallees(race gpu.Race, finding *rules.Finding) *rules.Finding {
 
 func racedElement(access *trace.Event, element gpu.Element) string {
 	isArray := access.Object.Bytes != nil || access.Object.Dynamic
+	declared := access.Object.Element
+	isRetyped := access.Object.Dynamic && declared != nil && !declared.Size().Equal(access.Args[0].Type.Element().Size())
 	switch {
 	case !isArray && access.Args[0].Members() != ".":
 		return rules.BufferOf(access)
@@ -188,7 +192,7 @@ func racedElement(access *trace.Event, element gpu.Element) string {
 		return subscripted(arrayName(access), element.Subscripts)
 	case !isArray:
 		return arrayName(access)
-	case element.Subscripts == nil:
+	case element.Subscripts == nil, isRetyped:
 		return fmt.Sprintf("byte %d of %s", element.Offset, arrayName(access))
 	}
 	return subscripted(arrayName(access), element.Subscripts)
