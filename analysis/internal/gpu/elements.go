@@ -51,7 +51,8 @@ func (t *timeline) askAtOneElement(c Conflict, q question, a, b extent) solve.An
 		}
 	}
 	h, isHandover := t.handoverIn(c)
-	mayNeedNoBarrier := !isHandover || h.mayBeOneIndex() || !h.isAwaited && mayBeForWarp
+	mayStayInWarp := isHandover && !h.isAwaited && mayBeForWarp
+	mayNeedNoBarrier := !isHandover || h.mayBeOneIndex() || mayStayInWarp
 	if mayNeedNoBarrier && !overwritesPivot(c.Second, c.First, trace.ThreadIdx[0]) {
 		return answer
 	}

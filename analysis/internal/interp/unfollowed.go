@@ -70,8 +70,12 @@ func (m *interpreter) handOver(name string, candidates []*decls.Symbol, args arg
 		m.dropTable(v, args.places[i])
 		if v.Detail != nil && v.Detail.Closure != nil {
 			m.runClosure(v.Detail.Closure.(*closure), arguments{})
-		} else if p := args.places[i]; p.cell != nil && !p.cell.constant && takesByReference(name, candidates, i) &&
-			v.Op != trace.OpConstant && !isModelledClass(p.typ) && !staysInShared(name, v, candidates) && !isLogged(name, args, candidates) {
+			continue
+		}
+		p := args.places[i]
+		isVariable := p.cell != nil && !p.cell.constant && v.Op != trace.OpConstant
+		isExposed := isVariable && takesByReference(name, candidates, i) && !isModelledClass(p.typ)
+		if isExposed && !staysInShared(name, v, candidates) && !isLogged(name, args, candidates) {
 			m.put(p, m.unknown(p.typ, v.Poly.Sources()&symbolic.Block))
 		}
 	}

@@ -22,7 +22,9 @@ func checkStore(p *rules.Pass, kernel *gpu.Kernel, write *trace.Event) bool {
 	if !isCommon {
 		return isShared && checkForgottenAxis(p, kernel, write)
 	}
-	if ticket := ticketIn(write.Stored); ticket != nil && write.Args[0].Offset().IsConstant() && !isForOneThread(write) && !isTested(write, ticket) {
+	ticket := ticketIn(write.Stored)
+	keepsTicket := ticket != nil && write.Args[0].Offset().IsConstant()
+	if keepsTicket && !isForOneThread(write) && !isTested(write, ticket) {
 		p.Report(write.Site, "Every thread that draws a number from the atomic %s writes it to this one element, and the last to write need not have the greatest: use atomicMax, or read the counter afterwards",
 			rules.OnLine).Related(ticket.Site.Own(), "The atomic")
 		return true

@@ -184,7 +184,8 @@ func relateCallees(race gpu.Race, finding *rules.Finding) *rules.Finding {
 func racedElement(access *trace.Event, element gpu.Element) string {
 	isArray := access.Object.Bytes != nil || access.Object.Dynamic
 	declared := access.Object.Element
-	isRetyped := access.Object.Dynamic && declared != nil && !declared.Size().Equal(access.Args[0].Type.Element().Size())
+	size := access.Args[0].Type.Element().Size()
+	isRetyped := declared != nil && size.IsConstant() && !declared.Size().Equal(size)
 	switch {
 	case !isArray && access.Args[0].Members() != ".":
 		return rules.BufferOf(access)
@@ -192,7 +193,7 @@ func racedElement(access *trace.Event, element gpu.Element) string {
 		return subscripted(arrayName(access), element.Subscripts)
 	case !isArray:
 		return arrayName(access)
-	case element.Subscripts == nil, isRetyped:
+	case element.Subscripts == nil, isRetyped && access.Object.Dynamic:
 		return fmt.Sprintf("byte %d of %s", element.Offset, arrayName(access))
 	}
 	return subscripted(arrayName(access), element.Subscripts)
