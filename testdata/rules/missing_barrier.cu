@@ -1329,7 +1329,6 @@ __global__ void waitsAndTurnsTheRing(int* a) {
     a[threadIdx.x] = ring.ahead(40);
 }
 
-#include <cuda/std/utility>
 __global__ void swapsBuffers(float* data, int steps) {
     __shared__ float one[256], other[256];
     float *from = one, *to = other;
@@ -1337,7 +1336,9 @@ __global__ void swapsBuffers(float* data, int steps) {
     __syncthreads();
     for (int step = 0; step < steps; step++) {
         to[threadIdx.x] = from[(threadIdx.x + 1) % 256];  // WANT
-        cuda::std::swap(from, to);
+        float* filled = to;
+        to = from;
+        from = filled;
     }
     data[threadIdx.x] = from[threadIdx.x];
 }

@@ -448,19 +448,3 @@ void launchMasks(int* a) {
     maskSiftsTheVotes<<<1, 32>>>(a);
     maskOfASmallBlock<<<1, 16>>>(a);
 }
-
-__global__ void compactsWithAbsentSource(const int* in, int* queue, int* tail) {
-    int lane = threadIdx.x % 32, base = 0;
-    bool keep = in[threadIdx.x] > 0;
-    unsigned votes = __ballot_sync(~0u, keep);
-    if (lane == 0) base = atomicAdd(tail, __popc(votes));
-    if (keep) queue[__shfl_sync(~0u, base, 0) + __popc(votes & ((1u << lane) - 1))] = threadIdx.x;  // WANT
-}
-__global__ void compactsWithElectedSource(const int* in, int* queue, int* tail) {
-    int lane = threadIdx.x % 32, base = 0;
-    bool keep = in[threadIdx.x] > 0;
-    unsigned votes = __ballot_sync(~0u, keep);
-    int leader = __ffs(votes) - 1;
-    if (lane == leader) base = atomicAdd(tail, __popc(votes));
-    if (keep) queue[__shfl_sync(~0u, base, leader) + __popc(votes & ((1u << lane) - 1))] = threadIdx.x;
-}

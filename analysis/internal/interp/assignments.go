@@ -37,7 +37,7 @@ func (m *interpreter) mayAssign(n *syntax.Node) (assigned []*syntax.Node) {
 	callables := m.callables(callee.Text)
 	for i, arg := range n.Args() {
 		if (arg.Kind == syntax.Name || arg.Kind == syntax.Field) && takesByReference(callee.Text, callables, i) && !m.keepsItsValue(arg) {
-			if p, isLocal := m.local(arg.Text); isLocal && p.cell != nil && staysInShared(callee.Text, m.peek(p), callables) {
+			if p, isLocal := m.local(arg.Text); isLocal && p.cell != nil && staysInShared(m.peek(p), callables) {
 				continue
 			}
 			assigned = append(assigned, arg)

@@ -71,9 +71,6 @@ func (m *interpreter) call(n *syntax.Node) *trace.Value {
 	if m.trace.Device && len(args.values) == 0 {
 		candidates = spelledLike(callee, candidates)
 	}
-	if len(candidates) == 0 && m.swapPointers(name, args) {
-		return nothing
-	}
 	if len(candidates) == 0 && !m.isFactoryOnStream(known, name) || known.Is(model.Builtin) || m.wrapsIntrinsic(known, candidates, args) {
 		if v := m.describe(n, name, args.values); v != nil {
 			return v

@@ -70,35 +70,16 @@ func (m *interpreter) handOver(name string, candidates []*decls.Symbol, args arg
 		m.dropTable(v, args.places[i])
 		if v.Detail != nil && v.Detail.Closure != nil {
 			m.runClosure(v.Detail.Closure.(*closure), arguments{})
-			continue
-		}
-		p := args.places[i]
-		isVariable := p.cell != nil && !p.cell.constant && v.Op != trace.OpConstant
-		isExposed := isVariable && takesByReference(name, candidates, i) && !isModelledClass(p.typ)
-		if isExposed && !staysInShared(name, v, candidates) && !isLogged(name, args, candidates) {
+		} else if p := args.places[i]; p.cell != nil && !p.cell.constant && takesByReference(name, candidates, i) &&
+			v.Op != trace.OpConstant && !isModelledClass(p.typ) && !staysInShared(v, candidates) && !isLogged(name, args, candidates) {
 			m.put(p, m.unknown(p.typ, v.Poly.Sources()&symbolic.Block))
 		}
 	}
 }
 
 // staysInShared reports whether an argument points to shared memory, and the callee is out of sight: it is presumed to take a copy.
-func staysInShared(name string, argument *trace.Value, callees []*decls.Symbol) bool {
-	return len(callees) == 0 && argument.Space() == model.SharedMemory && name != "swap"
-}
-
-// swapPointers does the work of a library's swap on two of a thread's pointers, and reports whether the call is one.
-func (m *interpreter) swapPointers(name string, args arguments) bool {
-	if !m.trace.Device || name != "swap" || len(args.values) != 2 {
-		return false
-	}
-	for i, v := range args.values {
-		if v.Object == nil || args.places[i].cell == nil {
-			return false
-		}
-	}
-	m.put(args.places[0], args.values[1])
-	m.put(args.places[1], args.values[0])
-	return true
+func staysInShared(argument *trace.Value, callees []*decls.Symbol) bool {
+	return len(callees) == 0 && argument.Space() == model.SharedMemory
 }
 
 // isLogged reports whether a macro or an unseen callee gets its arguments with a format, as a logger does, and so only reads them.

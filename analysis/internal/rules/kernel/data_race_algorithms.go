@@ -65,9 +65,6 @@ func codeOf(p *rules.Pass, given trace.Site) (code trace.Site, head string) {
 
 // commonWordUpdatedIn returns the target of "*sum += v" or "count[0]++", if the pointer comes from outside a body.
 func commonWordUpdatedIn(body trace.Site) trace.Site {
-	if body.Node == nil {
-		return trace.Site{}
-	}
 	for n := range body.Node.All() {
 		isFixed := n.IsOp(syntax.Unary, "*") || n.Is(syntax.Index) && n.Kid(1).Is(syntax.Number)
 		if !isFixed || !n.Kid(0).Is(syntax.Name) || n.Outer().Parent.Kid(0) != n.Outer() {

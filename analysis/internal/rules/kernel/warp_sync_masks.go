@@ -46,8 +46,7 @@ func checkAbsentLanes(p *rules.Pass, kernel *gpu.Kernel, e *trace.Event, g *trac
 	// A lane that is named by its number may be one that the data is known to let through.
 	isNumbered := pairing == gpu.InShuffle && origin == model.FromNumber
 	testsOwnData := isOwn && !g.Condition.Poly.Has(symbolic.Opaque) && !g.IsLoop()
-	mayLackSource := !isNumbered || e.Args[1].Poly.IsConstant() && compactsBy(p, g)
-	isByData := testsOwnData && mayLackSource
+	isByData := testsOwnData && !isNumbered
 	isShown := split.Arrives != "" && (!isNumbered || !split.Latent)
 	if !differs || !isShown && !isByData {
 		return false
@@ -62,19 +61,6 @@ func checkAbsentLanes(p *rules.Pass, kernel *gpu.Kernel, e *trace.Event, g *trac
 		Related(condition.Own(), "This differs between the lanes of a warp").Related(e.Site, "The collective").
 		HintIf(split.Latent && !isByData).StrictIf(split.Latent && !isByData && !splitsLastBlock(p, g))
 	return true
-}
-
-// compactsBy reports whether the warp votes on a condition and the lanes that pass it store by their rank, so that any lane may fail it.
-func compactsBy(p *rules.Pass, g *trace.Guard) bool {
-	votesOnIt := func(vote *trace.Event) bool {
-		args := vote.Site.Node.Args()
-		return len(args) == 2 && vote.Site.At(args[1]).Text() == conditionSite(g).Text()
-	}
-	storesByRank := func(e *trace.Event) bool {
-		isRank := func(v *trace.Value) bool { return v.Op == trace.OpRank }
-		return e.Write && e.Guard.Implies(g) && slices.ContainsFunc(slices.Collect(e.Args[0].Parts()), isRank)
-	}
-	return slices.ContainsFunc(p.Trace.Of(trace.Collective), votesOnIt) && slices.ContainsFunc(p.Trace.Of(trace.Access), storesByRank)
 }
 
 // othersWaitLater reports whether the threads that a condition turns away go on to a barrier,
