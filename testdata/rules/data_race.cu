@@ -545,3 +545,10 @@ void worksInPlace(float* a, float* out, int rows, int n) {
     dividesByPivot<<<(n + 255) / 256, 256>>>(a, n, rows);
     forgetsRow<<<1, dim3(32, 8)>>>(a, out, n);
 }
+
+__global__ void leavesTheSumToThreadZero(const float* in, float* sums) {
+  __shared__ cub::BlockReduce<float, 128>::TempStorage storage;
+  float sum = cub::BlockReduce<float, 128>(storage).Sum(in[blockIdx.x * 128 + threadIdx.x]);
+  if (threadIdx.x > 0) return;
+  sums[blockIdx.x] = sum;
+}

@@ -107,8 +107,11 @@ float namedForTheDevice(float* d_values, float* d_mapped, float* values) {
     return first + d_mapped[0];
 }
 
+#include <algorithm>
 #include <thrust/device_vector.h>
-void fillsATableOfPointers(thrust::device_vector<float>& weights, std::vector<float*>& table) {
-    float* onDevice = thrust::raw_pointer_cast(weights.data());
-    std::fill(table.begin(), table.end(), onDevice);
+void fillsATableOfPointers(thrust::device_vector<float>& weights, float** d_table, int batch) {
+    std::vector<float*> table(batch);
+    float* first = thrust::raw_pointer_cast(weights.data());
+    std::fill(table.begin(), table.end(), first);
+    CHECK(cudaMemcpy(d_table, table.data(), batch * sizeof(float*), cudaMemcpyHostToDevice));
 }

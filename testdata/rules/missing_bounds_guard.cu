@@ -869,3 +869,15 @@ void loadsTiles(const float* b, float* out, int cols, int depth) {
     tileByOtherCount<<<(cols + 15) / 16, dim3(16, 16)>>>(b, out, cols, depth);
     tileByBothAxes<<<1, dim3(16, 16)>>>(b, out, depth);
 }
+
+__global__ void loadsFromWholeBlocks(const float* in, float* out, int n) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    float value = in[i];
+    if (i < n) out[i] = value * value;
+}
+void allocatesWholeBlocks(float* out, int n) {
+    int blocks = (n + 255) / 256;
+    float* in;
+    cudaMalloc(&in, blocks * 256 * sizeof(float));
+    loadsFromWholeBlocks<<<blocks, 256>>>(in, out, n);
+}

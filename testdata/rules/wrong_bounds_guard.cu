@@ -528,3 +528,29 @@ __global__ void clearsImage(float* out, int w, int h) {
     if (x < w && y < h) out[y * w + x] = 0;
 }
 void swapsAxes(float* out, int w, int h) { clearsImage<<<dim3((h + 7) / 8, (w + 7) / 8), dim3(8, 8)>>>(out, w, h); }
+
+__global__ void fillsFencePosts(float* posts, int numGaps) {
+    int i = X;
+    if (i <= numGaps) posts[i] = i;
+}
+void hasOnePostMore(int numGaps) {
+    float* posts;
+    cudaMalloc(&posts, (numGaps + 1) * sizeof(float));
+    fillsFencePosts<<<numGaps / 256 + 1, 256>>>(posts, numGaps);
+}
+__global__ void scalesPolynomial(double* coefficients, int degree) {
+    int i = X;
+    if (i <= degree) coefficients[i] *= 2;
+}
+__global__ void packsFirstColumns(const float* square, float* packed, int n, int k) {
+    int column = X, row = Y;
+    if (row < n && column < k) packed[row * k + column] = square[row * n + column];
+}
+__global__ void scalesFirstColumns(float* square, int n, int k) {
+    int column = X, row = Y;
+    if (row < n && column < k) square[row * n + column] *= 2;
+}
+void checksTheColumns(float* square, int n, int k) {
+    if (k > n) return;
+    scalesFirstColumns<<<dim3((k + 15) / 16, (n + 15) / 16), dim3(16, 16)>>>(square, n, k);
+}

@@ -400,3 +400,14 @@ template <int Threads> __global__ void rowByFixedStride(float* m, int cols) {
 __global__ void offsetByGivenWidth(float* a, int n, int width) {
     for (int i = threadIdx.x; i < n; i += width * gridDim.x) a[blockIdx.x * width + i] = 0;
 }
+
+__global__ void strikesOutMultiples(char* composite, int limit) {
+    int prime = blockIdx.x * blockDim.x + threadIdx.x;
+    if (prime < 2 || prime >= limit) return;
+    for (long long j = 2LL * prime; j < limit; j += prime) composite[j] = 1;
+}
+__global__ void lastBlockTakesTheRest(float* a, int n) {
+    if (blockIdx.x + 1 < gridDim.x) { a[blockIdx.x * blockDim.x + threadIdx.x] *= 2; return; }
+    for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += blockDim.x) a[i] *= 2;
+}
+void leavesARest(float* a, int n) { lastBlockTakesTheRest<<<max(n / 256, 1), 256>>>(a, n); }

@@ -238,7 +238,7 @@ func BufferOf(access *trace.Event) string {
 	return Quote(access.Site.At(node).Text())
 }
 
-var boundariesName = regexp.MustCompile(`(?i)offsets?'|(row|col|ind)_?ptr|prefix|boundaries|cu_?seq|cumulative|cumsum`)
+var boundariesName = regexp.MustCompile(`(?i)offsets?'|(row|col|ind)_?ptr|xadj|prefix|boundaries|cu_?seq|cumulative|cumsum`)
 
 // HoldsBoundaries reports whether an access's buffer is named like a list of where ranges start, which has one element more than there are ranges.
 func HoldsBoundaries(access *trace.Event) bool { return NamesBoundaries(BufferOf(access)) }

@@ -105,7 +105,13 @@ func isUnused(atomic *trace.Event) bool { return atomic.Site.Node.Outer().Parent
 func isForOneThread(e *trace.Event) bool {
 	for g := range e.Guard.All() {
 		relation, ok := trace.RelationOf(g.Condition, g.Holds, symbolic.Thread)
-		if g.Condition.Poly.Has(symbolic.Thread) && (!ok || relation.Op == "==") {
+		if !g.Condition.Poly.Has(symbolic.Thread) {
+			continue
+		}
+		if !ok || relation.Op == "==" {
+			return true
+		}
+		if limit, isBounded := relation.Limit(trace.ThreadIdx[0]); isBounded && limit.Is(1) {
 			return true
 		}
 	}

@@ -177,8 +177,10 @@ func usesOf(p *rules.Pass, test rangeTest) (uses indexUses, ok bool) {
 		case side == "<":
 			uses.covered = append(uses.covered, use)
 		case isJudgedInCallee && rules.WithinOneCallee(access.Site, test.Source.Site):
-		case exposure.At(access.Path) && !isInOtherMode(access, test) && !mayPad(p, access, test.Relation):
-			uses.exposed = append(uses.exposed, use)
+		case exposure.At(access.Path) && !isInOtherMode(access, test):
+			if isPadded := mayPad(p, access, test.Relation) || isSizedByGrid(p, access); !isPadded {
+				uses.exposed = append(uses.exposed, use)
+			}
 		}
 	}
 	return uses, true

@@ -121,7 +121,10 @@ func (t tiling) misaimedGuard(p *rules.Pass, access *trace.Event, index symbolic
 // checkBorderLoads reports a loop that loads a block's tile and its border with no test, in a kernel that keeps its threads inside the image afterwards.
 func checkBorderLoads(p *rules.Pass) bool {
 	for _, load := range p.Kernel().Subscripts() {
-		if load.Write || load.Loop == nil || load.Site.InCallee() || !fillsSharedTile(p, load) {
+		if load.Write || load.Loop == nil || load.Site.InCallee() {
+			continue
+		}
+		if !fillsSharedTile(p, load) || isSizedByGrid(p, load) {
 			continue
 		}
 		for _, test := range edgeTests.Of(p) {

@@ -50,6 +50,8 @@ func useOfLastIndex(p *rules.Pass, test rangeTest) (first *trace.Event, isExplai
 		case blamedOnGuard.Of(p)[access]:
 			return nil, true
 		case scale.Is(0) || sideOf(access, test) != "<=":
+		case isSizedFor(p, access, test.Right.Poly.Plus(1)):
+			return nil, true
 		case rest.Constant() < 0, rest.Constant() == 0 && rules.HoldsBoundaries(access), isSized(p, access) && !namesACount(test.Relation):
 			isExplained = true
 		case first == nil:
@@ -115,7 +117,7 @@ func startsAtZero(p *rules.Pass, index symbolic.Poly) bool {
 	return isPosition && index.Part(positions).Equal(index)
 }
 
-var lastName = regexp.MustCompile(`(?i)max|last|end|limit|bound|high|upper|stop|final|right|top|pos|idx|index|id$|^(hi|to)$`)
+var lastName = regexp.MustCompile(`(?i)max|last|end|limit|bound|high|upper|stop|final|right|top|pos|idx|index|degree|order|id$|^(hi|to)$`)
 
 // isPlainLimit reports whether a bound is a kernel's parameter whose name does not say that it is an index itself.
 func isPlainLimit(p *rules.Pass, limit *trace.Value) bool {

@@ -34,7 +34,7 @@ func checkCrossedBounds(p *rules.Pass, access *trace.Event) {
 				continue
 			}
 			blamedOnGuard.Of(p)[access] = true
-			if areEqualInLaunches(p, row.Right.Poly, column.Right.Poly) {
+			if areEqualInLaunches(p, row.Right.Poly, column.Right.Poly) || takesFirstColumns(p, access, row, column) {
 				return
 			}
 			p.Report(row.Source.Site, "%s bounds the row by the length of a row, and %s the column by another count: unless they are equal, the %s of %s is of the wrong element",
@@ -86,6 +86,25 @@ func checkEdgeOfImage(p *rules.Pass, access *trace.Event) {
 		}
 		return
 	}
+}
+
+// takesFirstColumns reports whether the two bounds are meant as they stand: another subscript has rows as long as the column's bound,
+// or the host has compared the two counts.
+func takesFirstColumns(p *rules.Pass, access *trace.Event, row, column trace.Relation) bool {
+	packed := row.Left.Poly.Mul(column.Right.Poly).Add(column.Left.Poly)
+	isPacked := func(other *trace.Event) bool {
+		return other.Object != access.Object && other.Args[0].Offset().Equal(packed)
+	}
+	comparesCounts := func(b program.Binding) bool {
+		rows, columns := b.Resolve(p.Trace, row.Right.Poly), b.Resolve(p.Trace, column.Right.Poly)
+		for test := range b.Host.Tests() {
+			if len(test.Args) == 2 && test.Args[0].Poly.Add(test.Args[1].Poly).Equal(rows.Add(columns)) {
+				return true
+			}
+		}
+		return false
+	}
+	return slices.ContainsFunc(p.Kernel().Subscripts(), isPacked) || inEveryLaunch(p, comparesCounts)
 }
 
 func areEqualInLaunches(p *rules.Pass, a, b symbolic.Poly) bool {

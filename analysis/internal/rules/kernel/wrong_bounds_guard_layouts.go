@@ -3,6 +3,7 @@ package kernel
 import (
 	"slices"
 
+	"cuda-lsp/analysis/internal/gpu"
 	"cuda-lsp/analysis/internal/program"
 	"cuda-lsp/analysis/internal/rules"
 	"cuda-lsp/analysis/internal/symbolic"
@@ -33,6 +34,27 @@ func hasTightRows(p *rules.Pass, access *trace.Event) bool {
 func hasSpareRoom(p *rules.Pass, access *trace.Event, count symbolic.Poly) bool {
 	return slices.ContainsFunc(p.AllBindings(), func(b program.Binding) bool {
 		return hasSizeIn(p, b, access) && !b.Pointer(p.Trace, access.Object).Object.Bytes.Poly.DivisibleBy(b.Resolve(p.Trace, count))
+	})
+}
+
+// isSizedFor reports whether a launch passes a buffer that was allocated for just so many elements.
+func isSizedFor(p *rules.Pass, access *trace.Event, count symbolic.Poly) bool {
+	return slices.ContainsFunc(p.AllBindings(), func(b program.Binding) bool {
+		bytes := b.Resolve(p.Trace, count.Mul(access.Args[0].Type.Element().Size()))
+		return hasSizeIn(p, b, access) && b.Pointer(p.Trace, access.Object).Object.Bytes.Poly.Equal(bytes)
+	})
+}
+
+// isSizedByGrid reports whether every launch passes a buffer whose size is computed from its rounded-up number of blocks.
+func isSizedByGrid(p *rules.Pass, access *trace.Event) bool {
+	return inEveryLaunch(p, func(b program.Binding) bool {
+		blocks := b.Config.Grid[0].Poly.Atom()
+		if blocks == nil || blocks.Op() != "/" || !hasSizeIn(p, b, access) {
+			return false
+		}
+		object := b.Pointer(p.Trace, access.Object).Object
+		perBlock, _ := gpu.CoefficientOf(object.Bytes.Poly, blocks.Poly())
+		return perBlock.DivisibleBy(b.Config.Block[0].Poly)
 	})
 }
 

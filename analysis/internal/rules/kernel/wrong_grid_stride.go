@@ -23,6 +23,7 @@ var wrongGridStride = &rules.Rule{
 			switch {
 			case blamedLoops.Of(p)[head.Loop], slices.ContainsFunc(head.Loop.Counters, hasWrongStep), counter == nil:
 			case !p.IsKernel() && !isOverGrid(counter):
+			case isZeroInFirstThread(counter.Step.Poly): // each thread has a sequence of its own, as in a sieve
 			case mayMissGrid(counter), mayMissBlock(p, counter):
 				checkSharing(p, kernel, head, counter)
 			case isOverGrid(counter):

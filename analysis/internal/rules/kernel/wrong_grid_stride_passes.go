@@ -26,7 +26,7 @@ func checkStandstill(p *rules.Pass, head *trace.Event) {
 	case isOwn && c.Next.Poly.Sources() == symbolic.GridSize|symbolic.BlockSize && c.Start.Poly.Has(symbolic.Thread):
 		p.Report(endOf(head), "%s is set to the stride, where that should be added: the thread never gets further", rules.Quote(c.Name)).
 			Related(c.Next.Site, "The step")
-	case isOwn && c.Op == "+" && isZeroInFirstThread(c.Step.Poly):
+	case isOwn && c.Op == "+" && isZeroInFirstThread(c.Step.Poly) && !mayLeaveOutFirst(head, c.Step.Poly):
 		p.Report(endOf(head), "%s steps by a place where a size belongs: the step is 0 in the first thread, which never gets further", rules.Quote(c.Name)).
 			Related(c.Step.Site, "The step").Related(head.Site, "The loop")
 	case !loop.HasOtherExit && isConstantIn(p, head):
@@ -36,6 +36,18 @@ func checkStandstill(p *rules.Pass, head *trace.Event) {
 		return
 	}
 	blamedLoops.Of(p)[loop] = true
+}
+
+// mayLeaveOutFirst reports whether a loop is only for threads whose step is above some value, as in a sieve, or is picked by data.
+func mayLeaveOutFirst(head *trace.Event, step symbolic.Poly) bool {
+	for g := range head.Guard.All() {
+		r, isComparison := trace.RelationOf(g.Condition, g.Holds, positions)
+		isFromBelow := isComparison && r.Left.Poly.SharesUnknown(step) && r.Op != "<" && r.Op != "<="
+		if isFromBelow || g.Condition.Poly.Has(symbolic.Scattered) {
+			return true
+		}
+	}
+	return false
 }
 
 func isZeroInFirstThread(step symbolic.Poly) bool {

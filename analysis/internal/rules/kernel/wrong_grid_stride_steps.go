@@ -31,7 +31,7 @@ func checkStep(p *rules.Pass, head *trace.Event, c *trace.Counter, hasCommonEnd 
 		}
 		_, step := inThreads(c)
 		isHarmless, isKnown := compareInLaunches(p, step, mistake.meant)
-		if isHarmless || mistake.needsMoreBlocks && hasOneBlock(p, axis) {
+		if isHarmless || mistake.needsMoreBlocks && (hasOneBlock(p, axis) || isForOneBlock(head)) {
 			return false
 		}
 		blamedLoops.Of(p)[head.Loop] = true
