@@ -340,3 +340,8 @@ __global__ void rowsAndTheirScales(float* data, const float* scales, int cols, i
     size_t first = row * cols;  // WANT
     data[first + threadIdx.x] *= scales[scale];
 }
+
+template <class OffsetT> __global__ void invertsTheDiagonal(float* square, OffsetT len) {
+    OffsetT i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < len) square[i + i * len] = 1 / square[i + i * len];
+}

@@ -171,7 +171,7 @@ template <int warps> __global__ void stages(const float4* in) {
 }
 
 template <typename T> __device__ T passedThroughBytes(T value) {
-    __shared__ char bytes[32 * sizeof(T)];  // WANT
+    __shared__ char bytes[32 * sizeof(T)];  // WANT hint
     return reinterpret_cast<T*>(bytes)[threadIdx.x] = value;
 }
 template <typename T> __device__ T passedThroughAlignedBytes(T value) {

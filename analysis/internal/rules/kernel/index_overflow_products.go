@@ -90,6 +90,18 @@ func checkWidenedProduct(p *rules.Pass, whole *trace.Value, typ *trace.Type, at 
 	finding.Offer("Multiply in 64 bits", p.WidenFirstFactor(product, wide)...)
 }
 
+// isSideOfSquare reports whether a subscript multiplies an index by its own bound. No memory holds the square of 2^32.
+func isSideOfSquare(p *rules.Pass, index *trace.Value) bool {
+	return slices.ContainsFunc(rangeTests.Of(p), func(test rangeTest) bool {
+		isByBound := func(access *trace.Event) bool {
+			scale, _ := gpu.CoefficientOf(access.Args[0].Offset(), index.Poly)
+			_, isNear := scale.Exceeds(test.Right.Poly)
+			return isNear && !scale.IsConstant()
+		}
+		return test.Left.Poly.Equal(index.Poly) && slices.ContainsFunc(p.Kernel().Subscripts(), isByBound)
+	})
+}
+
 // indexStartingAt returns the thread's index that the kernel tests against a 64-bit count, if a value is the start of its tile, and else the value.
 func indexStartingAt(p *rules.Pass, start *trace.Value) *trace.Value {
 	if index := indexesByStart.Of(p)[start.Poly.Hash()]; index != nil && wideCountOf(p, start) == nil {
@@ -199,7 +211,7 @@ func isPixelOfAnImage(p *rules.Pass, product *trace.Value) bool {
 
 // runsThroughLargeData reports whether an index that no argument scales must still be able to pass 32 bits.
 func runsThroughLargeData(p *rules.Pass, whole, product *trace.Value) bool {
-	if !hasOneThreadPerElement(p) || setsUpGenerators.Of(p) {
+	if !hasOneThreadPerElement(p) || setsUpGenerators.Of(p) || isSideOfSquare(p, whole) {
 		return false
 	}
 	if count := wideCountOf(p, whole); count != nil {

@@ -114,7 +114,7 @@ func mayPass32Bits(p *rules.Pass, whole, product *trace.Value) bool {
 		return false
 	}
 	isOfThreads := whole.Poly.Has(symbolic.Thread) && !isScaled
-	if isOfThreads && !hasThreadForEachElement(p, whole) {
+	if isOfThreads && (!hasThreadForEachElement(p, whole) || isSideOfSquare(p, whole)) {
 		return false
 	}
 	// A kernel that loops over its grid is mostly given a small one.

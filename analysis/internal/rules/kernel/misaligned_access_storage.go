@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"cuda-lsp/analysis/diag"
 	"cuda-lsp/analysis/internal/decls"
 	"cuda-lsp/analysis/internal/gpu"
 	"cuda-lsp/analysis/internal/model"
@@ -75,7 +76,7 @@ func isWider(wide, element *syntax.Type) bool {
 }
 
 // checkSharedBytes reports a shared array of bytes with no alignas that is room for a wider type, also where a template leaves that open.
-// A device function's array lies among the variables of whichever kernel calls it. A kernel's own may well start at 0, and gets a hint.
+// It is a hint, since the array may well start at 0: the solver reports a variable that is seen to misalign it.
 func checkSharedBytes(p *rules.Pass) (found bool) {
 	if !castsPointer(p) || !strings.Contains(p.Symbol.Text, "__shared__") {
 		return false
@@ -91,7 +92,7 @@ func checkSharedBytes(p *rules.Pass) (found bool) {
 		if isRoomForIt && trace.BuiltinTypes[array.Type.Name].Alignment() == 1 && gpu.HasOnlyOwnAlignment(declared) {
 			p.Report(declared, "%s has no alignas, so it may start at any byte of shared memory, but it is used as %s: "+
 				"after another shared variable of the kernel or its callees, the access can fail with a misaligned address", rules.Quote(array.Text), rules.Quote(wide)).
-				Related(cast, "It gets the wider type here").HintIf(p.IsKernel())
+				Related(cast, "It gets the wider type here").WithSeverity(diag.Hint)
 			return true
 		}
 	}
