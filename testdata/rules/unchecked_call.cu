@@ -128,3 +128,11 @@ void waitsForItsKernel(float* p) {
     CHECK(cudaGetLastError());
     cudaDeviceSynchronize();  // WANT
 }
+#define REQUIRE(condition) ((condition) ? (void)0 : abort())
+int needsANewGpu(int device) {
+    int major = 0, minor = 0;
+    cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, device);  // WANT hint
+    cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, device);  // WANT
+    REQUIRE(major == 10 || major == 12);
+    return minor;
+}

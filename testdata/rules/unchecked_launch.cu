@@ -1,3 +1,4 @@
+#include <future>
 #include <thrust/execution_policy.h>
 #include <thrust/fill.h>
 #include "common.cuh"
@@ -80,3 +81,7 @@ static void forgotten(float* p) {
     scale<<<1, 32>>>(p, 1);  // WANT
 }
 int main() { forgotten(nullptr); }
+void beforeThrustOnAnotherThread(float* p, float* other) {
+    scale<<<1, 32>>>(p, 1);  // WANT hint
+    std::async(std::launch::async, [=] { thrust::fill(thrust::device, other, other + 32, 0.f); }).wait();
+}

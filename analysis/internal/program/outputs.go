@@ -52,8 +52,16 @@ func HasFallback(query *trace.Event) bool {
 			return strings.HasSuffix(query.Name, "GetAttribute")
 		}
 		first := firstMention(answer, statement.Parent, statement.End)
-		return first != nil && isTestForNothing(first)
+		return first != nil && (isTestForNothing(first) || isRequiredToBeMore(first))
 	})
+}
+
+// isRequiredToBeMore reports whether a check that stays in a release build refuses the value 0, as "CHECK(major >= 8)" does.
+func isRequiredToBeMore(n *syntax.Node) bool {
+	test, check := n.Outer().Parent, n.Enclosing(syntax.Call).Callee()
+	isAgainstNumber := test.Is(syntax.Binary) && test.Kids[1].Is(syntax.Number) && test.Kids[1].Text != "0"
+	isRequired := check != nil && check.Text != "assert" && model.Affirms(check.Text)
+	return isAgainstNumber && isRequired && slices.Contains([]string{"==", ">=", ">"}, test.Text)
 }
 
 func loopCondition(loop *syntax.Node) *syntax.Node {

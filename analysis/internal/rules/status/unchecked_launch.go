@@ -55,7 +55,8 @@ func nextAlgorithm(p *rules.Pass, launch *trace.Event) *trace.Event {
 	}
 	for e := range p.Trace.Until(launch, (*trace.Event).ResetsLastError) {
 		isAlgorithm := e.RunsAlgorithm() && e.Site.IsOwn() && len(e.Site.Node.Args()) > 0
-		if isAlgorithm && !isOnHost(e) && launch.Guard.Implies(e.Guard) && p.Trace.Reaches(launch, e) {
+		mayTakeRefusal := isAlgorithm && !isOnHost(e) && threadOf(e) == threadOf(launch)
+		if mayTakeRefusal && launch.Guard.Implies(e.Guard) && p.Trace.Reaches(launch, e) {
 			return e
 		}
 	}
@@ -179,4 +180,17 @@ func costOfWaiting(p *rules.Pass, launch *trace.Event) (cost string, legal bool)
 		return "stalls every caller", true
 	}
 	return "", true
+}
+
+// threadOf returns the lambda around an event that is given to std::async or std::thread, or nil. Each thread has its own last error.
+func threadOf(e *trace.Event) *syntax.Node {
+	lambda := e.Site.Own().Node.Enclosing(syntax.Lambda)
+	if lambda == nil {
+		return nil
+	}
+	runner := lambda.Outer().Parent.Callee()
+	if runner == nil || runner.Scope != "std" || !slices.Contains([]string{"async", "thread", "jthread"}, runner.Text) {
+		return nil
+	}
+	return lambda
 }
