@@ -276,3 +276,7 @@ void bytesThatLookLikeCounts(float* image, float** values, int nStep, int nHeigh
     cudaMalloc(values, n * sizeof(float) + n);
     cudaMalloc(values, n * sizeof(float) + (n + 7) / 8);
 }
+void bytesOfOneItem(float* to, const float* from, size_t n, size_t elem, size_t scratch_per_row) {
+    cudaMemcpy(to, from, n * elem, cudaMemcpyDeviceToDevice);
+    cudaMemset(to, 0, n * scratch_per_row);
+}

@@ -66,7 +66,8 @@ func NamesAccumulation(function string) bool {
 // NamesBytes reports whether a name says that it is a number of bytes, or may well be one.
 func NamesBytes(name string) bool {
 	name = strings.ToLower(name)
-	return containsAny(name, "byte", "size", "sz", "pitch", "stride", "step", "width", "bpp", "len", "type", "prec", "word", "align")
+	isRoomForOne := name == "elem" || containsAny(name, "scratch_per", "space_per", "mem_per")
+	return isRoomForOne || containsAny(name, "byte", "size", "sz", "pitch", "stride", "step", "width", "bpp", "len", "type", "prec", "word", "align")
 }
 
 // SuggestsDeviceMemory reports whether the words of an allocation speak of the device, and of no memory that the host can reach.
@@ -98,7 +99,7 @@ func NamesNumberType(name string) bool {
 func NamesElementCount(name string) bool {
 	name = plainWords(name)
 	isOfElements := slices.ContainsFunc([]string{"elem", "elts", "numel", "nnz", "rows", "cols", "items"}, func(word string) bool { return strings.HasSuffix(name, word) })
-	return isOfElements && !containsAny(name, "byte", "size", "bit", "per")
+	return isOfElements && name != "elem" && !containsAny(name, "byte", "size", "bit", "per")
 }
 
 // SpeaksOfAlignment reports whether a declaration may ask for an alignment, by a keyword, an attribute or a macro.
