@@ -64,3 +64,29 @@ func TestWhatIsNotSourceIsRefusedByName(t *testing.T) {
 		}
 	}
 }
+
+func TestOddShapesAreAnalysedWhole(t *testing.T) {
+	var arms strings.Builder
+	for i := range 12 {
+		fmt.Fprintf(&arms, "case %d: cudaSetDevice(%[1]d); break;\n", i)
+	}
+	newProject(map[string]string{
+		"parameter_named_as_shared.cu": `
+__device__ void mark(unsigned* shared) {
+    if (threadIdx.x == 0) *(unsigned long long*)&shared[2 * blockDim.x] = 1;
+    __syncthreads();
+}
+__global__ void k() { __shared__ unsigned room[640]; mark(room); }`,
+		"constructor_in_a_macro.cu": `
+#define MAKE(T) template <> API Grid::Grid(const T* p) : cells(upload(p)) { cudaSetDevice(0); }
+MAKE(float)`,
+		"many_branches_join.cu": `
+#include <torch/extension.h>
+__global__ void fill(float*);
+void run(float* p, cudaStream_t stream = nullptr) { fill<<<1, 1, 0, stream>>>(p); }
+void op(torch::Tensor x, int mode) {
+    run(x.data_ptr<float>());
+    switch (mode) {` + arms.String() + `}
+}`,
+	}, analysis.Options{}).wantNothingSkipped(t)
+}

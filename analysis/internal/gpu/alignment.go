@@ -71,11 +71,12 @@ func (k *Kernel) WideAccesses() iter.Seq2[*trace.Event, *trace.Value] {
 // HasOnlyOwnAlignment reports whether a variable gets no more alignment than its type has. Dynamic shared memory always gets more.
 func HasOnlyOwnAlignment(declared trace.Site) bool {
 	variable := declared.Node
-	if !variable.Is(syntax.Var) || variable.Type.Flags&syntax.Extern != 0 {
+	statement := variable.Statement() // a parameter has none
+	if !variable.Is(syntax.Var) || statement == nil || variable.Type.Flags&syntax.Extern != 0 {
 		return false
 	}
 	// An attribute may stand before the statement's node.
-	text, statement := declared.Frame.Symbol.Text, variable.Statement()
+	text := declared.Frame.Symbol.Text
 	start := strings.LastIndexAny(text[:statement.Start], ";{}") + 1
 	return !model.SpeaksOfAlignment(text[start:statement.End])
 }

@@ -14,6 +14,9 @@ func isCountType(typ *trace.Type) bool { return typ.IsInteger() && !typ.Is("bool
 
 // initializeMembers runs a constructor's initialiser list for the members that are counts. A 0 only stands in for what comes later.
 func (m *interpreter) initializeMembers() {
+	if m.frame.This == nil {
+		return // a macro's use has hidden the class
+	}
 	accounted := m.trace.Accounted
 	defer func() { m.trace.Accounted = accounted }() // the list's calls leave no events, and so count as skipped
 	for _, entry := range m.frame.Tree.Initializers {

@@ -235,6 +235,9 @@ func (n *Node) Statement() *Node {
 
 // Enclosing returns the nearest ancestor of one of the kinds, or nil.
 func (n *Node) Enclosing(kinds ...Kind) *Node {
+	if n == nil {
+		return nil
+	}
 	for n = n.Parent; n != nil; n = n.Parent {
 		for _, kind := range kinds {
 			if n.Kind == kind {
