@@ -14,7 +14,7 @@ type headroom struct{ percent, least, most uint64 }
 var (
 	batchHeadroom = headroom{200, 16 << 20, 160 << 20}
 	// serverHeadroom lets a few edits pass between collections. A server holds its memory all day.
-	serverHeadroom = headroom{70, 24 << 20, 96 << 20}
+	serverHeadroom = headroom{70, 20 << 20, 96 << 20}
 )
 
 const (

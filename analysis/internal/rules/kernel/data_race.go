@@ -120,14 +120,14 @@ func isForOneThread(e *trace.Event) bool {
 
 // mayOrderBlocks reports whether the kernel has, or may have, a way for blocks to wait for each other.
 func mayOrderBlocks(p *rules.Pass) bool {
-	return len(p.Trace.Of(trace.Fence)) > 0 || mayHoldGrid(p)
+	return len(p.Trace.Of(trace.Fence)) > 0 || mayHoldGrid.Of(p)
 }
 
-// mayHoldGrid reports whether the kernel has, or may have, a barrier for more than a block.
-func mayHoldGrid(p *rules.Pass) bool {
+// mayHoldGrid is true of a kernel that has, or may have, a barrier for more than a block.
+var mayHoldGrid = rules.Fact[bool]{Compute: func(p *rules.Pass) bool {
 	return p.Kernel().MayWaitUnseen() ||
 		slices.ContainsFunc(p.Trace.Of(trace.Barrier), func(e *trace.Event) bool { return e.Scope > model.Block })
-}
+}}
 
 func collidedElement(access *trace.Event, collision gpu.Collision) string {
 	if access.Object.Space == model.SharedMemory && access.Object.Bytes == nil && !access.Object.Dynamic {

@@ -19,14 +19,16 @@ func checkInPlace(p *rules.Pass, kernel *gpu.Kernel, write *trace.Event) bool {
 	nearby := p.Trace.Of(trace.Access)
 	at, _ := slices.BinarySearchFunc(nearby, write.Seq, func(e *trace.Event, seq int) int { return e.Seq - seq })
 	const mostOperands = 16
-	operands := slices.DeleteFunc(slices.Clone(nearby[max(0, at-mostOperands):at]), func(e *trace.Event) bool { return e.Object == write.Object })
+	operands := slices.DeleteFunc(slices.Clone(nearby[max(0, at-mostOperands):at]), func(e *trace.Event) bool {
+		return e.Object == write.Object || kernel.LaunchThatJoins(write.Object, e.Object) == nil
+	})
 	for _, read := range slices.Concat(p.Trace.UsesNear(write.Object, write), operands) {
 		if !readsOthersElement(p, read, write) || mayOrderBlocks(p) {
 			continue
 		}
 		advice, passed := "write to another buffer", symbolic.Sources(0)
 		loop := write.CommonLoop(read)
-		isInRounds := slices.ContainsFunc(p.Trace.Of(trace.Barrier), loop.Holds) && !loop.Changes(written.Poly)
+		isInRounds := loop != nil && slices.ContainsFunc(p.Trace.Of(trace.Barrier), loop.Holds) && !loop.Changes(written.Poly)
 		if isInRounds && read.Object == write.Object {
 			advice, passed = "make each pass of the loop a launch of its own", symbolic.Scattered
 		} else if p.Trace.Between(write, read, holdsBlock) {

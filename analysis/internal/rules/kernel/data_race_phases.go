@@ -48,7 +48,7 @@ func checkPhases(p *rules.Pass, kernel *gpu.Kernel, write *trace.Event) bool {
 			}
 		}
 		staysWithThread := isSameElement && kernel.IsOwnElement(write)
-		if staysWithThread || isRepeated(write, later) || mayHoldGrid(p) {
+		if staysWithThread || isRepeated(write, later) || mayHoldGrid.Of(p) {
 			continue
 		}
 		if collision, found := kernel.Collide(write, later, true); found {
@@ -121,7 +121,7 @@ func readsSumOfBlocks(p *rules.Pass, sum, read *trace.Event) bool {
 	mayPickBlock := func(step *trace.Path) bool {
 		return step.Condition == nil || gpu.InFirstPass(step.Condition.Poly).Has(symbolic.Block|unknown)
 	}
-	return !slices.ContainsFunc(read.Path.Since(common), mayPickBlock) && !isForOneBlock(sum) && tellsBlocksApart(p, 0) && mayHaveManyBlocks(p) && !mayHoldGrid(p)
+	return !slices.ContainsFunc(read.Path.Since(common), mayPickBlock) && !isForOneBlock(sum) && tellsBlocksApart(p, 0) && mayHaveManyBlocks(p) && !mayHoldGrid.Of(p)
 }
 
 func verbOrUpdate(access *trace.Event) string {
