@@ -280,3 +280,14 @@ void bytesOfOneItem(float* to, const float* from, size_t n, size_t elem, size_t 
     cudaMemcpy(to, from, n * elem, cudaMemcpyDeviceToDevice);
     cudaMemset(to, 0, n * scratch_per_row);
 }
+
+void copiesBetweenWidths(double* reals, float* singles, long long* total, unsigned* words, int n) {
+    std::vector<float> host(n);
+    std::vector<unsigned long long> pairs(n);
+    int count;
+    cudaMemcpy(host.data(), reals, n * sizeof(float), cudaMemcpyDeviceToHost); // WANT
+    cudaMemcpy(&count, total, sizeof(int), cudaMemcpyDeviceToHost);            // WANT
+    cudaMemcpy(host.data(), singles, n * sizeof(float), cudaMemcpyDeviceToHost);
+    cudaMemcpy(host.data(), reinterpret_cast<float*>(reals), n * sizeof(float), cudaMemcpyDeviceToHost);
+    cudaMemcpy(pairs.data(), words, 2 * n * sizeof(unsigned), cudaMemcpyDeviceToHost);
+}

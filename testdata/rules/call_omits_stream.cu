@@ -786,3 +786,32 @@ void pollsBeforeTheCopy(float* d, float* h, cudaStream_t stream) {
   while (cudaStreamQuery(stream) == cudaErrorNotReady) {}
   cudaMemcpy(h, d, 32 * sizeof(float), cudaMemcpyDeviceToHost);
 }
+
+__global__ void storesResult(float* result) { *result = 1; }
+template <typename T> void fetchPlainly(T* host, const T* device) { cudaMemcpy(host, device, sizeof(T), cudaMemcpyDeviceToHost); }
+void fetchAfterWait(float* host, const float* device) {
+    cudaDeviceSynchronize();
+    cudaMemcpy(host, device, sizeof(float), cudaMemcpyDeviceToHost);
+}
+void fetchesThroughHelper(float* result, float* host, cudaStream_t stream) {
+    storesResult<<<1, 1, 0, stream>>>(result);
+    fetchPlainly(host, result); // WANT
+}
+void waitsBeforeHelper(float* result, float* host, cudaStream_t stream) {
+    storesResult<<<1, 1, 0, stream>>>(result);
+    cudaStreamSynchronize(stream);
+    fetchPlainly(host, result);
+}
+void waitsInHelper(float* result, float* host, cudaStream_t stream) {
+    storesResult<<<1, 1, 0, stream>>>(result);
+    fetchAfterWait(host, result);
+}
+float readsVectorAtOnce(thrust::device_vector<float>& results, cudaStream_t stream) {
+    storesResult<<<1, 1, 0, stream>>>(results.data().get());
+    return results[0]; // WANT
+}
+float readsVectorAfterWait(thrust::device_vector<float>& results, cudaStream_t stream) {
+    storesResult<<<1, 1, 0, stream>>>(results.data().get());
+    CUDA_CHECK(cudaStreamSynchronize(stream));
+    return results.back();
+}

@@ -552,3 +552,33 @@ __global__ void leavesTheSumToThreadZero(const float* in, float* sums) {
   if (threadIdx.x > 0) return;
   sums[blockIdx.x] = sum;
 }
+
+#include <cuda/std/span>
+
+__global__ void sumsIntoSpan(cuda::std::span<const int> in, cuda::std::span<int> sum) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < in.size()) sum[0] += in[i]; // WANT
+}
+__global__ void addsToOwnElementOfSpan(cuda::std::span<const int> in, cuda::std::span<int> sums) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < in.size()) sums[i] += in[i];
+}
+
+__global__ void rowsShareOneStart(const int* starts, int* out) {
+    __shared__ int start;
+    int row = blockIdx.x * 8 + threadIdx.y;
+    if (threadIdx.x == 0) start = starts[row]; // WANT
+    __syncthreads();
+    out[row * 32 + threadIdx.x] = start;
+}
+__global__ void firstRowStoresTheStart(const int* starts, int* out) {
+    __shared__ int start;
+    int row = blockIdx.x * 8 + threadIdx.y;
+    if (threadIdx.y == 0) start = starts[row];
+    __syncthreads();
+    out[row * 32 + threadIdx.x] = start;
+}
+void launchesRows(const int* starts, int* out) {
+    rowsShareOneStart<<<4, dim3(32, 8)>>>(starts, out);
+    firstRowStoresTheStart<<<4, dim3(32, 8)>>>(starts, out);
+}

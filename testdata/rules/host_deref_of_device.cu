@@ -115,3 +115,10 @@ void fillsATableOfPointers(thrust::device_vector<float>& weights, float** d_tabl
     std::fill(table.begin(), table.end(), first);
     CHECK(cudaMemcpy(d_table, table.data(), batch * sizeof(float*), cudaMemcpyHostToDevice));
 }
+
+void copiesWithNoPolicy(int n, cudaStream_t s) {
+    device_uvector<float> from(n, s), to(n, s), source(n, s);
+    thrust::device_vector<float> vector(n);
+    thrust::copy(from.data(), from.data() + n, to.data()); // WANT
+    thrust::copy(thrust::device, source.data(), source.data() + n, vector.begin());
+}

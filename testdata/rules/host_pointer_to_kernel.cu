@@ -170,3 +170,56 @@ struct Totals {
     }
 };
 void clearsWhatACallerMayPin(std::vector<float>& v) { cudaMemset(v.data(), 0, v.size() * sizeof(float)); }
+
+#include <cublas_v2.h>
+#include <cufft.h>
+#include <cusolverDn.h>
+
+struct Table {
+    const int* ranks;
+};
+struct ByRankInReference {
+    const Table& table;
+    __device__ bool operator()(int a, int b) const { return table.ranks[a] < table.ranks[b]; }
+};
+struct ByRankAtAddress {
+    const Table* table;
+    explicit ByRankAtAddress(const Table* given) : table(given) {}
+    __device__ bool operator()(int a, int b) const { return table->ranks[a] < table->ranks[b]; }
+};
+struct ByRankInCopy {
+    Table table;
+    explicit ByRankInCopy(const Table& given) : table(given) {}
+    __device__ bool operator()(int a, int b) const { return table.ranks[a] < table.ranks[b]; }
+};
+struct ByRankOnEitherSide {
+    const Table& table;
+    __host__ __device__ bool operator()(int a, int b) const { return table.ranks[a] < table.ranks[b]; }
+};
+template <typename Less> __global__ void comparesFirstTwo(int* keys, Less less) { keys[2] = less(keys[0], keys[1]); }
+
+void sortsByRank(int* keys, int* hostKeys, int n, Table table, const Table* onDevice) {
+    thrust::sort(thrust::device, keys, keys + n, ByRankInReference{table}); // WANT
+    ByRankAtAddress byAddress(&table);                                      // WANT
+    comparesFirstTwo<<<1, 1>>>(keys, byAddress);
+    thrust::sort(thrust::device, keys, keys + n, ByRankInCopy(table));
+    thrust::sort(thrust::device, keys, keys + n, ByRankAtAddress(onDevice));
+    thrust::sort(thrust::device, keys, keys + n, ByRankInReference{*onDevice});
+    thrust::sort(hostKeys, hostKeys + n, ByRankOnEitherSide{table});
+}
+
+void givesHostMemoryToLibraries(cublasHandle_t blas, cusolverDnHandle_t solver, cufftHandle plan, float* a, float* work, int* onDevice, int n) {
+    std::vector<float> x(n);
+    std::vector<cufftComplex> spectrum(n);
+    float alpha = 1, result;
+    int info;
+    cublasSdot(blas, n, x.data(), 1, a, 1, &result);                                                       // WANT
+    cublasSgemm(blas, CUBLAS_OP_N, CUBLAS_OP_N, n, n, n, &alpha, a, n, work, n, &alpha, x.data(), n);      // WANT
+    cusolverDnSpotrf(solver, CUBLAS_FILL_MODE_LOWER, n, a, n, work, n, &info);                             // WANT
+    cufftExecR2C(plan, a, spectrum.data());                                                                // WANT
+    cublasSdot(blas, n, work, 1, a, 1, &result);
+    cublasSetVector(n, sizeof(float), x.data(), 1, a, 1);
+    cublasSgemm(blas, CUBLAS_OP_N, CUBLAS_OP_N, n, n, n, x.data(), a, n, work, n, x.data(), work, n);
+    cusolverDnSpotrf_bufferSize(solver, CUBLAS_FILL_MODE_LOWER, n, a, n, &info);
+    cusolverDnSpotrf(solver, CUBLAS_FILL_MODE_LOWER, n, a, n, work, n, onDevice);
+}

@@ -34,3 +34,8 @@ void patterns(float* poisoned, int* lowest) {
     CHECK(cudaMemset(lowest, 128, 16));
     CHECK(cudaMemset(lowest, 0b10101010, 16));
 }
+
+void swapsValueAndSize(float* data, int n) {
+    cudaMemset(data, n * sizeof(float), 0); // WANT
+    cudaMemset(data, 0, 0);
+}

@@ -1371,3 +1371,23 @@ void launchesSwapsAndPivots(float* a, int n, int k) {
     scalesPivotRow<<<1, 256>>>(a, n, k);
     sparesPivot<<<1, 256>>>(a, n, k);
 }
+
+__global__ void raisesFlagThatEndsLoop(const int* in, int* out, int rows) {
+    __shared__ int found;
+    if (threadIdx.x == 0) found = 0;
+    __syncthreads();
+    for (int row = 0; row < rows && !found; row++) {
+        if (in[row * 256 + threadIdx.x]) found = 1; // WANT
+        __syncthreads();
+    }
+}
+__global__ void waitsBeforeRaisingFlag(const int* in, int* out, int rows) {
+    __shared__ int found;
+    if (threadIdx.x == 0) found = 0;
+    __syncthreads();
+    for (int row = 0; row < rows && !found; row++) {
+        __syncthreads();
+        if (in[row * 256 + threadIdx.x]) found = 1;
+        __syncthreads();
+    }
+}

@@ -645,3 +645,29 @@ __global__ void looksUpResidue(const unsigned char* bytes, float* out) {
     unsigned char residue = (bytes[threadIdx.x] + 7) % 255, half = bytes[threadIdx.x] & 127;
     out[threadIdx.x] = byByte[residue] + byByte[half];
 }
+
+namespace ranges {
+void copiesIntoTooLittle(const float* host, int* source, int n, cudaStream_t stream) {
+    using Word = int64_t;
+    device_buffer bytes(n, stream), floats(n * sizeof(float), stream);
+    device_uvector<Word> words(n, stream);
+    device_uvector<int> numbers(n, stream);
+    std::vector<int> shorter(n - 1), none, grown;
+    grown.resize(n);
+    cudaMemcpyAsync(bytes.data(), host, n * sizeof(float), cudaMemcpyHostToDevice, stream); // WANT
+    cudaMemcpyAsync(floats.data(), host, n * sizeof(float), cudaMemcpyHostToDevice, stream);
+    cudaMemsetAsync(words.data(), 0, 2 * words.size() * sizeof(int64_t), stream);                                  // WANT
+    cudaMemcpyAsync(shorter.data(), numbers.data(), numbers.size() * sizeof(int), cudaMemcpyDeviceToHost, stream); // WANT
+    cudaMemcpy(none.data(), source, n * sizeof(int), cudaMemcpyDeviceToHost);                                      // WANT
+    cudaMemcpy(grown.data(), source, n * sizeof(int), cudaMemcpyDeviceToHost);
+}
+
+void scansIntoNothing(int n) {
+    thrust::device_vector<int> in(n), other(n), out, later, unused;
+    grow(later);
+    thrust::inclusive_scan(in.begin(), in.end(), out.begin()); // WANT
+    thrust::inclusive_scan(in.begin(), in.end(), later.begin());
+    thrust::inclusive_scan(unused.begin(), unused.end(), unused.begin());
+    thrust::inclusive_scan(in.begin(), other.end(), other.begin()); // WANT
+}
+} // namespace ranges

@@ -588,3 +588,131 @@ template <typename Sum> __global__ void sumsInAClass(const float* in, Sum* out) 
     *out = total;
 }
 void tallies(const float* in, Tally* out) { sumsInAClass<Tally><<<1, 1>>>(in, out); }
+
+#include <cub/block/block_reduce.cuh>
+#include <cub/warp/warp_reduce.cuh>
+
+__device__ float sumOfLanes(float value) {
+    for (int distance = 16; distance > 0; distance /= 2) value += __shfl_down_sync(0xffffffff, value, distance);
+    return value;
+}
+__global__ void poolsSpareSlots(const float* in, float* out) {
+    __shared__ float sums[32];
+    int lane = threadIdx.x % 32, warp = threadIdx.x / 32;
+    float sum = sumOfLanes(in[threadIdx.x]);
+    if (lane == 0) sums[warp] = sum;
+    __syncthreads();
+    if (warp == 0) out[lane] = sumOfLanes(sums[lane]); // WANT
+}
+__global__ void givesSpareSlotsToCub(const float* in, float* out) {
+    __shared__ float sums[32];
+    __shared__ cub::WarpReduce<float>::TempStorage storage;
+    if (threadIdx.x % 32 == 0) sums[threadIdx.x / 32] = in[threadIdx.x];
+    __syncthreads();
+    if (threadIdx.x < 32) out[threadIdx.x] = cub::WarpReduce<float>(storage).Sum(sums[threadIdx.x]); // WANT
+}
+__global__ void masksSpareSlots(const float* in, float* out) {
+    __shared__ float sums[32];
+    int lane = threadIdx.x % 32, warp = threadIdx.x / 32;
+    if (lane == 0) sums[warp] = in[warp];
+    __syncthreads();
+    if (warp > 0) return;
+    float sum = sums[lane];
+    out[lane] = sumOfLanes(lane < blockDim.x / 32 ? sum : 0.0f);
+}
+__global__ void poolsOnlyEightLanes(const float* in, float* out) {
+    __shared__ float sums[32];
+    if (threadIdx.x % 32 == 0) sums[threadIdx.x / 32] = in[threadIdx.x];
+    __syncthreads();
+    float sum = sums[threadIdx.x % 32];
+    for (int distance = 4; distance > 0; distance /= 2) sum += __shfl_down_sync(0xffffffff, sum, distance);
+    if (threadIdx.x == 0) *out = sum;
+}
+__global__ void fillsEverySlot(const float* in, float* out) {
+    __shared__ float sums[32];
+    if (threadIdx.x % 32 == 0) sums[threadIdx.x / 32] = in[threadIdx.x];
+    __syncthreads();
+    if (threadIdx.x < 32) out[threadIdx.x] = sumOfLanes(sums[threadIdx.x]);
+}
+__global__ void halvesFromTooFar(const float* in, float* out) {
+    __shared__ float sums[512];
+    sums[threadIdx.x] = in[threadIdx.x];
+    __syncthreads();
+    for (int half = 256; half > 0; half /= 2) {
+        if (threadIdx.x < half) sums[threadIdx.x] += sums[threadIdx.x + half]; // WANT
+        __syncthreads();
+    }
+    if (threadIdx.x == 0) *out = sums[0];
+}
+__global__ void foldsSlotsThatNeverCount(const float* in, float* out) {
+    __shared__ float sums[512];
+    sums[threadIdx.x] = in[threadIdx.x];
+    __syncthreads();
+    float sum = sums[threadIdx.x];
+    sum += sums[threadIdx.x + 128];
+    if (threadIdx.x == 0) *out = sum;
+}
+__global__ void clearsHalfOfItsBins(const int* in, int* out) {
+    __shared__ int bins[512];
+    bins[threadIdx.x] = 0;
+    __syncthreads();
+    atomicAdd(&bins[in[threadIdx.x] & 511], 1);
+    __syncthreads();
+    for (int bin = threadIdx.x; bin < 512; bin += blockDim.x) out[bin] = bins[bin]; // WANT
+}
+__global__ void clearsBinsInTwoStores(const int* in, int* out) {
+    __shared__ int bins[512];
+    bins[threadIdx.x] = 0;
+    bins[511 - threadIdx.x] = 0;
+    __syncthreads();
+    atomicAdd(&bins[in[threadIdx.x] & 511], 1);
+    __syncthreads();
+    for (int bin = threadIdx.x; bin < 512; bin += blockDim.x) out[bin] = bins[bin];
+}
+__global__ void clearsInFirstBlock(const int* in, int* total, int n) {
+    __shared__ int count;
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i == 0) count = 0;
+    __syncthreads();
+    if (i < n) atomicAdd(&count, in[i]); // WANT
+    __syncthreads();
+    if (threadIdx.x == 0) atomicAdd(total, count);
+}
+__global__ void clearsInOnlyBlock(const int* in, int* total, int n) {
+    __shared__ int count;
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i == 0) count = 0;
+    __syncthreads();
+    if (i < n) atomicAdd(&count, in[i]);
+    __syncthreads();
+    if (i == 0) *total = count;
+}
+__global__ void usesInFirstBlock(const int* in, int* out) {
+    __shared__ int first;
+    if (blockIdx.x == 0 && threadIdx.x == 0) first = *in;
+    __syncthreads();
+    if (blockIdx.x == 0) out[threadIdx.x] = first;
+}
+struct Greater {
+    __device__ float operator()(float a, float b) const { return fmaxf(a, b); }
+};
+__global__ void reducesUnsetValue(const float* in, float* out, int n) {
+    __shared__ cub::BlockReduce<float, 256>::TempStorage storage;
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    float value;
+    if (i < n) value = in[i];
+    float most = cub::BlockReduce<float, 256>(storage).Reduce(value, Greater()); // WANT
+    if (threadIdx.x == 0) out[blockIdx.x] = most;
+}
+void launchesOnSlots(const float* in, float* out, const int* keys, int* counts, int n) {
+    poolsSpareSlots<<<1, 256>>>(in, out);
+    givesSpareSlotsToCub<<<1, 256>>>(in, out);
+    masksSpareSlots<<<1, 256>>>(in, out);
+    poolsOnlyEightLanes<<<1, 256>>>(in, out);
+    fillsEverySlot<<<1, 1024>>>(in, out);
+    halvesFromTooFar<<<1, 256>>>(in, out);
+    foldsSlotsThatNeverCount<<<1, 256>>>(in, out);
+    clearsHalfOfItsBins<<<1, 256>>>(keys, counts);
+    clearsBinsInTwoStores<<<1, 256>>>(keys, counts);
+    clearsInOnlyBlock<<<1, 256>>>(keys, counts, n);
+}

@@ -448,3 +448,37 @@ void launchMasks(int* a) {
     maskSiftsTheVotes<<<1, 32>>>(a);
     maskOfASmallBlock<<<1, 16>>>(a);
 }
+
+__global__ void shufflesAlongLoadedRow(const float* values, const int* offsets, float* out) {
+    int lane = threadIdx.x % 32, row = blockIdx.x * 8 + threadIdx.x / 32;
+    for (int i = offsets[row] + lane; i < offsets[row + 1]; i += 32) out[i] = __shfl_down_sync(0xffffffff, values[i], 1); // WANT
+}
+__global__ void takesLoadedRowInWholeWarps(const float* values, const int* offsets, float* out) {
+    int lane = threadIdx.x % 32, row = blockIdx.x * 8 + threadIdx.x / 32;
+    for (int first = offsets[row]; first < offsets[row + 1]; first += 32) out[first + lane] = __shfl_down_sync(0xffffffff, values[first + lane], 1);
+}
+__global__ void votesAlongEachRow(const char* text, const int* lengths, int* flags, int rows) {
+    for (int row = threadIdx.x / 32; row < rows; row += 8) {
+        for (int i = threadIdx.x % 32; i < lengths[row]; i += 32) flags[row * 4096 + i] = __any_sync(0xffffffff, text[row * 4096 + i] == 0); // WANT
+    }
+}
+__global__ void votesAlongOneRow(const char* text, const int* length, int* flags) {
+    for (int i = threadIdx.x % 32; i < *length; i += 32) flags[i] = __any_sync(0xffffffff, text[i] == 0);
+}
+__global__ void keepsFirstMask(const int* in, unsigned* words, int n) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    unsigned active = __ballot_sync(0xffffffff, i < n);
+    while (i < n) {
+        words[i] = __ballot_sync(active, in[i]); // WANT
+        i += blockDim.x * gridDim.x;
+    }
+}
+__global__ void takesMaskInEachPass(const int* in, unsigned* words, int n) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    unsigned active = __ballot_sync(0xffffffff, i < n);
+    while (i < n) {
+        words[i] = __ballot_sync(active, in[i]);
+        i += blockDim.x * gridDim.x;
+        active = __ballot_sync(active, i < n);
+    }
+}

@@ -43,6 +43,15 @@ func (k *Kernel) Collide(first, second *trace.Event, acrossBlocks bool) (Collisi
 // CollideIfPassed is Collide with the tests that are computed from the given sources taken to let both threads through.
 // Accesses through two parameters meet only in a launch that gives both the same pointer.
 func (k *Kernel) CollideIfPassed(first, second *trace.Event, acrossBlocks bool, passed symbolic.Sources) (Collision, bool) {
+	return k.collide(first, second, acrossBlocks, passed, nil)
+}
+
+// CollideFrom finds two threads of a block that write one element, each with what it has loaded from another address.
+func (k *Kernel) CollideFrom(write *trace.Event, source *trace.Value) (Collision, bool) {
+	return k.collide(write, write, false, 0, source)
+}
+
+func (k *Kernel) collide(first, second *trace.Event, acrossBlocks bool, passed symbolic.Sources, differing *trace.Value) (Collision, bool) {
 	const about = "can two threads collide"
 	starts := k.starts()
 	if first.Object != second.Object {
@@ -64,6 +73,9 @@ func (k *Kernel) CollideIfPassed(first, second *trace.Event, acrossBlocks bool, 
 		given = append(given, one.isInEarlyBlock(), other.isInEarlyBlock())
 		if entry := TableEntryOf(first); entry != nil {
 			given = append(given, s.Binary("==", one.value(entry), other.value(entry)))
+		}
+		if differing != nil {
+			given = append(given, s.Binary("!=", one.value(differing), other.value(differing)))
 		}
 		if why := cmp.Or(s.whyUnknown(a.offset, b.offset), whyNotOfOneBuild(first), whyNotOfOneBuild(second)); why != "" {
 			s.answered(solve.Answer{Why: why}, about, first, second)

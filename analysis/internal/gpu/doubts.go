@@ -164,7 +164,7 @@ func dataMayKeepApart(c Conflict, first, second *view) bool {
 	}
 	firstTests := slices.ContainsFunc(c.First.Path.Since(common), isTest(first))
 	secondTests := slices.ContainsFunc(c.Second.Path.Since(common), isTest(second))
-	isRelaxation := !c.First.Write && c.Around == nil && secondTests
+	isRelaxation := !c.First.Write && c.Around == nil && secondTests && !decidesNextPass(c.First)
 	picksByData := func(step *trace.Path) bool {
 		isOwn, isLoaded := LoadsByLane(step.Condition)
 		return isTest(first)(step) && (isOwn || !isLoaded)
@@ -282,4 +282,11 @@ func (t *timeline) hasBarriersOfItsOwn(access, other *trace.Event) bool {
 func (t *timeline) leadsToBarrier(step *trace.Path, access *trace.Event) bool {
 	i := firstFrom(t.dividers, access.Seq)
 	return slices.ContainsFunc(t.dividers[max(0, i-1):min(len(t.dividers), i+1)], func(barrier *trace.Event) bool { return step.IsOn(barrier.Path) })
+}
+
+// decidesNextPass recognises the read of a shared flag in the condition of a loop, on which all threads must agree.
+func decidesNextPass(read *trace.Event) bool {
+	loop := read.Site.Node.Enclosing(syntax.For, syntax.While)
+	isFlag := read.Object.Space == model.SharedMemory && read.Args[0].Offset().IsConstant() && !IsVolatile(read)
+	return isFlag && loop != nil && !loop.Kids[len(loop.Kids)-1].Holds(read.Site.Node)
 }

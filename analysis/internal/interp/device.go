@@ -197,7 +197,7 @@ func (m *interpreter) withStorage(class *trace.Type, storage *syntax.Node) *trac
 }
 
 func (m *interpreter) useStorage(c *libraryCall, effect model.Scratch) {
-	m.collective(c)
+	m.collective(c).Stored = widthOf(c.object.Type)
 	algorithm := effect.Default
 	if args := c.object.Type.Args; args == nil {
 		algorithm = "unknown"
@@ -220,4 +220,12 @@ func (m *interpreter) useStorage(c *libraryCall, effect model.Scratch) {
 		Write: true, Scratch: true, Scope: model.Block, Maybe: effect.Algorithm > 0 && !isForAny && !slices.Contains(strings.Fields(effect.Uses), algorithm),
 	})
 	m.overwrite(address.Object)
+}
+
+// widthOf returns the number of threads for which a collective is built, or nil if later template arguments may add rows to the block.
+func widthOf(class *trace.Type) *trace.Value {
+	if len(class.Args) == 2 || len(class.Args) == 3 && model.TakesRowsLate(class.Name) {
+		return class.Args[1].Value
+	}
+	return nil
 }

@@ -82,6 +82,9 @@ func (m *interpreter) element(base, index *trace.Value, n *syntax.Node) place {
 	if m.trace.Device && base.Type.IsPointer() {
 		base = m.asPointer(base)
 	}
+	if m.isGivenSpan(base) {
+		base = m.spanData(base)
+	}
 	if base.Object == nil && base.Type != nil {
 		m.examine(n, index) // an accessor class may do anything with its index
 		return valuePlace(m.unknown(nil, symbolic.Data|scattered(index.Poly)))

@@ -190,6 +190,20 @@ func (m *interpreter) vectorData(vector *trace.Value) *trace.Value {
 	return &trace.Value{Poly: object.Base, Type: element.PointerTo(), Object: object}
 }
 
+// isGivenSpan recognises a span that device code gets as an argument. One that it makes may be of memory that has another name there.
+func (m *interpreter) isGivenSpan(v *trace.Value) bool {
+	if !m.trace.Device || v.Type == nil || v.Type.Holds == nil || v.Type.IsPointer() || !model.IsSpan(v.Type.Name) || v.Poly.Atom() == nil {
+		return false
+	}
+	_, isInput := m.trace.Inputs[v.Poly.Atom().Hash()]
+	return isInput
+}
+
+// spanData returns the pointer to a span's elements.
+func (m *interpreter) spanData(span *trace.Value) *trace.Value {
+	return m.asPointer(&trace.Value{Poly: span.Poly, Type: span.Type.Holds.PointerTo(), Site: span.Site})
+}
+
 // applyToContainer evaluates the methods that containers and tensors have in common, or returns nil.
 func (m *interpreter) applyToContainer(c *libraryCall, effect any) *trace.Value {
 	if len(c.values) > 0 {
@@ -211,6 +225,8 @@ func (m *interpreter) applyToContainer(c *libraryCall, effect any) *trace.Value 
 			return c.object.Args[0]
 		} else if c.object.Type.Is("vector") {
 			return m.vectorData(c.object)
+		} else if m.isGivenSpan(c.object) {
+			return m.spanData(c.object)
 		}
 	}
 	return nil

@@ -50,6 +50,9 @@ func (m *interpreter) namedType(written *syntax.Type) *trace.Type {
 	if name == "vector" && len(written.Args) > 0 && m.isStandardVector(written) {
 		return &trace.Type{Name: name, Standard: true, Holds: m.resolveType(written.Args[0].Type)}
 	}
+	if model.IsSpan(name) && len(written.Args) > 0 {
+		return &trace.Type{Name: name, Holds: m.resolveType(written.Args[0].Type)}
+	}
 	if m.namesModelledClass(written) {
 		return &trace.Type{Name: name, Args: m.templateArgs(&syntax.Node{Kids: written.Args})}
 	}

@@ -84,6 +84,9 @@ var FieldsToSet = map[string][]string{
 	"CUlaunchConfig":     {"sharedMemBytes", "hStream", "numAttrs"},
 }
 
+// IsSpan recognises the templates that are a pointer and a length, and whose first argument is the type of their elements.
+func IsSpan(class string) bool { return class == "span" || class == "Span" || class == "device_span" }
+
 // IsSubscript recognises the methods by which views use the element at an index, or its bit in a mask. They leave the index as it is.
 func IsSubscript(method string) bool {
 	return slices.Contains([]string{"at", "ptr", "element", "is_valid", "is_null", "is_valid_nocheck", "is_null_nocheck"}, method)
@@ -118,7 +121,8 @@ const FlagSetter = "test_and_set"
 func NamesReduction(function string, args int) bool {
 	name := plainWords(function)
 	isOfGroup := function == "Sum" || containsAny(name, "warp", "block") && containsAny(name, "reduce", "sum")
-	return isOfGroup && args == 1 || containsAny(name, "shfldown", "shflxor")
+	takesOperator := function == "Reduce" && args == 2
+	return isOfGroup && args == 1 || takesOperator || containsAny(name, "shfldown", "shflxor")
 }
 
 // NamesPack reports whether a type is named for several numbers that are loaded or stored at once.

@@ -1,6 +1,9 @@
 package model
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 var usesStorage = Effects{Scratch{}}
 
@@ -20,6 +23,11 @@ func OnlyMovesData(method string) bool { return method == "Load" || method == "S
 func GivesFirstThreadAlone(method string) bool {
 	reduction, _ := Find[Scratch](Member("BlockReduce", method))
 	return reduction.InFirstThread
+}
+
+// TakesRowsLate recognises the collectives whose third template argument is not yet the height of the block.
+func TakesRowsLate(class string) bool {
+	return slices.Contains([]string{"BlockReduce", "BlockScan", "BlockLoad", "BlockStore", "BlockExchange", "BlockRadixSort", "BlockMergeSort"}, class)
 }
 
 // cubRows are CUB's primitives for device code.

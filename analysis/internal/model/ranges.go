@@ -134,6 +134,9 @@ func MakesColumn(function string) bool {
 	return function == "make_numeric_column" || function == "make_fixed_width_column"
 }
 
+// HoldsBytes recognises RMM's container whose length is in bytes.
+func HoldsBytes(name string) bool { return name == "device_buffer" }
+
 // TakesLengthFirst recognises the containers of the standard library, Thrust, CUSP, RMM and cuDF, and the functions that make one of a length.
 func TakesLengthFirst(name string) bool {
 	return strings.HasPrefix(name, "make_zeroed_device_uvector") || slices.Contains([]string{"vector", "device_vector", "host_vector", "universal_vector",

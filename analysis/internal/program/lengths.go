@@ -139,7 +139,7 @@ func (l *Lengths) evaluate(n *syntax.Node) symbolic.Poly {
 	case syntax.Cast:
 		return l.converted(l.Value(n.Kids[0]), n.Type, n)
 	case syntax.Sizeof:
-		return symbolic.Apply(sizeofPrefix + spelledType(n))
+		return symbolic.Apply(sizeofPrefix + l.spelledType(n))
 	case syntax.Field:
 		if n.Kids[0].IsOp(syntax.Name, "this") {
 			return l.named(n.Kids[1].Text, 0, 0)
@@ -248,6 +248,10 @@ func (l *Lengths) initial(variable *syntax.Node) symbolic.Poly {
 	switch {
 	case IsParam(variable):
 		return l.parameter(variable)
+	case l.staysEmpty(variable):
+		start := l.unknown(variable)
+		l.sequences[start.Atom().Hash()] = &Sequence{Named: l.Body.At(variable), Sized: l.Body.At(variable)}
+		return start
 	case value == nil || variable.Type == nil || len(variable.Type.Dims) > 0 || l.counterOf(variable.Parent.Parent) == variable:
 		return l.unknown(variable)
 	case value.Is(syntax.List):

@@ -1,6 +1,7 @@
 package program
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -24,7 +25,9 @@ func (l *Lengths) constructed(maker string, types []*syntax.Node, at trace.Site,
 	isList := at.EndsWith('}') && !model.IsUninitializedContainer(maker)
 	element := ""
 	if len(types) > 0 {
-		element = spelledType(types[0])
+		element = l.spelledType(types[0])
+	} else if _, measured := countIn(first); measured == "" && model.HoldsBytes(maker) {
+		element = "char"
 	}
 	switch callee := at.Node.Callee(); {
 	case len(sizes) == 2 && (strings.HasSuffix(strings.ToLower(maker), "span") || strings.HasSuffix(maker, "vector_view")):
@@ -78,6 +81,27 @@ func (l *Lengths) sized(at trace.Site, length symbolic.Poly, element string) sym
 	return start
 }
 
+// staysEmpty reports whether a local container starts with no elements, and is only ever asked for its ends and its length.
+func (l *Lengths) staysEmpty(variable *syntax.Node) bool {
+	class, value := variable.Type, variable.Kid(0)
+	if class == nil || !model.TakesLengthFirst(class.Name) || class.Reference || class.Pointers+len(class.Dims) > 0 || class.Flags&(syntax.Static|syntax.Extern) != 0 {
+		return false
+	}
+	isMadeOfZero := value.Is(syntax.List) && !l.Body.At(value).EndsWith('}') && value.Kid(0).IsOp(syntax.Number, "0")
+	if value != nil && !isMadeOfZero || !variable.Parent.Parent.Is(syntax.Block) {
+		return false
+	}
+	mayGrow := func(use *syntax.Node) bool {
+		if !use.Parent.IsOp(syntax.Field, ".") {
+			return true
+		}
+		method := use.Parent.Kids[1].Text
+		return method != "data" && method != "begin" && !model.GivesEnd(method) && !model.GivesLength(method)
+	}
+	mentions := IndexNames(l.Body.Frame.Symbol, l.Body.Node)
+	return mentions.AreAllParsed(variable) && !slices.ContainsFunc(mentions.Of(variable), mayGrow)
+}
+
 func (l *Lengths) view(at trace.Site, length symbolic.Poly, element string) symbolic.Poly {
 	start := l.sized(at, length, element)
 	if s, _ := l.Locate(start); s != nil {
@@ -101,7 +125,7 @@ func (l *Lengths) converted(value symbolic.Poly, to *syntax.Type, at *syntax.Nod
 		return value
 	}
 	isCopy := to.Pointers == 0 && !to.Reference && !model.NamesView(to.Name) && s.Named.Node != nil
-	if isCopy || to.Pointers > 0 && s.element != to.Name && (s.element != "" || at.Is(syntax.Cast)) {
+	if isCopy || to.Pointers > 0 && s.element != l.nameOf(to) && (s.element != "" || at.Is(syntax.Cast)) {
 		return l.unknown(at)
 	}
 	return value
@@ -109,14 +133,31 @@ func (l *Lengths) converted(value symbolic.Poly, to *syntax.Type, at *syntax.Nod
 
 const sizeofPrefix = "sizeof "
 
-// spelledType names the type in a sizeof or in a template's argument, with its stars.
-func spelledType(n *syntax.Node) string {
-	if n.Type != nil {
-		return n.Type.Name + strings.Repeat("*", n.Type.Pointers)
-	} else if n.Is(syntax.Sizeof) {
-		return spelledType(n.Kid(0).Bare().OrOpaque())
+// spelledType names the type in a sizeof or in a template's argument, with its stars. An alias of a number gives that number's name.
+func (l *Lengths) spelledType(n *syntax.Node) string {
+	if n.Is(syntax.Sizeof) && n.Type == nil {
+		return l.spelledType(n.Kid(0).Bare().OrOpaque())
 	}
-	return n.Text
+	written := cmp.Or(n.Type, &syntax.Type{Name: n.Text})
+	return l.nameOf(written) + strings.Repeat("*", written.Pointers)
+}
+
+func (l *Lengths) nameOf(written *syntax.Type) string {
+	if meant := l.Body.Frame.Tree.Aliases[written.Name]; meant != nil && meant.Pointers+len(meant.Dims) == 0 && trace.BuiltinTypes[meant.Name] != nil {
+		return meant.Name
+	}
+	return written.Name
+}
+
+// sizeOfSpelled returns the bytes of a number or a pointer, or 0.
+func sizeOfSpelled(name string) int64 {
+	const pointerSize = 8
+	if strings.HasSuffix(name, "*") {
+		return pointerSize
+	} else if builtin := trace.BuiltinTypes[name]; builtin != nil {
+		return builtin.NamedSize
+	}
+	return 0
 }
 
 // countIn takes a number of bytes apart into a count and the type that it is multiplied by the size of, or "".
@@ -136,7 +177,17 @@ func countIn(bytes symbolic.Poly) (count symbolic.Poly, measured string) {
 func (l *Lengths) Elements(pointer, bytes symbolic.Poly) (symbolic.Poly, bool) {
 	s, _ := l.Locate(pointer)
 	count, measured := countIn(bytes)
-	return count, s != nil && measured != "" && (s.element == measured || s.element == "" && !s.Length.IsConstant())
+	if s == nil || measured == "" {
+		return count, false
+	}
+	if s.Length.Is(0) {
+		return count, true
+	}
+	// A sizeof of other numbers is a fault of its own.
+	if each, held := sizeOfSpelled(measured), sizeOfSpelled(s.element); each > 0 && (held == 1 || held == each) {
+		return count.Times(each / held), true
+	}
+	return count, s.element == measured || s.element == "" && !s.Length.IsConstant()
 }
 
 // iterator returns one of the iterators that Thrust computes from others.

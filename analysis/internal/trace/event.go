@@ -66,6 +66,7 @@ type Event struct {
 	Name string
 	Args []*Value
 	// Stored is what an Access writes, or the variable or struct that a copy reads, if that is known.
+	// Of a Collective of CUB it is the number of threads that this is built for.
 	Stored *Value
 	// Object is what an allocation makes, or what an Access touches.
 	Object *Object

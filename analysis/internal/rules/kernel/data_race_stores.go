@@ -20,7 +20,7 @@ func checkStore(p *rules.Pass, kernel *gpu.Kernel, write *trace.Event) bool {
 		return false
 	}
 	if !isCommon {
-		return isShared && checkForgottenAxis(p, kernel, write)
+		return isShared && (checkForgottenAxis(p, kernel, write) || checkCopy(p, kernel, write))
 	}
 	ticket := ticketIn(write.Stored)
 	keepsTicket := ticket != nil && write.Args[0].Offset().IsConstant()
@@ -39,7 +39,7 @@ func checkStore(p *rules.Pass, kernel *gpu.Kernel, write *trace.Event) bool {
 		isOwn, advice = isOwn || gpu.DiffersAlong(write.Stored.Poly, 0), ", so use a local variable or an element for each thread"
 	}
 	if !isOwn || write.Stored.Poly.Has(symbolic.Opaque) {
-		return false
+		return isShared && checkCopy(p, kernel, write)
 	}
 	collision, found := kernel.Collide(write, write, false)
 	if found {
@@ -64,6 +64,28 @@ func checkForgottenAxis(p *rules.Pass, kernel *gpu.Kernel, write *trace.Event) b
 		}
 	}
 	return false
+}
+
+// checkCopy reports a shared element into which several warps or rows of a block each copy an element of their own.
+func checkCopy(p *rules.Pass, kernel *gpu.Kernel, write *trace.Event) bool {
+	load, target := write.Stored.Uncast(), write.Args[0].Offset()
+	if load.Op != trace.OpLoad || len(load.Args) == 0 || !p.Trace.IsInput(load.Args[0].Object) {
+		return false
+	}
+	source := load.Args[0]
+	isLacking := func(atom *symbolic.Atom) bool {
+		isGroup := isNumberOfGroup(atom) && atom.Has(symbolic.Thread) || atom.Same(trace.ThreadIdx[1].Atom())
+		return isGroup && !target.Any(atom.Same)
+	}
+	if target.Has(symbolic.Iteration|symbolic.Data|symbolic.Opaque) || !source.Offset().Any(isLacking) {
+		return false
+	}
+	collision, found := kernel.CollideFrom(write, source)
+	if found {
+		p.Report(write.Site, "Both %s and %s write %s, each a value of its own%s: only one of them is kept, so give each warp or row of the block its own",
+			collision.First, collision.Second, collidedElement(write, collision), settingsText(collision.Settings))
+	}
+	return found
 }
 
 // mayPoolValues reports whether a function has a collective or a call out of sight, which may give threads the same result from their own values.

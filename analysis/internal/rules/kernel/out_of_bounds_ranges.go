@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"cuda-lsp/analysis/internal/decls"
 	"cuda-lsp/analysis/internal/model"
@@ -35,14 +36,17 @@ func checkRanges(p *rules.Pass) {
 		return
 	}
 	launchesOnContainers := p.Trace != nil && len(p.Trace.Of(trace.Launch)) > 0 && model.MayTakeStart(p.Symbol.Text)
+	copiesVectors := p.Trace != nil && strings.Contains(p.Symbol.Text, "vector<") && slices.ContainsFunc(p.Trace.Of(trace.API), isCopy)
 	isForGPU := p.Trace != nil || program.IsForGPU(p.Symbol)
-	if !isForGPU || !launchesOnContainers && !model.MayUseRanges(p.Symbol.Text) {
+	if !isForGPU || !launchesOnContainers && !copiesVectors && !model.MayUseRanges(p.Symbol.Text) {
 		return
 	}
 	if lengths := program.LengthsIn(p.Reader, p.Symbol); lengths != nil {
 		ranges{Pass: p, Lengths: lengths, findings: map[*program.Sequence]*reportedAt{}, followed: new(int)}.check()
 	}
 }
+
+func isCopy(call *trace.Event) bool { return call.Does(model.Copies) }
 
 func (r ranges) check() {
 	for n := range r.Body.Node.All() {
@@ -89,11 +93,24 @@ func (r ranges) checkEnds(call *syntax.Node) {
 	for i := 1; i < len(args); i++ {
 		first, _ := r.Locate(r.Value(args[i-1]))
 		last, _ := r.Locate(r.Value(args[i]))
+		if r.areEndsOfTwo(args[i-1], args[i]) {
+			r.Report(r.Body.At(args[i]), "This range starts in %s and ends in %s, so it runs through whatever lies between the two", nameOf(first), nameOf(last))
+		}
 		if first != nil && first == last {
 			r.judge(call, program.Reach{Site: r.Body.At(args[i]), Element: r.Value(args[i]).Plus(-1)})
 			i++
 		}
 	}
+}
+
+// areEndsOfTwo recognises "a.begin(), b.end()", where each of the two has memory of its own.
+func (r ranges) areEndsOfTwo(begin, end *syntax.Node) bool {
+	first, _ := r.Locate(r.Value(begin))
+	last, _ := r.Locate(r.Value(end))
+	isMethod := func(n *syntax.Node, name string) bool {
+		return n.Callee().IsOp(syntax.Name, name) && len(n.Args()) == 0
+	}
+	return len(r.callers) == 0 && first != nil && last != nil && first != last && isOwner(first) && isOwner(last) && isMethod(begin, "begin") && isMethod(end, "end")
 }
 
 func isOwner(s *program.Sequence) bool { return s.Sized.Node != nil && !s.IsView }
@@ -150,7 +167,11 @@ func (r ranges) checkTransfer(call *syntax.Node, known *model.Function) {
 func (r ranges) isSizedInTrace(call *syntax.Node, position model.Arg) bool {
 	isSized := func(e *trace.Event) bool {
 		pointer := e.Arg(position)
-		return e.Site.Node.Span() == call.Span() && pointer != nil && pointer.Object != nil && pointer.Object.Bytes != nil
+		if e.Site.Node.Span() != call.Span() || pointer == nil || pointer.Object == nil || pointer.Object.Bytes == nil {
+			return false
+		}
+		bytes := e.Arg(e.Effect.Bytes)
+		return bytes == nil || bytes.Poly.IsConstant() || bytes.Poly.SharesUnknown(pointer.Object.Bytes.Poly)
 	}
 	const most = 256
 	if r.Trace == nil {
@@ -218,6 +239,9 @@ func (r ranges) judge(at *syntax.Node, reaches ...program.Reach) {
 func (v visit) faultAt(s *program.Sequence, index symbolic.Poly, use trace.Site) string {
 	if n, isNumber := index.Int(); isNumber && n < 0 && use.Node.Is(syntax.Index) && isOwner(s) && !v.node.Is(syntax.Index) {
 		return fmt.Sprintf("starts %s before the start of", elementCount([]int64{-n}))
+	}
+	if takesNothing := index.Is(-1); s.Length.Is(0) && isOwner(s) && !takesNothing && !v.node.Is(syntax.Index) {
+		return "is given the empty container"
 	}
 	// A condition may compare numbers, but it cannot make n + 1 less than n.
 	if s.Length.IsConstant() && !program.IsUnconditionalIn(s.Sized.Node.OrOpaque().Enclosing(syntax.Block), v.node) {

@@ -20,11 +20,13 @@ var gridMismatch = &rules.Rule{
 					checkExtent(p, launch, axis)
 				}
 				checkMissingAxis(p, launch, axis)
+				checkMixedAxes(p, launch, axis)
 				checkCappedGrid(p, launch, axis)
 				checkThreadsAsBlocks(p, launch, axis)
 			}
 			checkCappedBlock(p, launch)
 			checkHalving(p, launch)
+			checkBuiltWidth(p, launch)
 			checkStaticGrid(p, launch)
 		}
 	},

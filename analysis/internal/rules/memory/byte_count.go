@@ -36,7 +36,7 @@ var byteCount = &rules.Rule{
 					return b.pointer == nil || b.object == nil || b.object.Bytes == nil || !isEvidence(p, b.object, call)
 				})
 			}
-			isMisspelled := !inCallee && (t.checkIndirection() || t.checkSizeof() || t.checkParentheses() || t.checkOffsets())
+			isMisspelled := !inCallee && (t.checkIndirection() || t.checkSizeof() || t.checkSides() || t.checkParentheses() || t.checkOffsets())
 			if isMisspelled || t.checkElementCount() {
 				explained[call.Object] = true
 			} else {

@@ -97,7 +97,7 @@ func checkNamedForDevice(p *rules.Pass) {
 func hostUseOf(p *rules.Pass, arg trace.Site, launch *trace.Event) *syntax.Node {
 	block, variable := arg.Node.Enclosing(syntax.Block), program.Declaration(arg)
 	for _, n := range mentionsOf.Of(p).Named(arg.Node.Text) {
-		if n.Start < arg.Node.End || !block.Holds(n) || !n.Is(syntax.Name) || !isDereferencedByHost(arg.At(n)) || program.Declaration(arg.At(n)) != variable {
+		if n.Start < arg.Node.End || !block.Holds(n) || !n.Is(syntax.Name) || !isDereferencedByHost(p, arg.At(n)) || program.Declaration(arg.At(n)) != variable {
 			continue
 		}
 		if slices.ContainsFunc(p.Trace.Events[launch.Seq:], func(e *trace.Event) bool { return e.MayWait() && e.Site.Node != nil && endsBy(e, n.Start) }) {

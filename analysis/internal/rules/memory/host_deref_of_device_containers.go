@@ -27,7 +27,7 @@ func checkDeviceContainers(p *rules.Pass) {
 		if alias := c.pointer.Parent; alias.Is(syntax.Var) {
 			uses = usesOfAlias(p, alias)
 		}
-		if i := slices.IndexFunc(uses, func(use *syntax.Node) bool { return isDereferencedByHost(p.Trace.Site(use)) }); i >= 0 {
+		if i := slices.IndexFunc(uses, func(use *syntax.Node) bool { return isDereferencedByHost(p, p.Trace.Site(use)) }); i >= 0 {
 			reportedCall = uses[i].Parent
 			finding := p.Report(p.Trace.Site(uses[i]), "The host tries to use the elements of %s, which are in device memory, and crashes: copy them to the host first",
 				rules.Quote(container.name))
@@ -49,7 +49,7 @@ func checkAlgorithmsOnHost(p *rules.Pass) {
 		if len(call.Args) < 2 || call.Args[0].Space() != model.DeviceMemory || !call.Args[0].Type.IsPointer() || !runsOnHost(call.Site.Node) {
 			continue
 		}
-		if first := call.ArgSite(1); isDereferencedByHost(first) && isPlainPointer(first) && isEvidence(p, call.Args[0].Object, call) {
+		if first := call.ArgSite(1); isDereferencedByHost(p, first) && isPlainPointer(first) && isEvidence(p, call.Args[0].Object, call) {
 			p.Report(first, "%s runs on the host, but %s is device memory, and it crashes: give Thrust a policy for the device, or copy the data",
 				rules.Quote(call.Name), rules.Shown(first)).Related(call.Args[0].Object.Site, "It is allocated on the device here")
 		}
@@ -89,7 +89,7 @@ func checkPooledMemory(p *rules.Pass) {
 			uses = append(uses, wholePointer(n))
 		}
 		isLaunched := func(use *syntax.Node) bool { return use.Parent.Parent.Is(syntax.Launch) }
-		isUsed := func(use *syntax.Node) bool { return isDereferencedByHost(owner.call.At(use)) }
+		isUsed := func(use *syntax.Node) bool { return isDereferencedByHost(p, owner.call.At(use)) }
 		if i := slices.IndexFunc(uses, isUsed); i >= 0 && slices.ContainsFunc(uses, isLaunched) {
 			p.Report(owner.call.At(uses[i]), "The host tries to use the elements of %s, which come from an allocator of device memory: copy them to the host first",
 				rules.Quote(owner.spelling())).Related(owner.call, "It is allocated here").WithSeverity(diag.Warning)
@@ -111,7 +111,7 @@ func isRaw(pointer trace.Site, class string) bool {
 }
 
 // isDereferencedByHost leaves out lambdas and the arguments of macros, which may run on the device or not at all.
-func isDereferencedByHost(at trace.Site) bool {
+func isDereferencedByHost(p *rules.Pass, at trace.Site) bool {
 	pointer, user := at.Node, at.Node.Parent
 	if pointer.Enclosing(syntax.Lambda, syntax.Sizeof, syntax.MacroBlock) != nil {
 		return false
@@ -120,7 +120,7 @@ func isDereferencedByHost(at trace.Site) bool {
 		if isLast := user.Kids[len(user.Kids)-1] == pointer; isLast && model.EndsWithValue(callee.Text) {
 			return false
 		}
-		hasNoPolicy := callee.Scope != "thrust" || user.Kids[1] == pointer && !slices.ContainsFunc(user.Args()[1:], func(arg *syntax.Node) bool { return !isPlainArgument(at.At(arg), at) })
+		hasNoPolicy := callee.Scope != "thrust" || user.Kids[1] == pointer && !slices.ContainsFunc(user.Args()[1:], func(arg *syntax.Node) bool { return !isPlainArgument(p, at.At(arg), at) })
 		return runsOnHost(user) && hasNoPolicy && (callee.Scope != "std" || !strings.Contains(at.At(user.Kids[1]).Text(), "execution"))
 	}
 	if !user.IsOp(syntax.Unary, "*") && (!user.Is(syntax.Index) || user.Kids[0] != pointer) {
@@ -134,7 +134,10 @@ func isDereferencedByHost(at trace.Site) bool {
 	return isOperand || isCopied || isCompared
 }
 
-// isPlainArgument reports whether an algorithm's further argument is a number or a place in the same memory, and so no iterator of the device.
-func isPlainArgument(arg, first trace.Site) bool {
+// isPlainArgument reports whether an algorithm's further argument is a number or a plain pointer into a container, and so no iterator of the device.
+func isPlainArgument(p *rules.Pass, arg, first trace.Site) bool {
+	if other := containerBehind(p, arg); other.space == model.DeviceMemory && isRaw(arg, other.class) {
+		return true
+	}
 	return arg.Node.Is(syntax.Number) || program.Spelling(arg.At(program.Buffer(arg.Node))) == program.Spelling(first.At(program.Buffer(first.Node)))
 }

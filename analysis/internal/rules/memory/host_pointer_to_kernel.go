@@ -14,7 +14,7 @@ import (
 
 var hostPointerToKernel = &rules.Rule{
 	ID: "host-pointer-to-kernel", Summary: "A kernel is given pageable host memory and dereferences it", Severity: diag.Warning,
-	OnDeclaration: whereUntraced(checkContainersInAlgorithms, checkDeviceLambdas),
+	OnDeclaration: whereUntraced(checkContainersInAlgorithms, checkDeviceLambdas, checkFunctors),
 	OnFunction: func(p *rules.Pass) {
 		if p.Trace.Device {
 			return
@@ -27,8 +27,10 @@ var hostPointerToKernel = &rules.Rule{
 		}
 		checkFills(p)
 		checkAlgorithms(p)
+		checkLibraryCalls(p)
 		checkContainersInAlgorithms(p)
 		checkDeviceLambdas(p)
+		checkFunctors(p)
 	},
 }
 

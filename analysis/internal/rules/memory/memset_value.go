@@ -26,7 +26,7 @@ var memsetValue = &rules.Rule{
 			}
 			site, element := call.ArgSite(call.Effect.Value), pointer.ElementType()
 			number, known := fill.Real()
-			if known && number == 0 {
+			if known && number == 0 || checkSwappedFill(p, call) {
 				continue
 			}
 			width := int64(0)
@@ -54,6 +54,16 @@ var memsetValue = &rules.Rule{
 			}
 		}
 	},
+}
+
+// checkSwappedFill reports a fill of 0 bytes whose value is the size.
+func checkSwappedFill(p *rules.Pass, call *trace.Event) bool {
+	value, bytes := call.ArgSite(call.Effect.Value), call.ArgSite(call.Effect.Bytes)
+	if call.Effect.Bytes == 0 || !bytes.Node.IsOp(syntax.Number, "0") || value.Node.Is(syntax.Number) {
+		return false
+	}
+	p.Report(value, "'%s' takes the value and then the number of bytes, so this sets nothing: swap %s and the 0", call.Name, rules.Shown(value))
+	return true
 }
 
 // isNamedForNumber recognises a variable, a field or a getter that holds a count or a place.

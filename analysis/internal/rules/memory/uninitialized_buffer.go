@@ -57,6 +57,10 @@ func checkSharedMemory(p *rules.Pass) (reported []*syntax.Node) {
 			continue
 		}
 		seen = append(seen, object)
+		if p.IsKernel() && access.Write {
+			checkSpareSlots(p, object)
+			checkSetInOneBlock(p, object)
+		}
 		// What a device function declares keeps its contents from an earlier call.
 		if access.Write && !access.Atomic || !object.Site.IsOwn() || !holdsNumbers(object.Element) || !p.IsKernel() {
 			continue

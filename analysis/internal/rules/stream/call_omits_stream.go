@@ -42,6 +42,8 @@ var callOmitsStream = &rules.Rule{
 		for _, w := range apart {
 			checkWaitOnOneSide(p, w)
 		}
+		checkWrappedDownloads(p)
+		checkVectorReads(p)
 		checkConstructions(p)
 		checkFixedStream(p)
 		checkLibraryHandles(p)
