@@ -287,6 +287,7 @@ void copiesBetweenWidths(double* reals, float* singles, long long* total, unsign
     int count;
     cudaMemcpy(host.data(), reals, n * sizeof(float), cudaMemcpyDeviceToHost); // WANT
     cudaMemcpy(&count, total, sizeof(int), cudaMemcpyDeviceToHost);            // WANT
+    cudaMemcpy(reals, singles, n * sizeof(float), cudaMemcpyDeviceToDevice);
     cudaMemcpy(host.data(), singles, n * sizeof(float), cudaMemcpyDeviceToHost);
     cudaMemcpy(host.data(), reinterpret_cast<float*>(reals), n * sizeof(float), cudaMemcpyDeviceToHost);
     cudaMemcpy(pairs.data(), words, 2 * n * sizeof(unsigned), cudaMemcpyDeviceToHost);

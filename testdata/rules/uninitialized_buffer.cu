@@ -620,6 +620,25 @@ __global__ void masksSpareSlots(const float* in, float* out) {
     float sum = sums[lane];
     out[lane] = sumOfLanes(lane < blockDim.x / 32 ? sum : 0.0f);
 }
+__global__ void masksInEachStep(const float* in, float* out) {
+    __shared__ float sums[32];
+    if (threadIdx.x % 32 == 0) sums[threadIdx.x / 32] = in[threadIdx.x];
+    __syncthreads();
+    float sum = sums[threadIdx.x % 32];
+    for (int distance = 16; distance > 0; distance /= 2) {
+        float other = __shfl_down_sync(0xffffffff, sum, distance);
+        if (threadIdx.x + distance < 8) sum += other;
+    }
+    if (threadIdx.x == 0) *out = sum;
+}
+__global__ void masksByEarlierTest(const float* in, float* out) {
+    __shared__ float sums[32];
+    bool counts = threadIdx.x < 8;
+    if (threadIdx.x % 32 == 0) sums[threadIdx.x / 32] = in[threadIdx.x];
+    __syncthreads();
+    float sum = sums[threadIdx.x % 32];
+    out[threadIdx.x] = sumOfLanes(counts ? sum : 0.0f);
+}
 __global__ void poolsOnlyEightLanes(const float* in, float* out) {
     __shared__ float sums[32];
     if (threadIdx.x % 32 == 0) sums[threadIdx.x / 32] = in[threadIdx.x];
@@ -708,6 +727,8 @@ void launchesOnSlots(const float* in, float* out, const int* keys, int* counts, 
     poolsSpareSlots<<<1, 256>>>(in, out);
     givesSpareSlotsToCub<<<1, 256>>>(in, out);
     masksSpareSlots<<<1, 256>>>(in, out);
+    masksInEachStep<<<1, 256>>>(in, out);
+    masksByEarlierTest<<<1, 256>>>(in, out);
     poolsOnlyEightLanes<<<1, 256>>>(in, out);
     fillsEverySlot<<<1, 1024>>>(in, out);
     halvesFromTooFar<<<1, 256>>>(in, out);

@@ -93,7 +93,7 @@ func (r ranges) checkEnds(call *syntax.Node) {
 	for i := 1; i < len(args); i++ {
 		first, _ := r.Locate(r.Value(args[i-1]))
 		last, _ := r.Locate(r.Value(args[i]))
-		if r.areEndsOfTwo(args[i-1], args[i]) {
+		if call.Callee().Scope == "thrust" && r.areEndsOfTwo(args[i-1], args[i]) {
 			r.Report(r.Body.At(args[i]), "This range starts in %s and ends in %s, so it runs through whatever lies between the two", nameOf(first), nameOf(last))
 		}
 		if first != nil && first == last {
@@ -240,12 +240,12 @@ func (v visit) faultAt(s *program.Sequence, index symbolic.Poly, use trace.Site)
 	if n, isNumber := index.Int(); isNumber && n < 0 && use.Node.Is(syntax.Index) && isOwner(s) && !v.node.Is(syntax.Index) {
 		return fmt.Sprintf("starts %s before the start of", elementCount([]int64{-n}))
 	}
-	if takesNothing := index.Is(-1); s.Length.Is(0) && isOwner(s) && !takesNothing && !v.node.Is(syntax.Index) {
-		return "is given the empty container"
-	}
 	// A condition may compare numbers, but it cannot make n + 1 less than n.
 	if s.Length.IsConstant() && !program.IsUnconditionalIn(s.Sized.Node.OrOpaque().Enclosing(syntax.Block), v.node) {
 		return ""
+	}
+	if takesNothing := index.Is(-1); s.Length.Is(0) && isOwner(s) && !takesNothing && !v.node.Is(syntax.Index) {
+		return "is given the empty container"
 	}
 	if lacking, isNumber := v.Surplus(s, index, v.node).Int(); isNumber && lacking > 0 {
 		return fmt.Sprintf("runs %s past the end of", elementCount([]int64{lacking}))

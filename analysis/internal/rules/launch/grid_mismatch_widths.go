@@ -30,16 +30,21 @@ func checkCollectiveWidth(p *rules.Pass, b program.Binding, kernel *trace.Trace)
 			continue
 		}
 		width, isKnown := b.Resolve(kernel, collective.Stored.Poly).Int()
-		// A reduction that is told how many values count leaves the absent threads out.
-		mayCountThem := threads < width && collective.Name == "Sum" && len(collective.Site.Node.Args()) > 1 || collective.Name == "Reduce" && len(collective.Site.Node.Args()) > 2
-		if !isKnown || width == threads || mayCountThem || !b.Ensures(kernel, collective.Guard) {
+		mayLeaveOutAbsent := threads < width && takesCount(collective)
+		if !isKnown || width == threads || mayLeaveOutAbsent || !b.Ensures(kernel, collective.Guard) {
 			continue
 		}
-		p.Report(rules.ConfigSite(b.Event, 1), "%s is launched with %d threads in a block, but CUB's '%s' in it is built for %d: its result is undefined",
+		p.Report(rules.ConfigSite(b.Event, 1), "%s is launched with %d threads in a block, but CUB's '%s' in it is built for %d: its result may be wrong",
 			rules.LaunchName(b.Event), threads, collective.Name, width).Related(collective.Site, "The collective")
 		return true
 	}
 	return false
+}
+
+// takesCount recognises a reduction that is told how many threads have a value.
+func takesCount(collective *trace.Event) bool {
+	args := len(collective.Site.Node.Args())
+	return collective.Name == "Sum" && args > 1 || collective.Name == "Reduce" && args > 2
 }
 
 func picksThreads(guard *trace.Guard) bool {

@@ -18,6 +18,9 @@ func (t transfer) checkSides() bool {
 	if !target.hasWideElements() || !source.hasWideElements() || !target.isSureOfType() || !source.isSureOfType() {
 		return false
 	}
+	if direction, isKnown := model.DirectionOf(t.call.ArgSite(t.call.Effect.Kind).Node.Text); isKnown && direction.FromDevice && direction.ToDevice {
+		return false // either may be a workspace
+	}
 	areOfOneKind := target.element.IsFloat() && source.element.IsFloat() || target.element.IsInteger() && source.element.IsInteger()
 	if !areOfOneKind || target.element.Size().Equal(source.element.Size()) || !t.countsElementsOf(target, source) {
 		return false

@@ -65,7 +65,7 @@ func checkBoundMember(p *rules.Pass, class string, position int, given trace.Sit
 		object = given.At(given.Node.Kids[0])
 	}
 	variable := program.Declaration(object)
-	if !isOnHost(p, variable) {
+	if !isOnHost(p, variable) || isAddress && variable.Type.Reference {
 		return false
 	}
 	members := given.Frame.Scope.Lookup(p.Reader, decls.MembersKey(class))

@@ -3,7 +3,6 @@ package memory
 import (
 	"cuda-lsp/analysis/internal/model"
 	"cuda-lsp/analysis/internal/rules"
-	"cuda-lsp/analysis/internal/syntax"
 	"cuda-lsp/analysis/internal/trace"
 )
 
@@ -12,7 +11,7 @@ func checkLibraryCalls(p *rules.Pass) {
 	for call := range p.Own(trace.API) {
 		for _, position := range model.ArgumentsOnDevice(call.Name, len(call.Args)) {
 			pointer, site := call.Arg(position), call.ArgSite(position)
-			if !mayBeOnHost(pointer) || !site.Node.Uncast().IsOp(syntax.Unary, "&") && !pointer.Type.IsPointer() && !pointer.Type.IsArray() {
+			if !mayBeOnHost(pointer) || !isPointerAsWritten(site, pointer) && !pointer.Type.IsArray() {
 				continue
 			}
 			if origin, isHost := pageableOrigin(p, pointer, call); isHost {

@@ -104,9 +104,10 @@ func (v unsetVariable) checkOnlyMarked(uses []*syntax.Node) bool {
 	return true
 }
 
-func isStoredTo(name *syntax.Node) bool {
-	element := program.WholeElement(name)
-	return element.Parent.IsOp(syntax.Assign, "=") && element.Parent.Kids[0] == element
+func isStoredTo(name *syntax.Node) bool { return isAssigned(program.WholeElement(name)) }
+
+func isAssigned(n *syntax.Node) bool {
+	return n.Parent.IsOp(syntax.Assign, "=") && n.Parent.Kids[0] == n
 }
 
 // markOf returns the constant in "flag = true", "p[i] = 1" and "atomicExch(p, 1)", the method in "p->test_and_set()", or nil.
@@ -117,7 +118,7 @@ func markOf(name *syntax.Node) *syntax.Node {
 	var value *syntax.Node
 	pointer, target := pointerInto(name), cmp.Or(elementOf(name), name)
 	switch callee := pointer.Parent.Callee(); {
-	case target.Parent.IsOp(syntax.Assign, "=") && target.Parent.Kids[0] == target && !target.Is(syntax.Field):
+	case isAssigned(target) && !target.Is(syntax.Field):
 		value = target.Parent.Kids[1].Uncast()
 	case callee != nil && model.Lookup(callee.Text).Is(model.IgnoresOld) && pointer.Parent.Kid(1) == pointer:
 		value = pointer.Parent.Kid(2).Uncast()

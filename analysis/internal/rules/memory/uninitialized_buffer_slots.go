@@ -6,7 +6,6 @@ import (
 
 	"cuda-lsp/analysis/internal/gpu"
 	"cuda-lsp/analysis/internal/model"
-	"cuda-lsp/analysis/internal/program"
 	"cuda-lsp/analysis/internal/rules"
 	"cuda-lsp/analysis/internal/symbolic"
 	"cuda-lsp/analysis/internal/syntax"
@@ -76,18 +75,35 @@ func lanesPooled(p *rules.Pass, read *trace.Event) int64 {
 	if !isLane || !slot.Has(symbolic.Thread) {
 		return 0
 	}
-	mayMask := func(e *trace.Event) bool {
-		return e.Kind == trace.Test && slices.ContainsFunc(e.Args, func(v *trace.Value) bool { return v.Poly.Has(symbolic.Thread) })
-	}
-	for e := range p.Trace.Until(read, mayMask) {
+	for e := range p.Trace.Until(read, testsThread) {
 		switch {
 		case !e.Guard.Implies(read.Guard), e.Kind == trace.Barrier, e.Kind == trace.Access && !e.Scratch:
+			return 0
+		case e.Kind == trace.Collective && mayLeaveOutLanes(p, read, e):
 			return 0
 		case e.Kind == trace.Collective:
 			return lanesOfStep(e)
 		}
 	}
 	return 0
+}
+
+func testsThread(e *trace.Event) bool {
+	return e.Kind == trace.Test && slices.ContainsFunc(e.Args, func(v *trace.Value) bool { return v.Poly.Has(symbolic.Thread) })
+}
+
+// mayLeaveOutLanes reports whether there is a choice between a read and the step of a reduction, or a test of the thread in the step's loop.
+func mayLeaveOutLanes(p *rules.Pass, read, step *trace.Event) bool {
+	site := step.Site
+	for site.Frame != read.Site.Frame && site.Frame.Caller.Node != nil {
+		site = site.Frame.Caller
+	}
+	if site.Frame != read.Site.Frame || site.Node.End < read.Site.Node.End {
+		return true
+	}
+	between := site.Frame.Symbol.Text[read.Site.Node.End:site.Node.End]
+	isInOwnLoop := step.Loop != nil && !step.Loop.Holds(read)
+	return strings.Contains(between, "?") || syntax.HasName(between, "if") || isInOwnLoop && p.Trace.HasAny(step.Loop.First, step.Loop.Last+1, testsThread, trace.Test)
 }
 
 // lanesOfStep returns how many lanes the first step of a reduction by shuffles pairs up, or 0.
@@ -105,58 +121,4 @@ func lanesOfStep(step *trace.Event) int64 {
 	}
 	first, _ := distance.Int()
 	return 2 * first
-}
-
-// checkSetInOneBlock finds shared memory that only the first block sets, as under a test of the global index for 0, and that all blocks use.
-func checkSetInOneBlock(p *rules.Pass, object *trace.Object) {
-	if object.Dynamic || p.Trace.Escapes(object) {
-		return
-	}
-	var pick *trace.Guard
-	var first *trace.Event
-	for _, use := range p.Trace.Uses(object) {
-		isSet := use.Write && !use.Atomic && (first == nil || first.Site.Node != use.Site.Node)
-		switch g := firstBlockTest(use); {
-		case use.Followed:
-		case use.Kind != trace.Access || use.Maybe || use.Scratch:
-			return
-		case isSet && g != nil:
-			pick = g
-		case isSet && first == nil:
-			return
-		case first == nil && pick != nil && !mayBeForOneBlock(use):
-			first = use
-		}
-	}
-	hasSeveralBlocks := func(launch program.Binding) bool { return !launch.Config.Grid[0].Poly.Is(1) }
-	if launches := p.AllBindings(); first != nil && (len(launches) == 0 || slices.ContainsFunc(launches, hasSeveralBlocks)) {
-		p.Report(first.Site, "Each block has its own %s, but only the first block sets it, under %s: the others use whatever it held",
-			rules.Quote(object.Site.Node.Text), rules.Shown(pick.Condition.Site)).Related(pick.Condition.Site, "Only the first block passes this test")
-	}
-}
-
-// firstBlockTest returns the condition by which only block 0 comes to an event, or nil.
-func firstBlockTest(e *trace.Event) *trace.Guard {
-	for g := range e.Guard.All() {
-		relation, ok := trace.RelationOf(g.Condition, g.Holds, symbolic.Block)
-		if !ok || g.Weak || relation.Op != "==" || !relation.Right.Poly.Is(0) {
-			continue
-		}
-		if index := relation.Left.Poly; index.Equal(trace.GlobalIdx(0)) || index.Equal(trace.BlockIdx[0]) {
-			return g
-		}
-	}
-	return nil
-}
-
-// mayBeForOneBlock reports whether a condition on the way to an event may pick one block.
-func mayBeForOneBlock(e *trace.Event) bool {
-	for g := range e.Guard.All() {
-		relation, ok := trace.RelationOf(g.Condition, g.Holds, symbolic.Block)
-		isBoundByCount := ok && relation.Op == "<" && !relation.Right.Poly.IsConstant() && !relation.Right.Poly.Has(symbolic.BlockSize)
-		if g.Condition.Poly.Has(symbolic.Block) && !isBoundByCount {
-			return true
-		}
-	}
-	return false
 }
