@@ -578,7 +578,15 @@ __global__ void firstRowStoresTheStart(const int* starts, int* out) {
     __syncthreads();
     out[row * 32 + threadIdx.x] = start;
 }
+__global__ void rowsShareOneRecord(const int* records, int* out) {
+    __shared__ volatile int record[32];
+    int row = blockIdx.x * 8 + threadIdx.y;
+    record[threadIdx.x] = records[row * 32 + threadIdx.x]; // WANT
+    __syncthreads();
+    out[row * 32 + threadIdx.x] = record[0];
+}
 void launchesRows(const int* starts, int* out) {
+    rowsShareOneRecord<<<4, dim3(32, 8)>>>(starts, out);
     rowsShareOneStart<<<4, dim3(32, 8)>>>(starts, out);
     firstRowStoresTheStart<<<4, dim3(32, 8)>>>(starts, out);
 }

@@ -482,3 +482,7 @@ __global__ void takesMaskInEachPass(const int* in, unsigned* words, int n) {
         active = __ballot_sync(active, i < n);
     }
 }
+__global__ void shufflesBetweenPointers(const char* text, const int* offsets, char* out) {
+    const char *begin = text + offsets[blockIdx.x], *end = text + offsets[blockIdx.x + 1];
+    for (int i = threadIdx.x % 32; i < end - begin; i += 32) out[i] = __shfl_down_sync(0xffffffff, begin[i], 1); // WANT
+}

@@ -49,6 +49,8 @@ var dataRace = &rules.Rule{
 // checkWrite reports the first race in which a write has a part.
 func checkWrite(p *rules.Pass, kernel *gpu.Kernel, write *trace.Event, isGlobal bool) bool {
 	switch {
+	case !isGlobal && !write.Atomic && gpu.IsVolatile(write):
+		return write.Stored != nil && checkCopy(p, kernel, write)
 	case write.Atomic || gpu.IsVolatile(write):
 		return isGlobal && checkPhases(p, kernel, write)
 	case !isGlobal:

@@ -27,7 +27,8 @@ func lanesShareOutRow(g *trace.Guard) bool {
 		place := term.Atoms
 		return len(place) == 1 && !place[0].Has(symbolic.Data|symbolic.Opaque) && place[0].Has(symbolic.ThreadX) && !isNumberOfGroup(place[0])
 	}
-	return slices.ContainsFunc(counter.Start.Poly.Terms(), isLane) && slices.ContainsFunc(end.Poly.Terms(), isLoaded)
+	isDistance := end.Site.Node.Bare().IsOp(syntax.Binary, "-") && end.Poly.Has(symbolic.Data|symbolic.Opaque)
+	return slices.ContainsFunc(counter.Start.Poly.Terms(), isLane) && (isDistance || slices.ContainsFunc(end.Poly.Terms(), isLoaded))
 }
 
 // othersComeRound reports whether the lanes that leave a loop first enter it again, in the next pass of one around it.

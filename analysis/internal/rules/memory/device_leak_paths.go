@@ -157,7 +157,7 @@ func (l life) overwrite(block *syntax.Node) *syntax.Node {
 // refill returns the allocation, or the other local owner, by which a mention gets new memory, or nil.
 func (l life) refill(use *syntax.Node) *syntax.Node {
 	for _, other := range localOwners.Of(l.Pass) {
-		isSource := use.Parent.IsOp(syntax.Assign, "=") && use.Parent.Kids[0] == use && other.variable != l.variable && other.isNamedBy(use.Parent.Kids[1])
+		isSource := isAssigned(use) && other.variable != l.variable && other.isNamedBy(use.Parent.Kids[1])
 		if other.target.Node == use {
 			return other.call.Node
 		} else if isSource {

@@ -83,7 +83,7 @@ func checkPooledMemory(p *rules.Pass) {
 			if n.Start < owner.call.Node.End || !owner.isNamedBy(n) || !owner.call.Node.Enclosing(syntax.Block).Holds(n) {
 				continue
 			}
-			if n.Parent.IsOp(syntax.Assign, "=") && n.Parent.Kids[0] == n {
+			if isAssigned(n) {
 				break
 			}
 			uses = append(uses, wholePointer(n))
