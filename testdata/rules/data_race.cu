@@ -590,3 +590,28 @@ void launchesRows(const int* starts, int* out) {
     rowsShareOneStart<<<4, dim3(32, 8)>>>(starts, out);
     firstRowStoresTheStart<<<4, dim3(32, 8)>>>(starts, out);
 }
+
+struct Cursor {
+    int position, left;
+};
+__global__ void allMoveTheCursor(const Cursor* cursors, int* out) {
+    __shared__ Cursor cursor;
+    if (threadIdx.x == 0) cursor = cursors[blockIdx.x];
+    __syncthreads();
+    if (cursor.left == 0) return;
+    cursor.position += cursor.left; // WANT
+    __syncthreads();
+    out[blockIdx.x] = cursor.position;
+}
+__global__ void ownerMovesTheCursor(const Cursor* cursors, const int* isOwner, int* out) {
+    __shared__ Cursor cursor;
+    if (threadIdx.x == 0) cursor = cursors[blockIdx.x];
+    __syncthreads();
+    if (isOwner[threadIdx.x] == cursor.left) cursor.position += cursor.left;
+    __syncthreads();
+    out[blockIdx.x] = cursor.position;
+}
+void launchesOnCursors(const Cursor* cursors, const int* isOwner, int* out) {
+    allMoveTheCursor<<<4, 128>>>(cursors, out);
+    ownerMovesTheCursor<<<4, 128>>>(cursors, isOwner, out);
+}

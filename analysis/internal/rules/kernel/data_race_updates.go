@@ -7,6 +7,7 @@ import (
 
 	"cuda-lsp/analysis/internal/gpu"
 	"cuda-lsp/analysis/internal/model"
+	"cuda-lsp/analysis/internal/program"
 	"cuda-lsp/analysis/internal/rules"
 	"cuda-lsp/analysis/internal/symbolic"
 	"cuda-lsp/analysis/internal/syntax"
@@ -60,8 +61,30 @@ func checkUpdate(p *rules.Pass, kernel *gpu.Kernel, write *trace.Event) bool {
 	} else if found = write.Object.Space != model.SharedMemory && isPickedByColumn(p, write); found {
 		p.Report(write.Site, "The threads of different rows update the same column's element of %s, %s", arrayName(write), advice).
 			Offer("Use atomicAdd", makeAtomic(write, statement)...)
+	} else if found = op == "+" && isStepOfAll(p, write, operand); found {
+		p.Report(write.Site, "Every thread of the block adds the same amount to this one variable in %s, so it moves on several times: let one thread do it", arrayName(write))
 	}
 	return found
+}
+
+// isStepOfAll recognises "state.position += n" in shared memory, under only such conditions as a whole block agrees on.
+// The solver leaves those open, as they are of loaded data.
+func isStepOfAll(p *rules.Pass, write *trace.Event, amount *trace.Value) bool {
+	const mayDiffer = symbolic.Thread | symbolic.Scattered | symbolic.Opaque
+	isOneVariable := write.Object.Space == model.SharedMemory && write.Args[0].Offset().IsConstant()
+	if !isOneVariable || amount.Poly.Has(symbolic.Thread|symbolic.Scattered) || !slices.ContainsFunc(p.Trace.Of(trace.Barrier), holdsBlock) {
+		return false
+	}
+	for g := range write.Guard.All() {
+		// What has ended a loop keeps no thread away.
+		if g.Condition.Poly.Has(mayDiffer) && (g.Holds || !g.IsLoop()) {
+			return false
+		}
+	}
+	reaches := func(launch program.Binding) bool {
+		return !launch.Config.Threads().Is(1) && !launch.Refutes(p.Trace, write.Guard)
+	}
+	return slices.ContainsFunc(p.AllBindings(), reaches)
 }
 
 // updateOf returns how a write combines the old value of its element with another, in a way that a lost update would change.
