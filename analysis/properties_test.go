@@ -191,9 +191,11 @@ func wantOnlyEditedBytesChanged(t *testing.T, before, after string, edits []quic
 func TestSuppressingAFindingRemovesIt(t *testing.T) {
 	eachSample(t, func(t *testing.T, files map[string]string, _ *rand.Rand) {
 		p := newProject(files, analysis.Options{})
+		// A suppressed finding may uncover one that it stood for.
+		mostRounds := 2 * len(p.Findings(p.paths))
 		for round := 0; len(p.Findings(p.paths)) > 0; round++ {
 			finding := p.Findings(p.paths)[0]
-			if round > 200 {
+			if round > mostRounds {
 				t.Fatalf("still there: %v", p.describe([]diag.Diagnostic{finding}))
 			}
 			edits, _ := quickfix.Edits(p.File, quickfix.Suppress(p.File(finding.Path), finding))

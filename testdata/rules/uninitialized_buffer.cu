@@ -581,13 +581,13 @@ __global__ void sumsForces(float2* out) {
     out[0] = unset, out[1] = started;
 }
 
-struct Tally { float sum = 0; __device__ void operator+=(float x) { sum += x; } };
+struct RunningSum { float sum = 0; __device__ void operator+=(float x) { sum += x; } };
 template <typename Sum> __global__ void sumsInAClass(const float* in, Sum* out) {
     Sum total;
     total += in[0];
     *out = total;
 }
-void tallies(const float* in, Tally* out) { sumsInAClass<Tally><<<1, 1>>>(in, out); }
+void tallies(const float* in, RunningSum* out) { sumsInAClass<RunningSum><<<1, 1>>>(in, out); }
 
 #include <cub/block/block_reduce.cuh>
 #include <cub/warp/warp_reduce.cuh>
