@@ -812,6 +812,6 @@ float readsVectorAtOnce(thrust::device_vector<float>& results, cudaStream_t stre
 }
 float readsVectorAfterWait(thrust::device_vector<float>& results, cudaStream_t stream) {
     storesResult<<<1, 1, 0, stream>>>(results.data().get());
-    CUDA_CHECK(cudaStreamSynchronize(stream));
+    CHECK(cudaStreamSynchronize(stream));
     return results.back();
 }
