@@ -30,6 +30,8 @@ type Lengths struct {
 	identity uint64
 	entered  int64
 	depth    int
+	// mentions is made when it is first needed.
+	mentions *NameIndex
 }
 
 // Sequence is what an iterator runs over.

@@ -98,8 +98,10 @@ func (l *Lengths) staysEmpty(variable *syntax.Node) bool {
 		method := use.Parent.Kids[1].Text
 		return method != "data" && method != "begin" && !model.GivesEnd(method) && !model.GivesLength(method)
 	}
-	mentions := IndexNames(l.Body.Frame.Symbol, l.Body.Node)
-	return mentions.AreAllParsed(variable) && !slices.ContainsFunc(mentions.Of(variable), mayGrow)
+	if l.mentions == nil {
+		l.mentions = IndexNames(l.Body.Frame.Symbol, l.Body.Node)
+	}
+	return l.mentions.AreAllParsed(variable) && !slices.ContainsFunc(l.mentions.Of(variable), mayGrow)
 }
 
 func (l *Lengths) view(at trace.Site, length symbolic.Poly, element string) symbolic.Poly {

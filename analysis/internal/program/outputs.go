@@ -26,7 +26,7 @@ func testsOutputOf(call *trace.Event) bool {
 	}
 	// A loop may test it before the next try, and an if may choose between two ways to get it.
 	for scope := statement.Parent; scope != nil; scope = scope.Parent {
-		if (scope.Is(syntax.While) || scope.Is(syntax.DoWhile) || scope.Is(syntax.For)) && isTestedIn(output, loopCondition(scope)) {
+		if (scope.Is(syntax.While) || scope.Is(syntax.DoWhile) || scope.Is(syntax.For)) && isTestedIn(output, LoopCondition(scope)) {
 			return true
 		}
 		if first := firstMention(output, scope, statement.End); first != nil {
@@ -64,7 +64,8 @@ func isRequiredToBeMore(n *syntax.Node) bool {
 	return isAgainstNumber && isRequired && slices.Contains([]string{"==", ">=", ">"}, test.Text)
 }
 
-func loopCondition(loop *syntax.Node) *syntax.Node {
+// LoopCondition returns the test of a for, while or do loop.
+func LoopCondition(loop *syntax.Node) *syntax.Node {
 	if loop.Is(syntax.For) {
 		return loop.Kid(1)
 	}

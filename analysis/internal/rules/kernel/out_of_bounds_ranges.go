@@ -93,7 +93,9 @@ func (r ranges) checkEnds(call *syntax.Node) {
 	for i := 1; i < len(args); i++ {
 		first, _ := r.Locate(r.Value(args[i-1]))
 		last, _ := r.Locate(r.Value(args[i]))
-		if call.Callee().Scope == "thrust" && r.areEndsOfTwo(args[i-1], args[i]) {
+		areOfTwo := first != nil && last != nil && first != last && isOwner(first) && isOwner(last)
+		isOwnAlgorithm := len(r.callers) == 0 && call.Callee().Scope == "thrust"
+		if areOfTwo && isOwnAlgorithm && callsGetter(args[i-1], "begin") && callsGetter(args[i], "end") {
 			r.Report(r.Body.At(args[i]), "This range starts in %s and ends in %s, so it runs through whatever lies between the two", nameOf(first), nameOf(last))
 		}
 		if first != nil && first == last {
@@ -103,14 +105,8 @@ func (r ranges) checkEnds(call *syntax.Node) {
 	}
 }
 
-// areEndsOfTwo recognises "a.begin(), b.end()", where each of the two has memory of its own.
-func (r ranges) areEndsOfTwo(begin, end *syntax.Node) bool {
-	first, _ := r.Locate(r.Value(begin))
-	last, _ := r.Locate(r.Value(end))
-	isMethod := func(n *syntax.Node, name string) bool {
-		return n.Callee().IsOp(syntax.Name, name) && len(n.Args()) == 0
-	}
-	return len(r.callers) == 0 && first != nil && last != nil && first != last && isOwner(first) && isOwner(last) && isMethod(begin, "begin") && isMethod(end, "end")
+func callsGetter(n *syntax.Node, name string) bool {
+	return n.Callee().IsOp(syntax.Name, name) && len(n.Args()) == 0
 }
 
 func isOwner(s *program.Sequence) bool { return s.Sized.Node != nil && !s.IsView }

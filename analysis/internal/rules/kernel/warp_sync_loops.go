@@ -48,10 +48,7 @@ func checkStaleMask(p *rules.Pass, e *trace.Event) {
 		return
 	}
 	variable := program.Declaration(e.Site.At(mask))
-	vote, condition := program.InitialValue(variable), loop.Kids[len(loop.Kids)-2]
-	if loop.Is(syntax.For) {
-		condition = loop.Kids[1]
-	}
+	vote, condition := program.InitialValue(variable), program.LoopCondition(loop)
 	isVoteOnCondition := vote.Callee().IsOp(syntax.Name, "__ballot_sync") && len(vote.Args()) == 2 && e.Site.At(vote.Args()[1]).Text() == e.Site.At(condition).Text()
 	takesItAgain := func(n *syntax.Node) bool { return n.Is(syntax.Assign) && n.Kids[0].IsOp(syntax.Name, mask.Text) }
 	if isVoteOnCondition && !loop.Holds(variable) && !loop.Any(takesItAgain) {

@@ -73,15 +73,19 @@ func runsOnDevice(call *trace.Event) bool {
 	return hasDevicePolicy(call.Site.Node)
 }
 
+func isThrustAlgorithm(call *syntax.Node) bool {
+	callee := call.Callee()
+	return callee != nil && callee.Scope == "thrust" && model.Member(callee.Scope, callee.Text).Is(model.RunsKernels)
+}
+
 // hasDevicePolicy recognises a call of an algorithm of Thrust that is told to run on the device.
 func hasDevicePolicy(call *syntax.Node) bool {
-	callee := call.Callee()
-	if callee == nil || callee.Scope != "thrust" || len(call.Args()) < 2 || !model.Member(callee.Scope, callee.Text).Is(model.RunsKernels) {
+	if !isThrustAlgorithm(call) || len(call.Args()) < 2 {
 		return false
 	}
 	for n := range call.Args()[0].All() {
 		if n.Is(syntax.Name) && model.PolicyNamed(n.Scope, n.Text) == model.OnDevice {
-			return !model.NamesIterator(callee.Text)
+			return !model.NamesIterator(call.Callee().Text)
 		}
 	}
 	return false

@@ -35,8 +35,7 @@ func checkFunctors(p *rules.Pass) {
 
 // argumentsForDevice returns the arguments of a launch or of an algorithm of Thrust, outside device lambdas.
 func argumentsForDevice(n *syntax.Node) []*syntax.Node {
-	callee := n.Callee()
-	isAlgorithm := callee != nil && callee.Scope == "thrust" && model.Member(callee.Scope, callee.Text).Is(model.RunsKernels)
+	isAlgorithm := isThrustAlgorithm(n)
 	isOfLaunch := n.Is(syntax.List) && n.Parent.Is(syntax.Launch) && n == n.Parent.Kids[len(n.Parent.Kids)-1]
 	switch {
 	case !isAlgorithm && !isOfLaunch, n.Enclosing(syntax.Lambda) != nil:

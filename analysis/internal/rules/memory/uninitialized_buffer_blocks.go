@@ -32,8 +32,11 @@ func checkSetInOneBlock(p *rules.Pass, object *trace.Object) {
 			first = use
 		}
 	}
+	if first == nil {
+		return
+	}
 	hasSeveralBlocks := func(launch program.Binding) bool { return !launch.Config.Grid[0].Poly.Is(1) }
-	if launches := p.AllBindings(); first != nil && (len(launches) == 0 || slices.ContainsFunc(launches, hasSeveralBlocks)) {
+	if launches := p.AllBindings(); len(launches) == 0 || slices.ContainsFunc(launches, hasSeveralBlocks) {
 		p.Report(first.Site, "Each block has its own %s, but only the first block sets it, under %s: the others use whatever it held",
 			rules.Quote(object.Site.Node.Text), rules.Shown(pick.Condition.Site)).Related(pick.Condition.Site, "Only the first block passes this test")
 	}

@@ -135,11 +135,9 @@ func siblingThatWaits(p *rules.Pass) *decls.Symbol {
 // checkReturn finds a function that returns while a copy into its caller's memory is under way, on a stream that the caller is not told of.
 func checkReturn(p *rules.Pass, copied *trace.Event) {
 	target := copied.ArgSite(copied.Effect.Pointer).Written()
-	direction, known := directionOf(copied)
 	takesStream := slices.ContainsFunc(p.Trace.Tree.Params, func(param *syntax.Node) bool { return holdsStream(p.Trace.Site(param)) })
 	w := workAt(p.Reader, copied)
-	isDownload := known && direction.FromDevice && !direction.ToDevice
-	if !isDownload || !target.IsOwn() || w.choice != named {
+	if !isDownload(copied) || !target.IsOwn() || w.choice != named {
 		return
 	}
 	isForCaller := program.IsParam(program.Declaration(target.At(program.Root(target.Node))))

@@ -98,6 +98,12 @@ func directionOf(copied *trace.Event) (model.Direction, bool) {
 	return model.Direction{ToDevice: copied.Effect.Pointer == 0, FromDevice: true}, false
 }
 
+// isDownload reports whether a call is known to copy from the device to the host, if it copies.
+func isDownload(copied *trace.Event) bool {
+	direction, known := directionOf(copied)
+	return known && direction.FromDevice && !direction.ToDevice
+}
+
 // on returns the work with the stream that it is given.
 func (w work) on(site trace.Site, value *trace.Value) work {
 	w.choice, w.stream, w.value = named, site.Written(), value

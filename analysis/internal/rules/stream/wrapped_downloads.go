@@ -43,9 +43,8 @@ func startsWithDownload(p *rules.Pass, call *trace.Event) bool {
 		if e.Kind != trace.API && e.Kind != trace.Launch && !orders(e) {
 			continue
 		}
-		direction, isKnown := directionOf(e)
-		isDownload := e.Does(model.Copies) && !e.Effect.Async && isKnown && direction.FromDevice && !direction.ToDevice
-		return isDownload && call.Guard.Implies(e.Guard)
+		isBlockingCopy := e.Does(model.Copies) && !e.Effect.Async
+		return isBlockingCopy && isDownload(e) && call.Guard.Implies(e.Guard)
 	}
 	return false
 }
